@@ -1,0 +1,1 @@
+"""Token influence, diversity and the two studies."""

@@ -1,0 +1,1 @@
+"""The commands as functions. The public ones are exported by `concretize` itself."""

@@ -1,0 +1,108 @@
+"""The options of every command that calls a model."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from concretize.core.errors import InputError
+
+if TYPE_CHECKING:
+    from concretize.models.settings import Limits, Model
+
+
+def _split(flag: str, item: str, form: str) -> tuple[str, str]:
+    cuts = [item.index(mark) for mark in "=:" if mark in item]
+    if not cuts or min(cuts) == 0:
+        # The item is not shown, since it may be a secret.
+        raise InputError(f"{flag}: write each one as {form}")
+    return item[: min(cuts)].strip(), item[min(cuts) + 1 :].strip()
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+@dataclass(frozen=True)
+class Calling:
+    """Later ones win: a role's table in --config, the plain flags (for every role), then --set."""
+
+    temperature: Annotated[
+        float | None, Option(help="Default: 0 to evaluate and back-translate, 1 to translate and roll out.")
+    ] = None
+    top_p: Annotated[float | None, Option(help="Default: 1.")] = None
+    max_tokens: Annotated[int | None, Option(help="Token cap for one reply, reasoning included.")] = None
+    reasoning_effort: Annotated[str | None, Option(help="Such as low, medium or high.")] = None
+    key_env: Annotated[str | None, Option(help="The environment variable that holds the key.")] = None
+    header: Annotated[list[str] | None, Option(help="An HTTP header, as NAME=VALUE. Repeatable.")] = None
+    extra: Annotated[list[str] | None, Option(help="A request field, as NAME=JSON. Repeatable.")] = None
+    revision: Annotated[str | None, Option(help="Tells apart weights that are served under one name.")] = None
+    price_in: Annotated[float | None, Option(help="Price of a million prompt tokens.")] = None
+    price_out: Annotated[float | None, Option(help="Price of a million reply tokens.")] = None
+    set: Annotated[
+        list[str] | None,
+        Option(help="One role's setting, such as solver.key_env=MY_KEY or judge.extra.top_k=20. Repeatable."),
+    ] = None
+    config: Annotated[Path | None, Option(help="A TOML file with a table for each role.")] = None
+    concurrency: Annotated[int | None, Option(help="Calls in flight for each model. Default: 16.")] = None
+    max_tokens_total: Annotated[int | None, Option(help="Stop before spending more tokens than this.")] = None
+    max_cost: Annotated[float | None, Option(help="Stop before spending more money than this.")] = None
+    retries: Annotated[int | None, Option(help="Further tries after a passing fault. Default: 5.")] = None
+    timeout: Annotated[float | None, Option(help="Seconds to wait for one reply. Default: 3600.")] = None
+
+    def models(self, role: str, names: list[str] | None) -> "list[Model]":
+        """The models named on the command line for `role`, or else those in the config."""
+        from concretize.api.config import read_config
+
+        return read_config(self.config).models(role, names or [], self._overrides(role))
+
+    def model(self, role: str, name: str | None) -> "Model | None":
+        models = self.models(role, [name] if name else [])
+        if len(models) > 1:
+            raise InputError(f"{self.config}: names {len(models)} models as '{role}'; keep one")
+        return models[0] if models else None
+
+    def limits(self) -> "Limits":
+        from concretize.api.config import read_config
+
+        given = self._given("concurrency", "max_tokens_total", "max_cost", "retries", "timeout")
+        return read_config(self.config).limits_with(given)
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def _overrides(self, role: str) -> dict[str, Any]:
+        from concretize.api.config import ROLES
+
+        settings = self._given(
+            "temperature",
+            "top_p",
+            "max_tokens",
+            "reasoning_effort",
+            "key_env",
+            "revision",
+            "price_in",
+            "price_out",
+        )
+        settings["headers"] = dict(_split("--header", item, "NAME=VALUE") for item in self.header or [])
+        extras = (_split("--extra", item, "NAME=JSON") for item in self.extra or [])
+        settings["extra"] = {name: _value(text) for name, text in extras}
+        for item in self.set or []:
+            path, text = _split("--set", item, "ROLE.SETTING=VALUE")
+            owner, setting, name = [*path.split(".", 2), "", ""][:3]
+            owner, setting = owner.replace("-", "_"), setting.replace("-", "_")
+            if owner not in ROLES or not setting or bool(name) != (setting in ("headers", "extra")):
+                raise InputError(
+                    f"--set {path}: write ROLE.SETTING, ROLE.headers.NAME or ROLE.extra.NAME, "
+                    f"where ROLE is one of {', '.join(ROLES)}"
+                )
+            if owner == role and name:
+                settings[setting][name] = _value(text) if setting == "extra" else text
+            elif owner == role:
+                settings[setting] = text
+        return settings

@@ -1,0 +1,90 @@
+"""The entry point: gathers the commands, and turns errors into one line and an exit status."""
+
+import errno
+import importlib
+import importlib.util
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from concretize.cli.groups import flattened
+from concretize.core.errors import ConcretizeError, Unfinished
+from concretize.core.version import VERSION
+
+# Each module has a function `command`, or a dict `COMMANDS` of subcommands under its own docstring.
+_COMMANDS = [
+    "run",
+    "generate",
+    "build",
+    "eval",
+    "report",
+    "verify",
+    "diagnose",
+    "train",
+    "suite",
+    "explain",
+    "diversity",
+    "study",
+    "export",
+]
+
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"concretize {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does a language model follow the logic of a problem, or its wording?
+
+    Exit status: 0 done; 1 a check said no; 2 bad input; 3 work is left, and the same command continues it.
+    """
+
+
+def _register(name: str) -> None:
+    if importlib.util.find_spec(f"concretize.cli.{name}") is None:
+        return
+    module = importlib.import_module(f"concretize.cli.{name}")
+    if hasattr(module, "command"):
+        app.command(name)(flattened(module.command))
+        return
+    group = typer.Typer(no_args_is_help=True, help=module.__doc__)
+    for subname, command in module.COMMANDS.items():
+        group.command(subname)(flattened(command))
+    app.add_typer(group, name=name)
+
+
+for _name in _COMMANDS:
+    _register(_name)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    print(" ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(status)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="concretize")
+    except Unfinished as error:
+        _stop(f"unfinished: {error}", error.exit_status)
+    except ConcretizeError as error:
+        _stop(f"error: {error}", error.exit_status)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        out_of_room = error.errno in _OUT_OF_ROOM
+        fix = "free some space and run the same command again" if out_of_room else "check the path and rights"
+        _stop(f"error: {place}{error.strerror or error}; {fix}", 3 if out_of_room else 2)

@@ -1,0 +1,162 @@
+"""Reads files as people save them, and writes files so that a crash leaves the old one whole."""
+
+import codecs
+import json
+import os
+import tomllib
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from concretize.core.errors import InputError, Unfinished
+from concretize.core.version import FORMAT
+
+PathLike = str | os.PathLike[str]
+MAX_LINE = 64_000_000
+
+
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(2)
+    return "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+
+
+@contextmanager
+def open_text(path: PathLike) -> Iterator[TextIO]:
+    """Open UTF-8 or UTF-16 text, with or without a byte-order mark and with any line ending."""
+    path = Path(path)
+    try:
+        # A pipe cannot be peeked at and then read again.
+        file = path.open(encoding=_encoding(path) if path.is_file() else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+    with file:
+        try:
+            yield file
+        except UnicodeError:
+            raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_text(path: PathLike, limit: int = MAX_LINE) -> str:
+    """The whole file, refused when it has more than `limit` characters."""
+    with open_text(path) as file:
+        text = file.read(limit + 1)
+    if len(text) > limit:
+        raise InputError(f"{path}: is longer than the limit of {limit:,} characters; use a smaller file")
+    return text
+
+
+def _parse(text: str, where: str, fix: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where}: is not valid JSON ({getattr(error, 'msg', error)}); {fix}") from None
+
+
+def read_json(path: PathLike) -> Any:
+    return _parse(read_text(path, limit=2**31), str(path), "repair or replace the file")
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: is not valid TOML; repair it: {error}") from None
+
+
+def read_jsonl(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row with its line number. Blank lines are skipped."""
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
+            where = f"{path}, line {number}"
+            if len(line) > MAX_LINE:
+                raise InputError(f"{where}: is longer than the limit of {MAX_LINE:,} characters; shorten it")
+            # Joining files with `cat` leaves byte-order marks in the middle.
+            if not (text := line.lstrip("\ufeff").strip()):
+                continue
+            row = _parse(text, where, "write one whole JSON object on each line")
+            if not isinstance(row, dict):
+                raise InputError(f"{where}: is not a JSON object; write one object on each line")
+            yield number, row
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be made a folder ({error.strerror}); choose another output"
+        ) from None
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` only when the block ends without an error."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give a file name")
+    if path.exists() and not path.is_file():
+        yield path  # a pipe or a device, which must not be replaced
+        return
+    path = path.resolve()
+    make_folder(path.parent)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        yield scratch
+        with scratch.open("ab") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[TextIO]:
+    """Write text atomically. A lone surrogate, which models do emit, becomes its JSON escape."""
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with writing(path) as file:
+        file.write(text)
+
+
+def write_json(path: PathLike, data: Mapping[str, Any]) -> None:
+    text = json.dumps({"format": FORMAT, **data}, indent=1, ensure_ascii=False, allow_nan=False)
+    write_text(path, text + "\n")
+
+
+def json_line(row: Mapping[str, Any]) -> str:
+    """One row of a JSON Lines file. Characters that some readers take for line ends are escaped."""
+    line = json.dumps({"format": FORMAT, **row}, ensure_ascii=False, allow_nan=False)
+    return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+
+
+def write_jsonl(path: PathLike, rows: Iterable[Mapping[str, Any]]) -> int:
+    """Stream rows to a file atomically, and count them."""
+    count = 0
+    with writing(path) as file:
+        for row in rows:
+            file.write(json_line(row))
+            count += 1
+    return count
+
+
+@contextmanager
+def locked(lock: Path, output: Path) -> Iterator[None]:
+    """Hold `lock` so that no second process works on `output`. The system frees it if we are killed."""
+    from filelock import FileLock, Timeout
+
+    make_folder(lock.parent)
+    try:
+        held = FileLock(lock).acquire(timeout=0)
+    except Timeout:
+        raise Unfinished(f"{output}: another process is working on it; run this again when it ends") from None
+    with held:
+        yield

@@ -1,0 +1,73 @@
+"""A run folder: the names of its files, and the manifest that says what it holds."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from concretize.core.errors import InputError
+from concretize.core.files import read_json, write_json
+from concretize.core.records import Record
+from concretize.core.validation import validated
+from concretize.core.version import VERSION
+
+MANIFEST = "run.json"
+PAIRS = "pairs.jsonl"
+RESULTS = "results.jsonl"
+JOURNAL = "journal.sqlite"
+SUMMARY = "summary.json"
+PAGE = "report.html"
+LOCK = ".lock"
+
+
+class ModelUse(BaseModel):
+    """A model as a run really used it. `dropped` lists the settings that its server refused or ignores."""
+
+    name: str
+    sampling: dict[str, Any] = Field(default_factory=dict)
+    dropped: list[str] = Field(default_factory=list)
+    revision: str | None = None
+    trained_from: str | None = None
+
+
+class Manifest(Record):
+    """`kind` names the command that made the run; `details` holds what only that kind needs.
+
+    `pending` counts the calls that have not been answered yet. `prompts` has a digest for each method whose
+    prompt the user replaced.
+    """
+
+    kind: str
+    version: str = VERSION
+    models: list[ModelUse] = Field(default_factory=list)
+    methods: list[str] = Field(default_factory=list)
+    samples: int = 1
+    pending: int = 0
+    shard: tuple[int, int] | None = None
+    prompts: dict[str, str] = Field(default_factory=dict)
+    details: dict[str, Any] = Field(default_factory=dict)
+
+
+def read_manifest(run: Path) -> Manifest:
+    path = run / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{run}: is not a run folder (it has no {MANIFEST}); give a folder made with -o")
+    return validated(Manifest, read_json(path), str(path))
+
+
+def write_manifest(run: Path, manifest: Manifest) -> None:
+    write_json(run / MANIFEST, manifest.row())
+
+
+def earlier_manifest(run: Path, kind: str) -> Manifest | None:
+    """The manifest of the run that `run` continues, if any. A run of another kind is refused."""
+    if not (run / MANIFEST).exists():
+        if (run / RESULTS).exists():
+            raise InputError(f"{run}: holds a {RESULTS} but no {MANIFEST}; choose another folder with -o")
+        return None
+    manifest = read_manifest(run)
+    if manifest.kind != kind:
+        raise InputError(
+            f"{run}: holds a run of '{manifest.kind}', not '{kind}'; choose another folder with -o"
+        )
+    return manifest

@@ -1,0 +1,27 @@
+"""Turns pydantic's findings into one line that names the place and the fix."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from concretize.core.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validated(kind: type[M], data: Any, where: str) -> M:
+    """`data` as a `kind`. `where` names the file and row, or the option, that it came from."""
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+    field = ".".join(str(part) for part in first["loc"])
+    message = first["msg"].removeprefix("Value error, ")
+    if first["type"] == "missing":
+        raise InputError(f"{where}: '{field}' is missing; add it")
+    if first["type"] == "extra_forbidden":
+        known = f" (known: {', '.join(kind.model_fields)})" if len(first["loc"]) == 1 else ""
+        raise InputError(f"{where}: '{field}' is not a setting; correct or remove it{known}")
+    if not field:
+        raise InputError(f"{where}: {message}")
+    raise InputError(f"{where}: correct '{field}': {message[:1].lower()}{message[1:]}")

@@ -1,0 +1,1 @@
+"""One async interface to models, behind the journal."""

@@ -1,0 +1,50 @@
+"""What a user says about a model, and about how much may be spent on it."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from concretize.core.validation import validated
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Model(_Settings):
+    """A model's name and how to call it. A setting left at None takes the default of the model's role.
+
+    `key_env` names the environment variable that holds the key. `extra` adds fields to each request. Prices
+    are for a million tokens. `revision` tells apart two sets of weights served under one name, and
+    `trained_from` names the model that this one was trained from.
+    """
+
+    name: str
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    max_tokens: int | None = Field(default=None, ge=1)
+    reasoning_effort: str | None = None
+    key_env: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    extra: dict[str, Any] = Field(default_factory=dict)
+    revision: str | None = None
+    trained_from: str | None = None
+    price_in: float | None = Field(default=None, ge=0)
+    price_out: float | None = Field(default=None, ge=0)
+
+
+class Limits(_Settings):
+    """How hard to press the models, and when to stop. Budgets count earlier attempts on the same output."""
+
+    concurrency: int = Field(default=16, ge=1, le=4096)
+    max_tokens_total: int | None = Field(default=None, ge=0)
+    max_cost: float | None = Field(default=None, ge=0)
+    retries: int = Field(default=5, ge=0)
+    timeout: float = Field(default=3600, gt=0)
+
+
+def as_model(model: str | Model, *, temperature: float) -> Model:
+    """A name or a `Model`, at its role's `temperature` unless it has its own."""
+    if isinstance(model, str):
+        model = validated(Model, {"name": model}, f"model {model!r}")
+    return model if model.temperature is not None else model.model_copy(update={"temperature": temperature})

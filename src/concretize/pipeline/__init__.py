@@ -1,0 +1,1 @@
+"""Async steps over models: build, difficulty, evaluate."""

@@ -1,0 +1,1 @@
+"""The narrator, prompts, reading replies, grading and guards. No model calls."""

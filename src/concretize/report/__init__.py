@@ -1,0 +1,1 @@
+"""Summaries, pages and figures, made from saved results alone."""
