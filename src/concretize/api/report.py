@@ -1,0 +1,110 @@
+"""`concretize report` as a function."""
+
+import importlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from concretize.core.errors import InputError
+from concretize.core.files import PathLike, write_json, write_text
+from concretize.core.runs import MANIFEST, PAGE, SUMMARY, read_manifest
+from concretize.core.version import FORMAT
+from concretize.report.page import Part, write_page
+from concretize.report.text import printable
+
+# In the order of the page. Each is a module of `concretize.report` with a function `part`.
+_KINDS = ("eval", "diagnose", "suite", "train", "explain", "diversity")
+_COMBINED = "combined"
+
+
+@dataclass(frozen=True)
+class Report:
+    """`summary` is what summary.json holds, `page` is the HTML file, and `terminal` is the short version."""
+
+    summary: dict[str, Any] = field(repr=False)
+    page: Path
+    terminal: str = field(repr=False)
+
+
+def write_report(runs: PathLike | Iterable[PathLike], *, output: PathLike | None = None) -> Report:
+    """Write report.html, summary.json, and the tables and figures, from saved runs. No model is called.
+
+    `runs` is a run folder or several, of any kinds; the shards of one run are merged. The files go in the
+    folder `output`: by default the run itself, or, with several runs, `combined` inside the first. An
+    `output` that ends in `.html` gets the page alone.
+    """
+    folders = _distinct([runs] if isinstance(runs, str | os.PathLike) else runs)
+    by_kind = _by_kind(folders)
+    target = _target(folders, output)
+    parts = _with_own_files(
+        {kind: importlib.import_module(f"concretize.report.{kind}").part(of) for kind, of in by_kind.items()}
+    )
+    summary = _merged(parts)
+    page = target if _is_page(target) else target / PAGE
+    write_page(page, list(parts.values()))
+    if page != target:
+        for part in parts.values():
+            for name, content in part.files.items():
+                write_text(target / name, content)
+        write_json(target / SUMMARY, summary)
+    terminal = "\n\n".join(part.terminal.strip("\n") for part in parts.values() if part.terminal)
+    return Report(summary, page, printable(terminal))
+
+
+def _distinct(runs: Iterable[PathLike]) -> list[Path]:
+    folders: dict[Path, Path] = {}
+    for run in map(Path, runs):
+        folders.setdefault(run.resolve(), run)
+    if not folders:
+        raise InputError("there is no run to report on; give at least one run folder")
+    return list(folders.values())
+
+
+def _by_kind(folders: list[Path]) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {kind: [] for kind in _KINDS}
+    for folder in folders:
+        kind = read_manifest(folder).kind
+        if kind not in found:
+            raise InputError(f"{folder}: a run of {kind!r} has no report; give runs of {', '.join(_KINDS)}")
+        found[kind].append(folder)
+    return {kind: runs for kind, runs in found.items() if runs}
+
+
+def _is_page(target: Path) -> bool:
+    return target.suffix.lower() in (".html", ".htm") and not target.is_dir()
+
+
+def _target(folders: list[Path], output: PathLike | None) -> Path:
+    """Where the report goes. A run's own report is only ever replaced by a report on that run alone."""
+    if output is None:
+        return folders[0] if len(folders) == 1 else folders[0] / _COMBINED
+    target = Path(output)
+    home = target.parent if target.name == PAGE else target
+    if (home / MANIFEST).exists() and [home.resolve()] != [folder.resolve() for folder in folders]:
+        raise InputError(f"{home}: is a run, whose own report would be replaced; choose another -o")
+    return target
+
+
+def _with_own_files(parts: dict[str, Part]) -> dict[str, Part]:
+    """The parts, with the kind put before each file name that an earlier part has taken."""
+    taken: set[str] = set()
+    renamed = {}
+    for kind, part in parts.items():
+        files = {f"{kind}-{name}" if name in taken else name: text for name, text in part.files.items()}
+        taken |= set(files)
+        renamed[kind] = replace(part, files=files)
+    return renamed
+
+
+def _merged(parts: dict[str, Part]) -> dict[str, Any]:
+    """One summary. `warnings` are joined; any other key that is taken gets its kind put before it."""
+    summary: dict[str, Any] = {"format": FORMAT, "kinds": list(parts)}
+    for kind, part in parts.items():
+        for key, value in part.summary.items():
+            if key == "warnings":
+                summary[key] = [*summary.get(key, []), *value]
+            elif key != "format":
+                summary[f"{kind}_{key}" if key in summary else key] = value
+    return summary

@@ -1,0 +1,121 @@
+"""Intervals for a rate, for a paired difference and for a mean, each over independent clusters.
+
+A cluster is whatever was drawn independently, such as a template. Its scores (samples, tellings) may be as
+alike as they please: repeating a score does not narrow an interval. Every function gives None for no data.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from scipy.special import bdtr, stdtrit
+
+from concretize.stats.bounded import SMALLEST_P, LowerBound
+
+Scores = float | Sequence[float]
+Clusters = Mapping[Any, Scores] | Iterable[Scores]
+_Cluster = tuple[float, int]  # its mean and its size
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate and its limits. `n` counts the clusters."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    def row(self) -> dict[str, Any]:
+        """The fields for a JSON file. A limit that cannot be given is None."""
+        return {name: None if x in (math.inf, -math.inf) else x for name, x in asdict(self).items()}
+
+
+@dataclass(frozen=True)
+class Difference(Interval):
+    """`p` is two-sided, against no difference. It is under 1 - confidence when the interval leaves out 0."""
+
+    p: float
+    test: str
+
+
+def proportion(clusters: Clusters, confidence: float = 0.95) -> Interval | None:
+    """The mean of scores from 0 to 1. With one right-or-wrong score a cluster this is Clopper-Pearson."""
+    found = _collapsed(clusters)
+    if not found:
+        return None
+    _check_unit(found)
+    alpha = _tail(confidence)
+    low, high = LowerBound(found, 0).limit(alpha), 0.0 - LowerBound(_negated(found), -1).limit(alpha)
+    return Interval(_pooled(found), low, high, len(found))
+
+
+def paired(a: Mapping[Any, Scores], b: Mapping[Any, Scores], confidence: float = 0.95) -> Difference | None:
+    """`a` minus `b`, for scores from 0 to 1, over the clusters that have scores on both sides.
+
+    A cluster weighs as much as its smaller side has scores.
+    """
+    both = [(x, y) for key in a if key in b and (x := _collapse(a[key])) and (y := _collapse(b[key]))]
+    if not both:
+        return None
+    _check_unit([side for sides in both for side in sides])
+    found = [(x[0] - y[0], min(x[1], y[1])) for x, y in both]
+    below, above = LowerBound(found, -1), LowerBound(_negated(found), -1)
+    if len({size for _, size in found}) == 1 and all(change in (-1, 0, 1) for change, _ in found):
+        changes = [change for change, _ in found]
+        p, test = mcnemar(changes.count(1), changes.count(-1)), "exact McNemar"
+    else:
+        p, test = min(1.0, max(SMALLEST_P, round(2 * min(below.p(0), above.p(0)), 9))), "clustered"
+    alpha = _tail(confidence)
+    return Difference(_pooled(found), below.limit(alpha), 0.0 - above.limit(alpha), len(found), p, test)
+
+
+def mean(clusters: Clusters, confidence: float = 0.95) -> Interval | None:
+    """The mean of unbounded scores, with a cluster-robust t interval, which is endless for one cluster."""
+    found = _collapsed(clusters)
+    if not found:
+        return None
+    value, n = _pooled(found), len(found)
+    if n == 1:
+        return Interval(value, -math.inf, math.inf, 1)
+    spread = math.fsum((size * (score - value)) ** 2 for score, size in found) * n / (n - 1)
+    error = math.sqrt(spread) / sum(size for _, size in found)
+    reach = float(stdtrit(n - 1, 1 - _tail(confidence))) * error
+    return Interval(value, value - reach, value + reach, n)
+
+
+def mcnemar(only_a: int, only_b: int) -> float:
+    """The exact two-sided p-value, from the counts of pairs that only one side got right."""
+    if only_a == only_b:
+        return 1.0
+    return min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
+
+
+def _tail(confidence: float) -> float:
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must be between 0 and 1, not {confidence}")
+    return (1 - confidence) / 2
+
+
+def _collapse(scores: Scores) -> _Cluster | None:
+    values = list(scores) if isinstance(scores, Iterable) else [scores]
+    return (math.fsum(values) / len(values), len(values)) if values else None
+
+
+def _collapsed(clusters: Clusters) -> list[_Cluster]:
+    each = clusters.values() if isinstance(clusters, Mapping) else clusters
+    return [cluster for scores in each if (cluster := _collapse(scores))]
+
+
+def _check_unit(clusters: list[_Cluster]) -> None:
+    if not all(-1e-9 <= score <= 1 + 1e-9 for score, _ in clusters):
+        raise ValueError("scores must be from 0 to 1; use mean() for others")
+
+
+def _negated(clusters: list[_Cluster]) -> list[_Cluster]:
+    return [(-score, size) for score, size in clusters]
+
+
+def _pooled(clusters: list[_Cluster]) -> float:
+    return math.fsum(score * size for score, size in clusters) / sum(size for _, size in clusters)
