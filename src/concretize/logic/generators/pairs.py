@@ -1,0 +1,113 @@
+"""Templates of forbidden pairs: the `sat` and `int` families.
+
+Algorithms 1 and 3 ask Z3 for a model and forbid a pair of its values until one model is left, so the answer
+inherits Z3's tastes. Here the answer is drawn first, uniformly, and each constraint forbids a pair of values
+of some other solution, a rival. A rival satisfies every earlier constraint, so none can be repeated.
+
+An atom is one value of one variable, and a set of atoms is a bitset. Rivals are sought near the answer: a
+variable leaves its value only when a chosen atom forbids that value. For Booleans this is unit propagation,
+with no backtracking, and for integers it is still complete.
+"""
+
+from concretize.core.seeds import Rng
+from concretize.logic.families import Layout
+from concretize.logic.generators.drafts import Draft, boolean_literal, irredundant
+from concretize.logic.terms import Node
+
+Pair = tuple[int, int]
+
+
+class PairGenerator:
+    def __init__(self, layout: Layout) -> None:
+        self.atoms: list[tuple[str, bool | int]] = []
+        self.literals: list[Node] = []
+        self.owner: list[int] = []
+        self.domains: list[range] = []
+        for index, (sort, name) in enumerate(layout.variables):
+            values = (False, True) if sort == "bool" else layout.values
+            self.domains.append(range(len(self.atoms), len(self.atoms) + len(values)))
+            self.atoms += [(name, value) for value in values]
+            self.literals += [literal(sort, name, value) for value in values]
+            self.owner += [index] * len(values)
+        masks = [sum(1 << atom for atom in domain) for domain in self.domains]
+        self.siblings = [masks[index] ^ (1 << atom) for atom, index in enumerate(self.owner)]
+
+    def draw(self, rng: Rng, minimal: bool) -> Draft:
+        answer = [rng.choice(domain) for domain in self.domains]
+        pairs = rng.shuffled(self._forbid_rivals(answer, rng))
+        pairs = [(a, b) if rng.random() < 0.5 else (b, a) for a, b in pairs]
+        if minimal:
+            pairs = irredundant(pairs, lambda rest: _Search(self, answer, rest).unique())
+        constraints: list[Node] = [("not", ("and", self.literals[a], self.literals[b])) for a, b in pairs]
+        return Draft(constraints, dict(self.atoms[atom] for atom in answer))
+
+    def _forbid_rivals(self, answer: list[int], rng: Rng) -> list[Pair]:
+        search, pairs = _Search(self, answer, []), []
+        open_atoms = search.wrong_atoms()
+        while open_atoms:
+            place = rng.below(len(open_atoms))
+            moved = search.rival(open_atoms[place])
+            if moved is None:
+                search.rule_out(open_atoms.pop(place))
+            else:
+                pairs.append(self._pair_of(moved, answer, rng))
+                search.forbid(*pairs[-1])
+        return pairs
+
+    def _pair_of(self, moved: tuple[int, ...], answer: list[int], rng: Rng) -> Pair:
+        """Two atoms of the rival that differs from the answer by `moved`; the first is a wrong one."""
+        first = rng.choice(moved)
+        other = (self.owner[first] + rng.between(1, len(answer) - 1)) % len(answer)
+        return first, next((atom for atom in moved if self.owner[atom] == other), answer[other])
+
+
+class _Search:
+    """Looks for solutions other than `answer`."""
+
+    def __init__(self, space: PairGenerator, answer: list[int], pairs: list[Pair]) -> None:
+        self.space = space
+        self.answer = sum(1 << atom for atom in answer)
+        self.excludes = list(space.siblings)
+        self.impossible = 0
+        for pair in pairs:
+            self.forbid(*pair)
+
+    def forbid(self, a: int, b: int) -> None:
+        self.excludes[a] |= 1 << b
+        self.excludes[b] |= 1 << a
+
+    def rule_out(self, atom: int) -> None:
+        self.impossible |= 1 << atom
+
+    def wrong_atoms(self) -> list[int]:
+        return [atom for atom in range(len(self.excludes)) if not self.answer >> atom & 1]
+
+    def unique(self) -> bool:
+        for atom in self.wrong_atoms():
+            if self.rival(atom) is not None:
+                return False
+            self.rule_out(atom)
+        return True
+
+    def rival(self, atom: int) -> tuple[int, ...] | None:
+        """The atoms in which some solution that holds `atom` differs from the answer."""
+        return self._settle((atom,), self.impossible | self.excludes[atom], self.space.siblings[atom])
+
+    def _settle(self, moved: tuple[int, ...], excluded: int, settled: int) -> tuple[int, ...] | None:
+        displaced = excluded & self.answer & ~settled
+        if not displaced:
+            return moved
+        siblings = self.space.siblings
+        options = siblings[displaced.bit_length() - 1] & ~excluded
+        while options:
+            atom = options.bit_length() - 1
+            if found := self._settle(
+                (*moved, atom), excluded | self.excludes[atom], settled | siblings[atom]
+            ):
+                return found
+            options ^= 1 << atom
+        return None
+
+
+def literal(sort: str, name: str, value: bool | int) -> Node:
+    return boolean_literal(name, value) if sort == "bool" else ("==", ("int", name), value)
