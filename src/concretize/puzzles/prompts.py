@@ -1,0 +1,159 @@
+"""The prompts. Each is a text file with `{placeholders}`, and a user's folder can replace any of them."""
+
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+
+from concretize.core.errors import InputError
+from concretize.core.files import PathLike, read_text
+from concretize.core.records import Pair, Solution, Template
+from concretize.core.seeds import digest
+from concretize.puzzles.replies import Story, definition_lines
+
+_STORY = ("content", "definitions")
+_HINTS = ("answer_form", "shape", "code_form")
+# For each prompt: the placeholders it must have, and those it may have.
+_PLACEHOLDERS = {
+    "formal": (("code",), ("answer_form",)),
+    "natural": (_STORY, ("answer_form",)),
+    "abstract": (_STORY, _HINTS),
+    "z3": (_STORY, _HINTS),
+    "translate": (("code",), ("background", "definition_form")),
+    "back-translate": (_STORY, ("shape", "code_form")),
+    "repair": (("request", "missing", "extra"), _STORY),
+    "judge": (("problem", "reply"), ("violated",)),
+}
+_KNOWN = {name for groups in _PLACEHOLDERS.values() for group in groups for name in group}
+_PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+
+# What the code looks like in each family. The examples' names occur in no generated template.
+_FORBIDS = "rule forbids one combination of the values of two variables."
+_RANGE = "solver.add(And(n >= 0, n <= 4))"
+_SHAPES = {
+    "sat": (f"Every {_FORBIDS}", ["p, q = Bools('p q')", "solver.add(Not(And(p, Not(q))))"]),
+    "int": (
+        f"State each integer's range. Every other {_FORBIDS}",
+        ["n = Int('n')", "p = Bool('p')", _RANGE, "solver.add(Not(And(p, n == 3)))"],
+    ),
+    "abelian": (
+        "State each integer's range. The other rules are linear, clauses, If conditions, or remainders "
+        "after division by MOD.",
+        [
+            "n, r, s, MOD = Ints('n r s MOD')",
+            "p = Bool('p')",
+            _RANGE,
+            "solver.add(And(r >= 0, r < MOD))",
+            "solver.add(If(p, n, r) == 3)",
+            "solver.add((2*r - s) % MOD == 1)",
+        ],
+    ),
+}
+_ANY_SHAPE = (
+    "State the range of any integer.",
+    ["n = Int('n')", "p = Bool('p')", _RANGE, "solver.add(Implies(p, n > 1))"],
+)
+
+
+def user(text: str) -> list[dict[str, str]]:
+    """A conversation of one message. No system prompt is sent, since some reasoning models take none."""
+    return [{"role": "user", "content": text}]
+
+
+@functools.cache
+def _built_in(name: str) -> str:
+    # Back-translating is the task of the `z3` method, so a model trained for one can do the other.
+    file = "z3" if name == "back-translate" else name
+    return (resources.files(__package__) / "prompt_texts" / f"{file}.txt").read_text(encoding="utf-8").strip()
+
+
+def _read_prompt(path: Path) -> tuple[str, str]:
+    name = path.stem.lower().replace("_", "-")
+    if name not in _PLACEHOLDERS:
+        raise InputError(f"{path}: is not a prompt's name; call it one of {', '.join(_PLACEHOLDERS)} (.txt)")
+    text = read_text(path, limit=1_000_000).strip()
+    needed, optional = _PLACEHOLDERS[name]
+    found = set(_PLACEHOLDER.findall(text))
+    if missing := [one for one in needed if one not in found]:
+        raise InputError(f"{path}: has no {{{missing[0]}}}; add it where that text belongs")
+    if foreign := sorted(found & _KNOWN - {*needed, *optional}):
+        raise InputError(f"{path}: the {name} prompt is not given {{{foreign[0]}}}; remove it")
+    return name, text
+
+
+def _answer_form(solution: Solution) -> str:
+    """Every name with the sort of its value. An example with real values could be echoed, and be right."""
+    sorts = {
+        name: "True or False" if isinstance(value, bool) else "integer" for name, value in solution.items()
+    }
+    return "\n".join(f"{name}: <{sort}>" for name, sort in sorts.items())
+
+
+def _story_values(content: str, definitions: Mapping[str, str], family: str) -> dict[str, str]:
+    shape, example = _SHAPES.get(family, _ANY_SHAPE)
+    code_form = "\n".join(["from z3 import *", "solver = Solver()", *example, "..."])
+    return {
+        "content": content,
+        "definitions": definition_lines(definitions),
+        "shape": shape,
+        "code_form": code_form,
+    }
+
+
+def _listed(constraints: Iterable[str]) -> str:
+    return "\n".join(f"- {constraint}" for constraint in constraints) or "(nothing)"
+
+
+@dataclass(frozen=True)
+class Prompts:
+    replaced: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, folder: PathLike | None) -> "Prompts":
+        """The built-in prompts, with those in `folder` (such as `natural.txt`) in their place."""
+        if folder is None:
+            return cls()
+        files = sorted(path for path in Path(folder).glob("*.txt") if not path.name.startswith("."))
+        if not files:
+            raise InputError(f"{folder}: is not a folder of prompts; put files such as natural.txt in one")
+        return cls(dict(map(_read_prompt, files)))
+
+    def digests(self) -> dict[str, str]:
+        return {name: digest(text)[:16] for name, text in self.replaced.items()}
+
+    def solve(self, pair: Pair, method: str) -> str:
+        story = _story_values(pair.content, pair.definitions, pair.family)
+        return self._fill(method, code=_ended(pair.code), answer_form=_answer_form(pair.solution), **story)
+
+    def translate(self, template: Template, background: str) -> str:
+        form = "\n".join(f"{name}: <its meaning in the story>" for name in template.solution)
+        return self._fill(
+            "translate", code=_ended(template.code), background=background, definition_form=form
+        )
+
+    def back_translate(self, content: str, definitions: Mapping[str, str], family: str) -> str:
+        return self._fill("back-translate", **_story_values(content, definitions, family))
+
+    def repair(self, request: str, story: Story, missing: Iterable[str], extra: Iterable[str]) -> str:
+        return self._fill(
+            "repair",
+            request=request,
+            content=story.content,
+            definitions=definition_lines(story.definitions),
+            missing=_listed(missing),
+            extra=_listed(extra),
+        )
+
+    def judge(self, problem: str, reply: str, violated: Iterable[str]) -> str:
+        return self._fill("judge", problem=problem, reply=reply, violated=_listed(violated))
+
+    def _fill(self, name: str, **values: str) -> str:
+        """One pass, so that braces inside a story stay as they are."""
+        text = self.replaced.get(name) or _built_in(name)
+        return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+
+
+def _ended(code: str) -> str:
+    return code if code.endswith("\n") else code + "\n"

@@ -1,0 +1,162 @@
+import json
+
+import pytest
+
+from concretize import grade
+from support import cases, rows
+
+BOOLS = {"A1": True, "A2": False, "B1": True}
+MIXED = {"x1": 2, "b1": False, "g1": 3, "MOD": 7}
+RIGHT = "A1: True\nA2: False\nB1: True"
+WRONG = "A1: False\nA2: False\nB1: True"
+
+
+@pytest.mark.parametrize("case", cases("replies"), ids=lambda case: case["id"])
+def test_cases(case):
+    assert grade(case["reply"], case["solution"], case["finish_reason"]).status == case["status"]
+
+
+# Each has {} where A1's value goes, so that it is tried both right and wrong.
+LAYOUTS = [
+    "Final Answer:\r\nA1: {}\r\nA2: False\r\nB1: True\r\n",
+    "## Final Answer ##\n1. A1: {}\n2. A2: False\n3. B1: True",
+    "**Final Answer**\n\n* `A1`: `{}`\n\n* `A2`: `False`\n\n* `B1`: `True`",
+    "__Final Answer:__\n__A1__: {}\n_A2_: False\nB1: _True_",
+    "Final Answer\uff1a\nA\u2081\uff1a{}\nA\u2082\uff1aFalse\nB\u2081\uff1aTrue",
+    "Final Answer: A1: {}; A2: False; B1: True",
+    "Final Answer: A1: {} A2: False B1: True",
+    "Final Answer:\nA1 = {}\nA2 = F\nB1 = T",
+    "Final Answer:\nA1 -> {}\nA2 \u2192 no\nB1 => yes",
+    "Final Answer:\nA1 - {}\nA2 \u2013 0\nB1 \u2014 1",
+    "Final Answer:\na1: {}\na2: FALSE\nb1: TRUE",
+    "Final Answer:\nA1:\n{}\nA2:\nFalse\nB1:\nTrue",
+    'Final Answer:\n```json\n{{\n  "A1": {},\n  "A2": false,\n  "B1": true\n}}\n```',
+    "Final Answer: {{'A1': {}, 'A2': False, 'B1': True}}",
+    '{{"final_answer": {{"A1": {}, "A2": false, "B1": true}}}}',
+    "Final Answer: [B1 = True, A2 = False, A1 = {}]",
+    "Final Answer: (A1, A2, B1) = ({}, False, True)",
+    "Final Answer: (A1: {}, A2: False, B1: True)",
+    "Final Answer: The final answer is $\\boxed{{A_1 = \\text{{{}}}, A_{{2}} = \\text{{False}}, B_1 = \\top}}$",
+    "**Final Answer**\n\\[\n\\boxed{{\\begin{{aligned}} A1 &: \\text{{{}}} \\\\ A2 &: \\text{{False}} \\\\"
+    " B1 &: \\text{{True}} \\end{{aligned}}}}\n\\]",
+    "Final Answer: \\(A1=\\mathrm{{{}}},\\quad A2=\\mathrm{{False}},\\ B1=\\mathrm{{True}}\\)",
+    "Final Answer:\n\\begin{{array}}{{l|l}}\nA1 & {} \\\\\nA2 & False \\\\\nB1 & True\n\\end{{array}}",
+    "Final Answer:\n| A1 | A2 | B1 |\n|---|---|---|\n| {} | False | True |",
+    "Final Answer:\n| # | Name | Meaning | Value |\n|-|-|-|-|\n| 1 | A1 | lamp | **{}** |\n"
+    "| 2 | A2 | gate | False |\n| 3 | B1 | bell | True (forced) |",
+    "Final Answer: A1: {} | A2: False | B1: True",
+    "Final Answer:\nA1 (the lamp is on): {}\nA2 (gate): False\nB1 (bell): True",
+    "Final Answer:\nA1: The lamp is on \u2014 {}\nA2: No gate is open: False\nB1: One bell rings. True",
+    "Final Answer:\nA1: {} (since A2: True is impossible)\nA2: False  # B1 = False fails\n"
+    "B1: True because A2 = True fails",
+    "Final Answer:\nA1: {} \u2705\nA2: False, as the gate is shut or locked\nB1: True.",
+    "Final Answer:\nA1: {}\nA2: False\nB1: True\nC9: True",
+    "Final Answer:\nThe first group:\nA1: {}\nA2: False\nThe second group:\nB1: True",
+    "Final Answer:\nIf A2 = True we get a clash, so:\nA1: {}\nA2: False\nB1: True",
+    "Final Answer:\nA1: {}\nA2: False\nB1: True\n\nExplanation: if A2 = True then rule 3 fails.",
+    "Final Answer:\nA1: {}\nA2: False\nB1: True\nA2 = True would break rule 3.",
+    "Final Answer:\nA1: {}\nA2: False\nB1: True\n\nThat is my final answer.",
+    'Final Answer:\nA1: {}\nA2: False\nB1: True\n\nI used the label "Final Answer:" as asked.',
+    "Final Answer:\nA1: {}\nA2: False\nB1: True\n\nFinal Z3 Code:\nA1 = Bool('A1')\nsolver.add(A2 == True)",
+    "Final Answer:\nA1: True\nA2: True\nB1: True\nWait, that breaks rule 2. It should be:\nA1: {}\nA2: False\n"
+    "B1: True",
+    "Try A1 = True, A2 = True, B1 = True: no.\nSo the final answer is A1 = {}, A2 = False, and B1 = True.",
+    "Thus A1 is {}, A2 is false and B1 is true.",
+    "<answer>A1: {}<br>A2: False<br>B1: True</answer>",
+    "<|channel|>analysis<|message|>A2: True<|end|><|start|>assistant<|channel|>final<|message|>"
+    "Final Answer:\nA1: {}\nA2: False\nB1: True<|return|>",
+    "[THINK]A1: True\nA2: True\nB1: True[/THINK]A1: {}\nA2: False\nB1: True",
+]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(layout):
+    assert grade(layout.format("True"), BOOLS).status == "correct"
+    wrong = grade(layout.format("False"), BOOLS)
+    assert (wrong.status, wrong.answer) == ("wrong", {**BOOLS, "A1": False})
+
+
+def test_several_names_share_a_value():
+    assert grade("Final Answer: A1 = B1 = True, A2 = False", BOOLS).status == "correct"
+    assert grade("Final Answer:\nA1 and B1 are true.\nA2 is false.", BOOLS).status == "correct"
+    assert grade("Final Answer:\nA1, A2, B1: True", BOOLS).status == "wrong"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("True or False", "True/False", "[True/False]", "<True or False>", "True (or False)", "True, False"),
+        *("True | False", "either", "unknown", "not False", "2", "Trueish", "True if B1 else False", ""),
+        *("True, or possibly False", "True - False"),
+    ],
+)
+def test_a_boolean_needs_one_value(value):
+    assert grade(f"Final Answer:\nA1: {value}\nA2: False\nB1: True", BOOLS).status == "format_error"
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [
+        *((value, "correct") for value in ("+2", "2.", "2.0", "02", "two", "2 pies", "$2$", "1 + 1 = 2")),
+        *((value, "correct") for value in ("2 (not 3)", "2 - the number of pies", "\\boxed{2}")),
+        *((value, "wrong") for value in ("\u22122", "20", "12", "-2", "2 + 1 = 3")),
+        *((value, "format_error") for value in ("2.5", "2/3", "2 or 3", "2-3", "2, 3", "2 to 3", "True")),
+        *((value, "format_error") for value in ("2 + g1", "2*3", "2,000", "9" * 5000, ">= 2", "2e3")),
+    ],
+)
+def test_integers(value, status):
+    assert grade(f"Final Answer:\nx1: {value}\nb1: False\ng1: 3 (mod 7)\nMOD: 7", MIXED).status == status
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"Final Answer:\n{RIGHT}\n\nor\n\n{WRONG}",
+        f"Final Answer:\n{WRONG}\nA second solution:\n{RIGHT}",
+        f"Final Answer:\n{RIGHT}\n\nA1: False",
+        f"Final Answer:\n{RIGHT}\nCorrection:\nA1: False",
+        f"Final Answer:\n{RIGHT}\nAlternatively, A1 = False, A2 = False, B1 = True.",
+        "Final Answer: A1: True, A2: False, B1: True or A1: False, A2: False, B1: True",
+        f"{WRONG}\nor\n{RIGHT}",
+        f"Final Answer:\n{RIGHT}\nNo.\nFinal Answer: there is no solution.",
+        f"{RIGHT}\nSo my final answer: A1: True, A2: False",
+        "solver.add(A1 == True)\nsolver.add(A2 == False)\nsolver.add(B1 == True)",
+        None,
+    ],
+)
+def test_no_single_answer(reply):
+    assert grade(reply, BOOLS).status == "format_error"
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (f"Final Answer:\n{RIGHT}", "length"),
+        (f"Final Answer:\n{RIGHT}", "MAX_TOKENS"),
+        (None, "length"),
+        (f"analysisWe need to answer. Final Answer:\n{RIGHT}", "stop"),
+        (f"<|channel|>analysis<|message|>Final Answer:\n{RIGHT}", "stop"),
+        (f"<think>a</think><think>Final Answer:\n{RIGHT}", None),
+    ],
+)
+def test_cut_off(reply, reason):
+    assert grade(reply, BOOLS, reason).status == "truncated"
+
+
+def test_names_that_differ_only_in_case_stay_apart():
+    assert grade("a: 1\nA: 2\nis_open: True", {"a": 1, "A": 2, "is_open": True}).status == "correct"
+
+
+@pytest.mark.parametrize(
+    "junk",
+    ["A1", "A1, ", "A1: ", "Final Answer", "Final Answer:\n", "(", " ", "|", "\\text{", "A1 = True\nso\n"],
+)
+def test_a_huge_repetitive_reply_is_graded(junk):
+    reply = junk * (100_000 // len(junk)) + f"\nFinal Answer:\n{RIGHT}"
+    assert grade(reply, BOOLS).status == "correct"
+    assert grade(junk * (100_000 // len(junk)), BOOLS).status == "format_error"
+
+
+def test_real_reasoning_before_the_answer_changes_nothing(public_data):
+    for row in rows(public_data / "replies" / "math_and_logic.jsonl"):
+        assert grade(f"{json.dumps(row)}\n</think>\nFinal Answer:\n{RIGHT}", BOOLS).status == "correct"
