@@ -1,0 +1,124 @@
+"""Reads code, remembering the lines it has read before.
+
+Most code is a head of declarations, one `solver.add(...)` a line, and perhaps a tail that prints. Under one
+head such a line always means the same, so it is parsed once. Anything else is read whole, by the same
+interpreter, which also words every refusal.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from concretize.logic.reader.expressions import Scope
+from concretize.logic.reader.limits import MAX_CODE, MAX_STEPS, Unreadable
+from concretize.logic.reader.state import Function, Module, Program, Solver, State, Stated, program
+from concretize.logic.reader.statements import Interpreter
+from concretize.logic.reader.symbolic import FOUND, Expr
+from concretize.logic.reader.z3api import Z3
+from concretize.logic.terms import Node
+
+_FIRST_ADD = re.compile(r"^(\w{1,40})\.add\(", re.MULTILINE)
+# What could rebind a name, or keep a scope alive, and so make one line depend on another.
+_ENTANGLING = re.compile(r";|:=|\blambda\b|\bdef\b|\bimport\b")
+_HEAD_STEPS, _LINE_STEPS, _TAIL_STEPS = 2000, 300, 2000
+_LINE_LENGTH, _PART_LENGTH = 400, 4000
+_EARLIER = Stated(("bool", ""), 1)
+
+
+def read_whole(code: str) -> Program:
+    state = State()
+    Interpreter(state, Z3.members).run(code, Scope({}))
+    return state.program()
+
+
+@dataclass(frozen=True, eq=False)
+class _Head:
+    solver: str
+    names: dict[str, Any]
+    implicit: Any
+    variables: dict[str, Node]
+
+
+def _is_fixed(value: object) -> bool:
+    """Whether no later line can change the value."""
+    if isinstance(value, Function):
+        return Z3.members.get(value.name) is value
+    return isinstance(value, Expr | Module | int | str) or value is FOUND
+
+
+@lru_cache(maxsize=256)
+def _head(text: str, solver: str) -> _Head | None:
+    state, scope = State(_HEAD_STEPS), Scope({})
+    reader = Interpreter(state, Z3.members)
+    try:
+        reader.run(text, scope)
+    except Unreadable:
+        return None
+    made = scope.names.pop(solver, None)
+    if not isinstance(made, Solver) or state.solvers != [made] or made.stated or made.marks:
+        return None
+    if reader.exited or state.checked or not all(map(_is_fixed, scope.names.values())):
+        return None
+    return _Head(solver, scope.names, reader.implicit, state.variables)
+
+
+def _follow(head: _Head, text: str, steps: int, *, last: bool) -> tuple[tuple[Stated, ...], int] | None:
+    """What `text` adds to the head's solver and the steps it takes, or None if it does anything else."""
+    state, solver = State(steps), Solver([_EARLIER])
+    state.variables, state.solvers = head.variables.copy(), [solver]
+    reader = Interpreter(state, head.implicit)
+    try:
+        reader.run(text, Scope({**head.names, head.solver: solver}))
+    except Unreadable:
+        return None
+    if not last and (reader.exited or state.checked or solver.marks):
+        return None
+    if len(state.solvers) > 1 or len(state.variables) > len(head.variables):
+        return None
+    stated = solver.constraints()
+    return (tuple(stated[1:]), steps - state.left) if stated and stated[0] is _EARLIER else None
+
+
+@lru_cache(maxsize=50_000)
+def _line(head: _Head, line: str) -> tuple[tuple[Stated, ...], int] | None:
+    if _ENTANGLING.search(line) or line.count(f"{head.solver}.") > 1:
+        return None
+    return _follow(head, line, _LINE_STEPS, last=False)
+
+
+@lru_cache(maxsize=256)
+def _tail(head: _Head, text: str) -> tuple[tuple[Stated, ...], int] | None:
+    if "import" in text or "assertions" in text:
+        return None
+    return _follow(head, text, _TAIL_STEPS, last=True)
+
+
+def _read_by_line(code: str) -> Program | None:
+    first = _FIRST_ADD.search(code, 0, _PART_LENGTH)
+    head = first and _head(code[: first.start()], first[1])
+    if not first or not head:
+        return None
+    stated: list[Stated] = []
+    start, left = first[0], MAX_STEPS - _HEAD_STEPS - _TAIL_STEPS
+    lines = code[first.start() :].split("\n")
+    for index, line in enumerate(lines):
+        if line.startswith(start):
+            read = _line(head, line) if len(line) <= _LINE_LENGTH else None
+            if not read or (left := left - read[1]) < 0:
+                return None
+            stated += read[0]
+        elif line and not (line[0] == "#" and line.isprintable()):
+            tail = "\n".join(lines[index:])
+            if len(tail) > _PART_LENGTH or not (read := _tail(head, tail)):
+                return None
+            stated += read[0]
+            break
+    return program(head.variables.values(), stated)
+
+
+def read_program(code: str) -> Program:
+    if "\r" in code:
+        code = code.replace("\r\n", "\n").replace("\r", "\n")
+    code = code.removeprefix("\ufeff")
+    return (_read_by_line(code) if len(code) <= MAX_CODE // 4 else None) or read_whole(code)

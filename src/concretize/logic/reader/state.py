@@ -1,0 +1,148 @@
+"""What a program builds as it is read: its variables, its solvers, and the other objects it can hold."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from concretize.logic.problem import Problem
+from concretize.logic.reader.limits import (
+    MAX_SIZE,
+    MAX_STEPS,
+    MAX_VARIABLES,
+    Budget,
+    PastLimit,
+    Unreadable,
+)
+from concretize.logic.reader.symbolic import Expr, kind_of
+from concretize.logic.terms import Node
+
+VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_COLLECTIONS = (list, tuple, set, dict, *VIEWS)
+
+
+class Stated(NamedTuple):
+    """One constraint. `text` is the statement that added it, where that statement added nothing else."""
+
+    term: Node
+    size: int
+    text: str | None = None
+
+
+class Program(NamedTuple):
+    variables: tuple[Node, ...]
+    stated: tuple[Stated, ...]
+
+    def problem(self) -> Problem:
+        return Problem(self.variables, tuple(stated.term for stated in self.stated))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Function:
+    """Something the code may call. `run` takes the `State` and then the call's arguments."""
+
+    name: str
+    run: Callable[..., Any]
+
+    def __repr__(self) -> str:
+        return f"<function {self.name}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Module:
+    name: str
+    members: Mapping[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<module {self.name}>"
+
+
+@dataclass(eq=False, repr=False)
+class Solver:
+    """`marks` holds the length of `stated` at each open `push`; `asked` is `stated` at the first `check`."""
+
+    stated: list[Stated] = field(default_factory=list)
+    marks: list[int] = field(default_factory=list)
+    asked: list[Stated] | None = None
+    marks_when_asked: int = 0
+
+    def __repr__(self) -> str:
+        return "<solver>"
+
+    def constraints(self) -> list[Stated]:
+        """What it holds in the end, less any probe pushed after the check; if nothing, what was checked."""
+        if self.asked is None:
+            return self.stated
+        probes = self.marks[self.marks_when_asked :]
+        return self.stated[: probes[0] if probes else None] or self.asked
+
+
+class Exit(Exception):
+    """The code called `exit()`."""
+
+
+class State(Budget):
+    """Every operation on the code's values goes through here, so that all of them are paid for."""
+
+    __slots__ = ("checked", "solvers", "variables")
+
+    def __init__(self, steps: int = MAX_STEPS) -> None:
+        self.left = steps
+        self.variables: dict[str, Node] = {}
+        self.solvers: list[Solver] = []
+        self.checked: list[Solver] = []
+
+    def declare(self, sort: str, name: object) -> Expr:
+        if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= 200:
+            raise Unreadable(f"a variable's name must be 1 to 200 printable characters, not {kind_of(name)}")
+        self.spend(1)
+        variable = self.variables.setdefault(name, (sort, name))
+        if variable[0] != sort:
+            raise Unreadable(f"'{name}' is declared both as a Bool and as an Int")
+        if len(self.variables) > MAX_VARIABLES:
+            raise PastLimit(f"there are more than the limit of {MAX_VARIABLES:,} variables")
+        return Expr(variable, sort == "bool")
+
+    def items(self, value: Any) -> list[Any]:
+        """What a loop over `value` would see. A set is sorted, so that the hash seed does not matter."""
+        if not isinstance(value, (*_COLLECTIONS, str, range)):
+            raise Unreadable(f"{kind_of(value)} cannot be looped over")
+        self.spend(len(value))
+        if isinstance(value, set):
+            return sorted(self.weighed(value), key=lambda x: (0, x) if isinstance(x, int) else (1, repr(x)))
+        return list(value)
+
+    def weighed(self, value: Any) -> Any:
+        """Pay for everything inside `value`, before Python hashes, compares or prints it."""
+        waiting = [value]
+        while waiting:
+            item = waiting.pop()
+            if isinstance(item, _COLLECTIONS):
+                self.spend(len(item))
+                waiting += [*item, *item.values()] if isinstance(item, dict) else item
+            elif isinstance(item, Expr):
+                self.spend(item.size)
+            elif isinstance(item, str):
+                self.spend(len(item) // 16)
+            elif not isinstance(item, int):
+                kind_of(item)
+        return value
+
+    def call(self, function: object, *arguments: Any, **keywords: Any) -> Any:
+        if not isinstance(function, Function):
+            raise Unreadable(f"{kind_of(function)} cannot be called")
+        self.spend(1)
+        return function.run(self, *arguments, **keywords)
+
+    def program(self) -> Program:
+        """The first solver that was checked, or else the last that was given a constraint."""
+        if not self.solvers:
+            raise Unreadable("the code makes no Solver()")
+        ranked = [*self.checked, *reversed(self.solvers)]
+        stated = next(filter(None, (solver.constraints() for solver in ranked)), [])
+        return program(self.variables.values(), stated)
+
+
+def program(variables: Iterable[Node], stated: list[Stated]) -> Program:
+    if sum([constraint.size for constraint in stated]) > MAX_SIZE:
+        raise PastLimit(f"the constraints, written out, have more than the limit of {MAX_SIZE:,} parts")
+    return Program(tuple(variables), tuple(stated))

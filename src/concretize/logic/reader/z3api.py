@@ -1,0 +1,226 @@
+"""The part of Z3's Python API that can be read, over our own terms."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from concretize.logic.arithmetic import multiple
+from concretize.logic.reader.limits import Unreadable, number
+from concretize.logic.reader.state import VIEWS, Function, Module, Solver, State, Stated
+from concretize.logic.reader.symbolic import (
+    FOUND,
+    Expr,
+    alike,
+    binary,
+    boolean,
+    build,
+    integer,
+    kind_of,
+    product,
+    total,
+)
+from concretize.logic.terms import is_variable
+
+
+def _spread(state: State, arguments: tuple[Any, ...]) -> list[Any]:
+    """Z3 takes either several arguments or one collection of them."""
+    if len(arguments) == 1 and isinstance(arguments[0], (list, tuple, set, *VIEWS)):
+        return state.items(arguments[0])
+    return list(arguments)
+
+
+def _whole(value: object) -> int:
+    if not isinstance(value, int):
+        raise Unreadable(f"Z3 expects a Python integer here, not {kind_of(value)}")
+    return int(value)
+
+
+def _one(sort: str, state: State, name: object) -> Expr:
+    return state.declare(sort, name)
+
+
+def _several(sort: str, state: State, names: object) -> list[Expr]:
+    listed = state.weighed(names).split(" ") if isinstance(names, str) else state.items(names)
+    return [state.declare(sort, name) for name in listed]
+
+
+def _vector(sort: str, state: State, prefix: object, sz: object) -> list[Expr]:
+    if not isinstance(prefix, str):
+        raise Unreadable(f"a vector's prefix must be a string, not {kind_of(prefix)}")
+    return [state.declare(sort, f"{prefix}__{index}") for index in range(_whole(sz))]
+
+
+def _fresh(sort: str, state: State, prefix: str = "k") -> Expr:
+    return state.declare(sort, f"{state.weighed(prefix)}!{len(state.variables)}")
+
+
+def _const(make: Callable[..., Any], state: State, name: object, sort: object) -> Any:
+    if sort not in (_SORTS["bool"], _SORTS["int"]):
+        raise Unreadable("only IntSort() and BoolSort() can be read")
+    return make("bool" if sort is _SORTS["bool"] else "int", state, name)
+
+
+def _connective(op: str, state: State, *arguments: Any) -> Expr:
+    return build(op, True, [boolean(value) for value in _spread(state, arguments)])
+
+
+def _if(_: State, condition: object, then: object, otherwise: object) -> Expr:
+    branches = alike((then, otherwise))
+    return build("if", branches[0].is_bool, (boolean(condition), *branches))
+
+
+def _fold(combine: Callable[[list[Expr]], Expr], native: Callable[..., int], state: State, *given: Any) -> Any:
+    values = _spread(state, given)
+    if any(isinstance(value, Expr) for value in values):
+        return combine([integer(value) for value in values])
+    result = native(())
+    for value in values:
+        result = number(native((result, _whole(value))))
+    return result
+
+
+def _distinct(state: State, *arguments: Any) -> Expr:
+    values = _spread(state, arguments)
+    if not any(isinstance(value, Expr) for value in values):
+        raise Unreadable("Distinct needs at least one Z3 expression")
+    return build("distinct", True, alike(values))
+
+
+def _abs(_: State, value: object) -> Expr:
+    if isinstance(value, Expr) and value.is_bool:
+        raise Unreadable("Abs needs an integer, not a Z3 Boolean")
+    return build("abs", False, (integer(value),))
+
+
+def _count(op: str, state: State, *arguments: Any) -> Expr:
+    *values, bound = _spread(state, arguments)
+    if not any(isinstance(value, Expr) for value in values) or _whole(bound) < 0:
+        raise Unreadable("AtMost and AtLeast take Z3 Booleans, one by one, and then a count")
+    return build(op, True, [integer(bound), *map(boolean, values)])
+
+
+def _weighted(op: str, comparison: str, state: State, args: object, k: object) -> Expr:
+    pairs = [(boolean(value), _whole(weight)) for value, weight in map(state.items, state.items(args))]
+    if not pairs:
+        raise Unreadable("PbEq, PbLe and PbGe need at least one (Boolean, weight) pair")
+    if _whole(k) >= 0 and all(weight == 1 for _, weight in pairs):
+        return build(op, True, [integer(k), *(value for value, _ in pairs)])
+    return binary(comparison, total([_if(state, value, weight, 0) for value, weight in pairs]), _whole(k))
+
+
+def _exists(state: State, bound: object, body: object) -> Expr:
+    """Only `Exists([k], e == k*m)`, which says that `m` divides `e`."""
+    names, claim = _spread(state, (bound,)), state.weighed(boolean(body))
+    if len(names) == 1 and is_variable(integer(names[0]).term):
+        found = multiple(claim.term, names[0].term)
+        if found:
+            return Expr(("==", ("%", *found), 0), True, 3 * claim.size, claim.depth + 3)
+    raise Unreadable("Exists can be read only as a congruence, such as Exists([k], a == b + k*MOD)")
+
+
+def _solver(state: State) -> Solver:
+    state.solvers.append(Solver())
+    return state.solvers[-1]
+
+
+def add(solver: Solver, state: State, *arguments: Any) -> None:
+    values = [boolean(value) for value in _spread(state, arguments)]
+    solver.stated += [Stated(value.term, value.size) for value in values]
+
+
+def _push(solver: Solver, _: State) -> None:
+    solver.marks.append(len(solver.stated))
+
+
+def _pop(solver: Solver, _: State, num: object = 1) -> None:
+    if not 0 <= _whole(num) <= len(solver.marks):
+        raise Unreadable("pop() has no push() to undo")
+    for _level in range(_whole(num)):
+        del solver.stated[solver.marks.pop() :]
+    solver.marks_when_asked = min(solver.marks_when_asked, len(solver.marks))
+
+
+def _reset(solver: Solver, _: State) -> None:
+    solver.stated, solver.marks, solver.marks_when_asked = [], [], 0
+
+
+def _check(solver: Solver, state: State, *assumptions: Any) -> object:
+    if solver.asked is None:
+        assumed = Solver()
+        add(assumed, state, *assumptions)
+        solver.asked, solver.marks_when_asked = solver.stated + assumed.stated, len(solver.marks)
+        state.checked.append(solver)
+    return FOUND
+
+
+def _model(solver: Solver, _: State) -> object:
+    if solver.asked is None:
+        raise Unreadable("model() is called before check()")
+    return FOUND
+
+
+def _assertions(solver: Solver, state: State) -> list[Expr]:
+    # A constraint's depth is not kept, and its size is a bound on it.
+    return [Expr(c.term, True, c.size, min(c.size, 90)) for c in state.items(solver.stated)]
+
+
+def _solve(state: State, *arguments: Any) -> None:
+    solver = _solver(state)
+    add(solver, state, *arguments)
+    _check(solver, state)
+
+
+def _ignore(*_: Any, **__: Any) -> None:
+    return None
+
+
+SOLVER_METHODS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("add", "append", "insert", "assert_exprs"), add),
+    "assert_and_track": lambda solver, state, a, p: add(solver, state, boolean(a)),
+    "push": _push,
+    "pop": _pop,
+    "reset": _reset,
+    "check": _check,
+    "model": _model,
+    "assertions": _assertions,
+    **dict.fromkeys(("set", "sexpr", "to_smt2"), _ignore),
+}
+
+_SORTS = {"bool": Module("BoolSort", {}), "int": Module("IntSort", {})}
+_MAKERS = {"{}": _one, "{}s": _several, "{}Vector": _vector, "Fresh{}": _fresh}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name.format(sort.title()): partial(make, sort) for name, make in _MAKERS.items() for sort in _SORTS},
+    "BoolSort": lambda _: _SORTS["bool"],
+    "IntSort": lambda _: _SORTS["int"],
+    "Const": partial(_const, _one),
+    "Consts": partial(_const, _several),
+    "BoolVal": lambda state, value: boolean(bool(state.weighed(value))),
+    "IntVal": lambda _, value: integer(_whole(value)),
+    "And": partial(_connective, "and"),
+    "Or": partial(_connective, "or"),
+    "Not": lambda _, p: build("not", True, (boolean(p),)),
+    "Implies": lambda _, p, q: build("implies", True, (boolean(p), boolean(q))),
+    "Xor": lambda _, p, q: build("xor", True, (boolean(p), boolean(q))),
+    "If": _if,
+    "Sum": partial(_fold, total, sum),
+    "Product": partial(_fold, product, math.prod),
+    "Distinct": _distinct,
+    "Abs": _abs,
+    "AtMost": partial(_count, "atmost"),
+    "AtLeast": partial(_count, "atleast"),
+    "PbLe": partial(_weighted, "atmost", "<="),
+    "PbGe": partial(_weighted, "atleast", ">="),
+    "PbEq": partial(_weighted, "exactly", "=="),
+    "Exists": _exists,
+    **dict.fromkeys(("Solver", "SimpleSolver", "Optimize"), _solver),
+    "SolverFor": lambda state, logic: _solver(state),
+    "solve": _solve,
+    **dict.fromkeys(("set_param", "set_option"), _ignore),
+    **dict.fromkeys(("is_true", "is_false"), lambda *_: FOUND),
+}
+Z3 = Module(
+    "z3",
+    {name: Function(name, run) for name, run in _FUNCTIONS.items()}
+    | dict.fromkeys(("sat", "unsat", "unknown"), FOUND),
+)
