@@ -1,0 +1,10 @@
+"""The built-in writer of puzzles, which needs no model and is faithful by construction.
+
+A constraint becomes one or more rules (`rules`), each variable gets a part in a setting (`casting`), each
+rule is poured into a sentence form (`sentences`), and the sentences are laid out as a story (`story`).
+"""
+
+from concretize.puzzles.narrator.style import WORDINGS, Style
+from concretize.puzzles.narrator.telling import narrate
+
+__all__ = ["WORDINGS", "Style", "narrate"]

@@ -1,0 +1,91 @@
+"""The paragraphs that bring in the variables and state their ranges."""
+
+from collections.abc import Iterator, Mapping
+
+from concretize.logic.problem import Problem, Range
+from concretize.logic.terms import Term, is_variable
+from concretize.puzzles.narrator.casting import Cast
+from concretize.puzzles.narrator.english import capital, listed, number
+from concretize.puzzles.narrator.forms import Deck
+from concretize.puzzles.narrator.pieces import Passage, Piece, spaced
+from concretize.puzzles.narrator.settings import Setting
+
+# More facts than this are left to the definitions, because a list of them all would be no story.
+_MAX_LISTED = 6
+
+
+class Introduction:
+    def __init__(self, cast: Cast, bounds: Mapping[str, Range], setting: Setting, deck: Deck) -> None:
+        self.cast, self.bounds, self.setting, self.deck = cast, bounds, setting, deck
+
+    def paragraphs(self, problem: Problem) -> list[Passage]:
+        remainders = self._said("remainders") if any(map(_has_remainder, problem.constraints)) else []
+        return [
+            spaced([*self._quantities(), self._facts()]),
+            spaced([*self._cycle(), *self._scores(), remainders]),
+        ]
+
+    def _said(self, kind: str, **values: str) -> Passage:
+        return [Piece(capital(self.deck.say(f"introduction.{kind}", **values)), "range")]
+
+    def _named(self, kind: str) -> list[str]:
+        return [name for name, (part, _) in self.cast.numbers.items() if part.kind == kind]
+
+    def _facts(self) -> Passage:
+        if not 0 < len(self.cast.facts) <= _MAX_LISTED:
+            return []
+        return self._said(
+            "facts", list=listed([f"whether {fact[0].yes}" for fact in self.cast.facts.values()])
+        )
+
+    def _quantities(self) -> Iterator[Passage]:
+        if names := self._named("quantity"):
+            yield [Piece(capital(self.deck.say("introduction.quantities")))]
+        for name in names:
+            yield self._range(name)
+
+    def _cycle(self) -> Iterator[Passage]:
+        for size in self._named("size"):
+            assert self.setting.cycle
+            yield [Piece(self.setting.cycle.scene, "range")]
+            yield self._range(size)
+            yield from self._ranges(self._named("position"))
+
+    def _scores(self) -> Iterator[Passage]:
+        if names := self._named("score"):
+            yield self._said("scores")
+            yield from self._ranges([name for name in names if name in self.bounds])
+
+    def _range(self, name: str) -> Passage:
+        part, bound = self.cast.numbers[name][0], self.bounds[name]
+        if isinstance(bound.high, str):
+            size = self.cast.numbers[bound.high][0].noun
+            text = self.deck.say("range.below", noun=part.noun, low=number(bound.low), size=size)
+        else:
+            amount = self.deck.say("range", low=number(bound.low), high=number(bound.high))
+            counted = part.kind == "quantity"
+            text = f"{part.clause(amount, bound.high == 1)}." if counted else f"{part.noun} is {amount}."
+        return [Piece(capital(text), "range", bound.constraint)]
+
+    def _ranges(self, names: list[str]) -> Iterator[Passage]:
+        """A range is spelt out once, and the other variables that have it follow in one sentence."""
+        groups: dict[tuple[int, int | str], list[str]] = {}
+        for name in names:
+            groups.setdefault((self.bounds[name].low, self.bounds[name].high), []).append(name)
+        for first, *rest in groups.values():
+            yield self._range(first)
+            if rest:
+                yield self._likewise(rest)
+
+    def _likewise(self, names: list[str]) -> Passage:
+        *head, last = (
+            [Piece(self.cast.numbers[name][0].noun, "range", self.bounds[name].constraint)] for name in names
+        )
+        nouns = spaced([spaced(head, ", "), last], " and ")
+        return [Piece(capital(self.deck.say("range.likewise")) + " ", "range"), *nouns, Piece(".")]
+
+
+def _has_remainder(term: Term) -> bool:
+    if isinstance(term, int) or is_variable(term):
+        return False
+    return term[0] == "%" or any(map(_has_remainder, term[1:]))

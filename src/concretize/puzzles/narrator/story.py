@@ -1,0 +1,172 @@
+"""Lays rules out in paragraphs. `shuffle`, `symbols`, `dialogue`, `padding` and `distractors` act here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+from concretize.logic.printing import show
+from concretize.logic.problem import Range
+from concretize.logic.terms import Node
+from concretize.puzzles.narrator.casting import Cast
+from concretize.puzzles.narrator.clauses import Voice
+from concretize.puzzles.narrator.english import capital, listed
+from concretize.puzzles.narrator.forms import Deck
+from concretize.puzzles.narrator.literals import Fact, comparison
+from concretize.puzzles.narrator.pieces import Passage, Piece, spaced
+from concretize.puzzles.narrator.sentences import Streams
+from concretize.puzzles.narrator.settings import Setting
+from concretize.puzzles.narrator.style import Style
+
+_LINKED = 0.3
+_RULES_IN_A_PARAGRAPH = 4
+
+
+@dataclass(frozen=True)
+class Told:
+    """A constraint and its sentences. `branching` marks one that "unless" or "only if" can state."""
+
+    constraint: int
+    term: Node
+    text: str
+    branching: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    setting: Setting
+    cast: Cast
+    bounds: Mapping[str, Range]
+    style: Style
+    streams: Streams
+
+    def story(self, introduction: Sequence[Passage], told: Sequence[Told]) -> Passage:
+        rules = self._rules(told)
+        # One list of asides before the rules, and one after each of them.
+        asides: list[list[Passage]] = [[] for _ in range(len(rules) + 1)]
+        if "padding" in self.style.wordings:
+            self._pad(asides)
+        if "distractors" in self.style.wordings:
+            self._distract(asides)
+        opening, closing = [Piece(self.setting.opening)], [Piece(self.setting.closing)]
+        body = self._body(rules, asides[1:])
+        return spaced([opening, spaced(asides[0]), *introduction, *body, closing], "\n\n")
+
+    def _deck(self, name: str) -> Deck:
+        return Deck(self.style.half, self.streams(name))
+
+    def _order(self, size: int) -> list[int]:
+        order = list(range(size))
+        if "shuffle" not in self.style.wordings:
+            return order
+        shuffled = self.streams("shuffle").shuffled(order)
+        return order[::-1] if shuffled == order else shuffled
+
+    def _rules(self, told: Sequence[Told]) -> list[Passage]:
+        """Each rule as it will stand, in the story's order."""
+        deck, order = self._deck("links"), self._order(len(told))
+        passages = []
+        for index, rule in enumerate(told):
+            link = deck.say("link") if deck.rng.random() < _LINKED else ""
+            if link and index not in (0, order[0]):
+                passages.append([Piece(f"{capital(link)} "), Piece(rule.text, "rule", rule.constraint)])
+            else:
+                passages.append([Piece(capital(rule.text), "rule", rule.constraint)])
+        if "symbols" in self.style.wordings and told:
+            self._symbolize(told, passages)
+        return [passages[index] for index in order]
+
+    def _symbolize(self, told: Sequence[Told], passages: list[Passage]) -> None:
+        """A third of the rules become code. One stays in prose for the other wordings to show in."""
+        deck = self._deck("symbols")
+        kept = next((index for index, rule in enumerate(told) if rule.branching), 0)
+        others = [index for index in range(len(told)) if index != kept] or [kept]
+        for index in sorted(deck.rng.sample(others, max(1, len(told) // 3))):
+            code = Piece(show(told[index].term), "symbols", told[index].constraint)
+            passages[index] = [Piece(capital(deck.say("symbols")) + " "), code, Piece(".")]
+
+    def _pad(self, asides: list[list[Passage]]) -> None:
+        deck, people = self._deck("padding"), cycle(self.setting.cast)
+        stock = [
+            capital(form.fill({"who": next(people)})) for form in deck.rng.shuffled(deck.forms["padding"])
+        ]
+        own = list(self.setting.padding)
+        stock = stock[: len(asides) + 8]
+        asides[0] += ([Piece(text)] for text in own[:2])
+        places = cycle(deck.rng.shuffled(range(len(asides))))
+        for text in own[2:] + stock:
+            asides[next(places)].append([Piece(text)])
+
+    def _distract(self, asides: list[list[Passage]]) -> None:
+        """Wishes and hunches about the story's own variables, right or wrong by the toss of a coin."""
+        deck = self._deck("distractors")
+        names = cycle(deck.rng.shuffled([*self.cast.facts, *self.cast.numbers]))
+        wanted = min(max(2, len(asides) // 3), len(asides), len(deck.forms["distractor"]))
+        for place in sorted(deck.rng.sample(range(len(asides)), wanted)):
+            name = next(names)
+            if name in self.cast.facts:
+                guess = Voice(self.cast).clause(Fact(name, deck.rng.random() < 0.5))
+            else:
+                value = deck.rng.between(*self._likely(name))
+                guess = Voice(self.cast).clause(comparison("==", ("int", name), value))
+            text = deck.say("distractor", who=deck.rng.choice(self.setting.cast), clause=guess)
+            asides[place or len(asides) - 1].append([Piece(capital(text))])
+
+    def _likely(self, name: str) -> tuple[int, int]:
+        bound = self.bounds.get(name, Range(0, 9, 0))
+        if isinstance(bound.high, int):
+            return bound.low, bound.high
+        return bound.low, max(bound.low, self.bounds.get(bound.high, bound).low - 1)
+
+    def _body(self, rules: Sequence[Passage], asides: Sequence[list[Passage]]) -> Iterator[Passage]:
+        deck = self._deck("paragraphs")
+        count = max(1, round(len(rules) / _RULES_IN_A_PARAGRAPH))
+        cuts = [len(rules) * index // count for index in range(count + 1)]
+        leads = [self.setting.lead, *self._interludes(count - 1, deck)]
+        talk = _Talk(self.setting.cast, self._deck("dialogue")) if "dialogue" in self.style.wordings else None
+        for index, lead in enumerate(leads):
+            group = list(zip(rules, asides, strict=True))[cuts[index] : cuts[index + 1]]
+            head = [Piece(lead)] if lead else []
+            if talk:
+                yield spaced([head, [] if index else talk.opening()])
+                yield from talk.turns(group)
+            else:
+                yield spaced([head, *(passage for rule, after in group for passage in (rule, *after))])
+
+    def _interludes(self, count: int, deck: Deck) -> list[str]:
+        """The setting's own come first and keep their order. When all run out, paragraphs start bare."""
+        own = self.setting.interludes
+        chosen = [own[index] for index in sorted(deck.rng.sample(range(len(own)), min(count, len(own))))]
+        for _ in range(count - len(chosen)):
+            fresh = len(chosen) < len(own) + len(deck.forms["interlude"])
+            text = capital(deck.say("interlude", who=deck.rng.choice(self.setting.cast))) if fresh else ""
+            chosen.insert(deck.rng.between(0, len(chosen)), text)
+        return chosen
+
+
+class _Talk:
+    """The cast takes turns to say the rules aloud. Asides stay outside the quotation marks."""
+
+    def __init__(self, people: Sequence[str], deck: Deck) -> None:
+        self.people, self.deck, self.speaker = people, deck, ""
+
+    def opening(self) -> Passage:
+        return [Piece(capital(self.deck.say("dialogue.opening", people=listed(self.people))))]
+
+    def turns(self, group: Sequence[tuple[Passage, list[Passage]]]) -> Iterator[Passage]:
+        said: list[Passage] = []
+        for index, (rule, after) in enumerate(group, start=1):
+            said.append(rule)
+            if after or len(said) == 2 or index == len(group) or self.deck.rng.random() < 0.5:
+                yield spaced([self._turn(spaced(said)), *after])
+                said = []
+
+    def _turn(self, speech: Passage) -> Passage:
+        self.speaker = self.deck.rng.choice(
+            [who for who in self.people if who != self.speaker] or self.people
+        )
+        if self.deck.rng.random() < 0.4:
+            before = capital(self.deck.say("dialogue.before", who=self.speaker))
+            return [Piece(f'{before} "'), *speech, Piece('"')]
+        last = speech[-1]._replace(text=speech[-1].text.removesuffix("."))
+        after = self.deck.say("dialogue.after", who=self.speaker)
+        return [Piece('"'), *speech[:-1], last, Piece(f'," {after}')]

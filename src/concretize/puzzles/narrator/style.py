@@ -1,0 +1,47 @@
+"""The narrator's switches."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from concretize.core.errors import InputError
+
+Half = Literal["a", "b"]
+HALVES: tuple[Half, ...] = ("a", "b")
+
+WORDINGS = (
+    "conditionals",
+    "double-negation",
+    "negated-definitions",
+    "aliases",
+    "dialogue",
+    "padding",
+    "distractors",
+    "symbols",
+    "typos",
+    "shuffle",
+)
+
+
+@dataclass(frozen=True)
+class Style:
+    """How to tell a template. No style changes its logic or its answer key.
+
+    `wordings` are kept in the order of `WORDINGS`. `half` keeps to one of two disjoint halves of the settings
+    and sentence forms. `settings` are files, or folders of files, that join the built-in settings, and
+    `setting` names the one to use.
+    """
+
+    wordings: tuple[str, ...] = ()
+    half: Half | None = None
+    settings: tuple[Path, ...] = ()
+    setting: str | None = None
+
+    def __post_init__(self) -> None:
+        for wording in self.wordings:
+            if wording not in WORDINGS:
+                raise InputError(f"{wording!r} is not a wording; choose from {', '.join(WORDINGS)}")
+        if self.half not in (None, *HALVES):
+            raise InputError(f"{self.half!r} is not a half of the narrator; choose a or b")
+        object.__setattr__(self, "wordings", tuple(name for name in WORDINGS if name in self.wordings))
+        object.__setattr__(self, "settings", tuple(map(Path, self.settings)))

@@ -1,0 +1,57 @@
+"""The `typos` wording: slips of the hand in words that carry no logic.
+
+A word is safe from them if any rule's form uses it, if it is a number, a name or short, or if it starts like a
+negation. A slip keeps the first and last letters and never makes another word of the same story.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from concretize.core.seeds import Rng
+from concretize.puzzles.narrator.english import NUMBER_WORDS
+from concretize.puzzles.narrator.forms import forms
+from concretize.puzzles.narrator.pieces import Passage
+
+_WORD = re.compile(r"(?<![\w'-])(?!un|non|dis)[a-z]{5,}(?![\w'-])")
+_SHARE = 4
+_FILLER = ("padding", "interlude", "dialogue", "player")
+_BUILT_BY_CODE = (
+    "absolute anything between count difference distance divided equal every exactly fewer least minus negative "
+    "neither never nobody nothing number numbered product remainder result rounded subtract times twice value "
+    "whether without"
+)
+
+
+@cache
+def _logic_words() -> frozenset[str]:
+    texts = [
+        form.text for kind, group in forms(None).items() if not kind.startswith(_FILLER) for form in group
+    ]
+    return NUMBER_WORDS.union(re.findall("[a-z]+", " ".join([*texts, _BUILT_BY_CODE])))
+
+
+def _slip(word: str, rng: Rng) -> str:
+    at = rng.between(1, len(word) - 3)
+    how = rng.below(3 if len(word) > 6 else 2)
+    if how == 0 and word[at] != word[at + 1]:
+        return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+    return word[:at] + word[at + 1 :] if how == 2 else word[:at] + word[at] + word[at:]
+
+
+def with_typos(story: Passage, definitions: Iterable[str], rng: Rng) -> Passage:
+    """One in four of the words that may have a slip gets one, and at least one in each rule that has any."""
+    everything = " ".join([*(piece.text for piece in story), *definitions]).lower()
+    taken = _logic_words().union(re.findall("[a-z]+", everything))
+
+    def mistyped(text: str) -> str:
+        words = [word for word in _WORD.finditer(text) if word[0] not in _logic_words()]
+        chosen = rng.sample(words, -(-len(words) // _SHARE))
+        for word in sorted(chosen, key=lambda word: -word.start()):
+            if (slip := _slip(word[0], rng)) not in taken:
+                text = text[: word.start()] + slip + text[word.end() :]
+        return text
+
+    return [
+        piece if piece.kind == "symbols" else piece._replace(text=mistyped(piece.text)) for piece in story
+    ]
