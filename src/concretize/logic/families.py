@@ -29,12 +29,13 @@ _RANGE_OPTIONS = {
 }
 # Past these, proving that a solution is unique no longer takes a fraction of a second.
 MAX_BOOLEANS = 200
-MAX_INT_FAMILY_VALUES = 100
+MAX_INT_FAMILY_VALUES = 80
 MAX_ABELIAN_SIZE = (8, 12, 8)
 MAX_ABELIAN_COMBINATIONS = 10**8
 MAX_VALUES = {"int": 20, "abelian": 101}
 MAX_MAGNITUDE = 1000
-MAX_MODULUS = 31
+MAX_MODULUS = 24
+MAX_MODULI = 12
 MAX_CONSTRAINTS = 100
 
 
@@ -169,6 +170,8 @@ def _abelian_layout(spec: Spec, integers: int, booleans: int, group: int) -> Lay
     _require(all(a <= n <= b for a, n, b in sizes), spec, "2i1b1g to {}i{}b{}g".format(*MAX_ABELIAN_SIZE))
     values = _values(spec, range(10), fewest=3)
     moduli = _span("--mod-min and --mod-max", spec.mod_min, spec.mod_max, range(5, 10), 2, MAX_MODULUS)
+    if len(moduli) > MAX_MODULI:
+        raise InputError(f"--mod-min and --mod-max: span {len(moduli)} values; give at most {MAX_MODULI}")
     fits = max(len(values) ** integers, moduli[-1] ** group) <= MAX_ABELIAN_COMBINATIONS
     limit = f"at most {MAX_ABELIAN_COMBINATIONS:,} combinations of the integers, and of the group's variables"
     _require(fits, spec, f"fewer variables or narrower ranges, with {limit}")

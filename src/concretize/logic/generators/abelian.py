@@ -32,15 +32,13 @@ class _Builder:
         """Add a fair constraint, false of `against` if that is given. False when none was found."""
         for _ in range(_DRAWS_FOR_A_RULE):
             rule = self.part.rng.choice(kinds)()
-            if not (against and rule.holds(against)) and self._fair(rule):
+            if rule and not (against and rule.holds(against)) and self._fair(rule):
                 self.rules.append(rule)
                 return True
         return False
 
     def _fair(self, rule: Rule) -> bool:
         part = self.part
-        if isinstance(part, Cycle) and rule.term[2] >= part.layout.moduli[0]:
-            return False
         if any(rule.scope == other.scope and rule.table == other.table for other in self.rules):
             return False
         free = zip(rule.scope, possible_values(rule.table), strict=True)
@@ -89,16 +87,27 @@ class AbelianGenerator:
         counts = self.layout.counts
         wanted = rng.choice(counts)
         for _ in range(_ANSWERS):
-            quantities, cycle = _Builder(Quantities(self.layout, rng)), _Builder(Cycle(self.layout, rng))
-            for _ in range(_TRIES_FOR_AN_ANSWER):
-                if cycle.close(counts[-1] - 2) and quantities.close(counts[-1] - len(cycle.rules)):
-                    _pad(quantities, cycle, wanted)
-                    if len(quantities.rules) + len(cycle.rules) in counts:
-                        return quantities, cycle
+            quantities = _Builder(Quantities(self.layout, rng))
+            cycle = _Builder(Cycle(self.layout, rng, small_residues=True))
+            if _close_both(quantities, cycle, counts[-1]):
+                _pad(quantities, cycle, wanted)
+                if len(quantities.rules) + len(cycle.rules) in counts:
+                    return quantities, cycle
         raise InputError(
-            f"{counts[0]} to {counts[-1]} constraints seldom leave exactly one solution at this size and these "
-            "ranges; raise --max-constraints, lower --min-constraints or change the size"
+            f"{counts[0]} to {counts[-1]} constraints seldom leave exactly one solution at this size and "
+            "these ranges; raise --max-constraints, lower --min-constraints or change the size"
         )
+
+
+def _close_both(quantities: _Builder, cycle: _Builder, most: int) -> bool:
+    """Draw the parts, and draw them again, until both have one solution with `most` constraints in all."""
+    fitted = False
+    for attempt in range(_TRIES_FOR_AN_ANSWER):
+        if not fitted or attempt % 4 == 0:
+            fitted = cycle.close(most - len(quantities.part.layout.integers))
+        if fitted and quantities.close(most - len(cycle.rules)):
+            return True
+    return False
 
 
 def _pad(quantities: _Builder, cycle: _Builder, wanted: int) -> None:

@@ -13,7 +13,7 @@ from concretize.logic.generators.drafts import boolean_literal
 from concretize.logic.generators.tables import Rule, Table, congruence_table, linear_table
 from concretize.logic.terms import Node
 
-Kind = Callable[[], Rule]
+Kind = Callable[[], Rule | None]
 
 
 class Part:
@@ -103,10 +103,14 @@ class Quantities(Part):
 
 
 class Cycle(Part):
-    """`MOD`, then the group's variables. A table reads its constraint as a congruence."""
+    """`MOD`, then the group's variables. A table reads its constraint as a congruence.
 
-    def __init__(self, layout: Layout, rng: Rng) -> None:
+    With `small_residues`, a draw whose right side is not below every modulus gives None.
+    """
+
+    def __init__(self, layout: Layout, rng: Rng, *, small_residues: bool) -> None:
         super().__init__(layout, rng)
+        self.residues = layout.moduli[0 if small_residues else -1]
         self.widths = [len(layout.moduli)] + [layout.moduli[-1]] * len(layout.group)
         index = rng.below(len(layout.moduli))
         self.answer = [index, *(rng.below(layout.moduli[index]) for _ in layout.group)]
@@ -118,10 +122,12 @@ class Cycle(Part):
         group = dict(zip(self.layout.group, self.answer[1:], strict=True))
         return {**group, "MOD": self.layout.moduli[self.answer[0]]}
 
-    def modular(self) -> Rule:
+    def modular(self) -> Rule | None:
         moduli = self.layout.moduli
         total, weights = self._weighted(self.layout.group)
         residue = sum(w * self.answer[1 + index] for index, w in weights.items()) % moduli[self.answer[0]]
+        if residue >= self.residues:
+            return None
         factors = tuple(weights.values())
         table = tuple([congruence_table(factors, residue % m, m, moduli[-1]) for m in moduli])
         return Rule(("==", ("%", total, ("int", "MOD")), residue), (0, *(1 + i for i in weights)), table)

@@ -78,11 +78,11 @@ class PaperGenerator:
         wanted = rng.choice(self.layout.counts)
         for _ in range(_RESTARTS):
             solver = self._solver([])
-            kinds = Quantities(self.layout, rng).kinds + Cycle(self.layout, rng).kinds
+            kinds = Quantities(self.layout, rng).kinds + Cycle(self.layout, rng, small_residues=False).kinds
             constraints: list[Node] = []
             while len(constraints) < wanted:
-                if self._keeps(solver, candidate := rng.choice(kinds)().term):
-                    constraints.append(candidate)
+                if (rule := rng.choice(kinds)()) and self._keeps(solver, rule.term):
+                    constraints.append(rule.term)
             if solver.check() == z3.sat and self._unique(solver, model := self._values(solver)):
                 return Draft(constraints, model)
         raise InputError(

@@ -61,24 +61,39 @@ def possible_values(table: Table) -> tuple[int, ...]:
 
 
 def rival(rules: Sequence[Rule], orders: Sequence[Sequence[int]], answer: list[int]) -> list[int] | None:
-    """A solution other than `answer`, trying each variable's values in the order given."""
-    ending: list[list[tuple[tuple[int, ...], Table]]] = [[] for _ in answer]
-    for rule in rules:
-        ending[rule.scope[-1]].append((rule.scope[:-1], rule.table))
-    values, last = list(answer), len(answer) - 1
+    """A solution other than `answer`, trying each variable's values in the order given.
 
-    def extend(position: int) -> bool:
-        allowed = -1
-        for earlier, table in ending[position]:
+    This is backtracking with backjumping: a dead end returns the bitset of the earlier variables that are
+    to blame for it, and the other variables are not tried again.
+    """
+    ending: list[list[tuple[tuple[int, ...], Table, int]]] = [[] for _ in answer]
+    for _, scope, table in sorted(rules, key=lambda rule: rule.scope[-2]):
+        ending[scope[-1]].append((scope[:-1], table, _bitset(scope[:-1])))
+    values, end = list(answer), len(answer)
+
+    def dead_end(position: int) -> int | None:
+        if position == end:
+            return -1 if values == answer else None
+        allowed, blamed = -1, 0
+        for earlier, table, culprits in ending[position]:
             for other in earlier:
                 table = table[values[other]]
-            if not (allowed := allowed & table):
-                return False
+            allowed &= table
+            blamed |= culprits
+            if not allowed:
+                return blamed
         for value in orders[position]:
             if allowed >> value & 1:
                 values[position] = value
-                if values != answer if position == last else extend(position + 1):
-                    return True
-        return False
+                deeper = dead_end(position + 1)
+                if deeper is None or not deeper >> position & 1:
+                    return deeper
+                blamed |= deeper
+        return blamed
 
-    return values if extend(0) else None
+    return values if dead_end(0) is None else None
+
+
+@lru_cache(_CACHED)
+def _bitset(positions: tuple[int, ...]) -> int:
+    return sum(1 << position for position in positions)
