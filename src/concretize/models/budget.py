@@ -1,0 +1,180 @@
+"""Counts what is spent, and holds a run within its budgets.
+
+A call reserves the most that it can use before it is sent: a token for each byte of the prompt, plus the
+cap. It waits while other reservations may still be freed, so a budget slows a run before it stops it.
+"""
+
+import asyncio
+import math
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from concretize.core.errors import InputError, Unfinished
+from concretize.models.calls import Call
+from concretize.models.journal import Usage
+from concretize.models.names import parse
+from concretize.models.settings import Limits, Model
+
+# What a chat template may add to a prompt, its own system message included.
+_TEMPLATE_TOKENS = 128
+# Where only a call's total cost is known, a prompt token is taken to cost between these shares of a reply token.
+_SHARES = (0.1, 1.0)
+
+
+@dataclass
+class _Account:
+    """One model's charges. `rates` has, for each share, the dearest price of a reply token that they imply."""
+
+    prices: tuple[float, float] | None = None
+    free: bool = False
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    recorded_cost: float = 0
+    charges: int = 0
+    rates: dict[float, float] = field(default_factory=dict)
+
+    def add(self, usage: Usage) -> None:
+        self.charges += 1
+        self.prompt_tokens += usage.prompt_tokens
+        self.completion_tokens += usage.completion_tokens
+        cost = (
+            usage.cost
+            if usage.cost is not None
+            else self.at_most(usage.prompt_tokens, usage.completion_tokens)
+        )
+        self.recorded_cost += cost or 0
+        for share in _SHARES if usage.cost is not None else ():
+            rate = (cost or 0) / max(usage.completion_tokens + share * usage.prompt_tokens, 1)
+            self.rates[share] = max(rate, self.rates.get(share, 0))
+
+    def at_most(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        if self.prices:
+            return (prompt_tokens * self.prices[0] + completion_tokens * self.prices[1]) / 1e6
+        costs = [rate * (completion_tokens + share * prompt_tokens) for share, rate in self.rates.items()]
+        return max(costs, default=0 if self.free else None)
+
+    @property
+    def cost(self) -> float:
+        return (
+            (self.at_most(self.prompt_tokens, self.completion_tokens) or 0)
+            if self.prices
+            else self.recorded_cost
+        )
+
+
+def worst_case(model: str, call: Call) -> Usage:
+    return Usage(model, call.size + _TEMPLATE_TOKENS, call.cap)
+
+
+def _needs_prices(name: str) -> InputError:
+    return InputError(
+        f"--max-cost: {name} does not report its cost; give its --price-in and --price-out "
+        "(for a million tokens), or use --max-tokens-total"
+    )
+
+
+class Budget:
+    """The user's prices, where given, apply to all of a model's tokens. Otherwise the reported cost counts."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._max_tokens = math.inf if limits.max_tokens_total is None else limits.max_tokens_total
+        self._max_cost = math.inf if limits.max_cost is None else limits.max_cost
+        self._accounts: defaultdict[str, _Account] = defaultdict(_Account)
+        self._reserved: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
+        self._in_flight = 0
+        self._queue = asyncio.Lock()
+        self._freed = asyncio.Event()
+
+    def register(self, model: Model) -> None:
+        provider, account = parse(model.name).provider, self._accounts[model.name]
+        account.free = provider.free
+        if model.price_in is not None and model.price_out is not None:
+            account.prices = (model.price_in, model.price_out)
+        elif model.price_in is not None or model.price_out is not None:
+            raise InputError(f"{model.name}: has only one of --price-in and --price-out; give both")
+        elif self._max_cost < math.inf and not (provider.free or provider.may_report_cost or account.prices):
+            raise _needs_prices(model.name)
+
+    @property
+    def tokens(self) -> int:
+        return sum(account.prompt_tokens + account.completion_tokens for account in self._accounts.values())
+
+    @property
+    def cost(self) -> float:
+        return sum(account.cost for account in self._accounts.values())
+
+    def priced(self, usage: Usage) -> Usage:
+        account = self._accounts[usage.model]
+        return usage._replace(cost=account.at_most(*usage[1:3])) if account.prices else usage
+
+    def charge(self, charges: Iterable[Usage]) -> None:
+        for usage in charges:
+            self._accounts[usage.model].add(usage)
+
+    def hold(self, worst: Usage, times: int = 1) -> None:
+        """Set `worst` aside, or with `times` at -1 give it back."""
+        self._reserved[worst.model][0] += times * worst.prompt_tokens
+        self._reserved[worst.model][1] += times * worst.completion_tokens
+
+    @asynccontextmanager
+    async def reserving(self, worst: Usage) -> AsyncIterator[None]:
+        """Raises `Unfinished` when `worst` does not fit and nothing in flight can make room for it."""
+        async with self._queue:
+            while self._in_flight and (self.shortfall(worst) or self._is_probing(worst.model)):
+                self._freed.clear()
+                await self._freed.wait()
+            self.require_cost(worst.model)
+            if problem := self.shortfall(worst):
+                raise Unfinished(problem)
+            self.hold(worst)
+            self._in_flight += 1
+        try:
+            yield
+        finally:
+            self.hold(worst, -1)
+            self._in_flight -= 1
+            self._freed.set()
+
+    def require_cost(self, model: str) -> None:
+        """Refuse a budget of money for a model that has answered without naming a cost."""
+        if self._cost_is_unknown(model) and self._accounts[model].charges:
+            raise _needs_prices(model)
+
+    def shortfall(self, worst: Usage) -> str | None:
+        """Why `worst` does not fit, if it does not."""
+        tokens = worst.prompt_tokens + worst.completion_tokens
+        used = self.tokens + sum(map(sum, self._reserved.values()))
+        if used + tokens > self._max_tokens:
+            return _explain("--max-tokens-total", self._max_tokens, used, tokens, ",.0f")
+        cost = self._accounts[worst.model].at_most(*worst[1:3]) or 0
+        spent = self.cost + sum(
+            self._accounts[name].at_most(*held) or 0 for name, held in self._reserved.items()
+        )
+        unknown = self._cost_is_unknown(worst.model)
+        if spent + cost > self._max_cost * (1 + 1e-12) or (unknown and spent >= self._max_cost):
+            return _explain("--max-cost", self._max_cost, spent, cost, ".6g")
+        return None
+
+    def _cost_is_unknown(self, model: str) -> bool:
+        return self._max_cost < math.inf and self._accounts[model].at_most(0, 0) is None
+
+    def _is_probing(self, model: str) -> bool:
+        """A model's first call goes alone when its cost can only be learnt from the reply."""
+        return any(
+            self._cost_is_unknown(name) and (name == model or any(held))
+            for name, held in self._reserved.items()
+        )
+
+
+def _explain(flag: str, limit: float, used: float, needed: float, style: str) -> str:
+    if needed > limit:
+        return (
+            f"the budget {flag} {limit:{style}} is less than the {needed:{style}} that one call may take; "
+            "raise it, or lower --max-tokens"
+        )
+    return (
+        f"the budget {flag} {limit:{style}} is reached ({used:{style}} is used, and the next call may take "
+        f"{needed:{style}}); raise it, or lower --max-tokens, to continue"
+    )

@@ -1,0 +1,50 @@
+"""Writes each charge to the journal and the budget together."""
+
+from dataclasses import replace
+
+from concretize.models.budget import Budget
+from concretize.models.calls import Call, Reply
+from concretize.models.journal import Journal, Usage
+
+
+def _usage(model: str, reply: Reply) -> Usage:
+    return Usage(model, reply.prompt_tokens, reply.completion_tokens, reply.cost)
+
+
+class Ledger:
+    def __init__(self, journal: Journal, budget: Budget) -> None:
+        self.journal = journal
+        self.budget = budget
+        self.waiting: dict[tuple[str, int], Usage] = {}
+
+    def open(self) -> None:
+        """Count what earlier attempts spent, and what their batches still may."""
+        self.budget.charge(self.journal.spent())
+        self.waiting = self.journal.waiting()
+        for worst in self.waiting.values():
+            self.budget.hold(worst)
+
+    def recall(self, call: Call, model: str) -> Reply | None:
+        reply = self.journal.find(call)
+        return reply and self._priced(model, reply)
+
+    def record(self, call: Call, model: str, reply: Reply) -> Reply:
+        reply = self._priced(model, reply)
+        self.budget.charge([_usage(model, reply)])
+        self.journal.add(call, model, reply)
+        if worst := self.waiting.pop((call.key, call.cap), None):
+            self.budget.hold(worst, -1)
+        return reply
+
+    def record_fault(self, call: Call, model: str, billed: Reply | None = None) -> None:
+        usage = self.budget.priced(_usage(model, billed)) if billed else Usage(model, 0, 0)
+        self.budget.charge([usage] if billed else [])
+        self.journal.add_fault(call, usage)
+
+    def record_waiting(self, call: Call, worst: Usage) -> None:
+        self.journal.add_waiting(call, worst)
+        self.waiting[call.key, call.cap] = worst
+        self.budget.hold(worst)
+
+    def _priced(self, model: str, reply: Reply) -> Reply:
+        return replace(reply, cost=self.budget.priced(_usage(model, reply)).cost)

@@ -1,0 +1,104 @@
+"""Finds a local model's files and tells one set of weights from another, without loading them or torch.
+
+A Hub model is identified by its commit. One that is in the cache is used as it stands, with no look at the
+Hub, so a run neither needs the network nor changes its model halfway.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+
+from concretize.core.errors import InputError, ModelError, require_extra
+from concretize.core.files import read_json
+from concretize.core.seeds import digest
+
+ADAPTER = "adapter_config.json"
+_CONFIGS = (ADAPTER, "config.json")
+_MODEL_FILE = re.compile(
+    r"(adapter_|generation_|tokenizer_)?config\.json|(tokenizer|vocab|merges|spiece|chat_template)\..*"
+    r"|(special_tokens_map|added_tokens)\.json|.*\.safetensors|(pytorch|adapter)_model.*\.bin"
+)
+_BLOCK = 1 << 16
+_BLOCKS = 4096
+
+
+def check(name: str) -> None:
+    """Refuse a name that is neither a model's folder nor shaped like a Hub repository."""
+    require_extra("local", f"hf/{name}", "torch", "transformers")
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not any((folder / config).is_file() for config in _CONFIGS):
+            raise InputError(
+                f"{name}: has no config.json or {ADAPTER}; give the folder of a model or adapter"
+            )
+    elif folder.exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
+        raise InputError(f"{name}: is not a folder or a Hub repository; write hf/OWNER/NAME or hf/FOLDER")
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    found = (try_to_load_from_cache(name, config, revision=revision) for config in _CONFIGS)
+    return next((Path(path).parent for path in found if isinstance(path, str)), None)
+
+
+def _fetched(name: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    try:
+        try:
+            return Path(hf_hub_download(name, "config.json", revision=revision)).parent
+        except RemoteEntryNotFoundError:
+            return Path(hf_hub_download(name, ADAPTER, revision=revision)).parent
+    except Exception as error:  # the Hub's errors and those of its HTTP client have no common base
+        raise ModelError(
+            f"hf/{name}: is not a folder, and the Hub did not give it ({type(error).__name__}); "
+            "check the name and the network, and log in if the model is gated"
+        ) from None
+
+
+def locate(name: str, revision: str | None = None) -> tuple[Path, str | None]:
+    """The folder that holds the model's config, and its commit if it is from the Hub."""
+    check(name)
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder, None
+    folder = _cached(name, revision) or _fetched(name, revision)
+    return folder, folder.name
+
+
+def base_of(folder: Path) -> str | None:
+    """The model that the adapter in `folder` was trained on, or None if it holds a whole model."""
+    if not (folder / ADAPTER).is_file():
+        return None
+    config = read_json(folder / ADAPTER)
+    base = config.get("base_model_name_or_path") if isinstance(config, dict) else None
+    if not isinstance(base, str) or not base or Path(base).resolve() == folder.resolve():
+        raise InputError(f"{folder / ADAPTER}: names no base model; set 'base_model_name_or_path'")
+    return base
+
+
+def _hash(path: Path) -> str:
+    """The whole file up to 256 MiB. Past that, as much again in evenly spaced blocks."""
+    size = path.stat().st_size
+    sha = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for start in range(0, size, max(_BLOCK, size // _BLOCKS)):
+            file.seek(start)
+            sha.update(file.read(_BLOCK))
+    return sha.hexdigest()
+
+
+def fingerprint(name: str, revision: str | None = None, *, fetch: bool = True) -> str:
+    """An adapter's covers its base too. Without `fetch`, a model that is not on this machine has none."""
+    check(name)
+    if not fetch and not Path(name).expanduser().is_dir() and not _cached(name, revision):
+        return ""
+    folder, own = locate(name, revision)
+    if own is None:
+        files = sorted(
+            path for path in folder.iterdir() if _MODEL_FILE.fullmatch(path.name) and path.is_file()
+        )
+        own = digest([(path.name, _hash(path)) for path in files])[:40]
+    base = base_of(folder)
+    return digest(own, fingerprint(base, fetch=fetch))[:40] if base else own

@@ -1,0 +1,79 @@
+"""Shows how the calls are going, on stderr: one live line on a terminal, and a line now and then in a log."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from concretize.models.budget import Budget
+from concretize.models.calls import Reply
+
+LOG_EVERY = 30.0
+_ENOUGH_TO_PROJECT = 3
+
+
+@dataclass
+class Tally:
+    """`done` counts replies, and `fresh` those of them that did not come from the journal."""
+
+    expected: int = 0
+    done: int = 0
+    fresh: int = 0
+    failed: int = 0
+    deferred: int = 0
+    cost: float = 0
+    started: float = field(default_factory=time.monotonic)
+
+    def add(self, reply: Reply) -> None:
+        self.done += 1
+        self.cost += reply.cost or 0
+
+    def line(self, budget: Budget) -> str:
+        """Tokens and cost are totals for the output, earlier attempts included, as the budgets count them."""
+        ended = self.done + self.failed + self.deferred
+        left = max(self.expected - ended, 0)
+        parts = [
+            f"{self.done:,}/{ended + left:,} calls done",
+            f"{self.failed:,} failed",
+            f"{budget.tokens:,} tokens",
+        ]
+        if budget.cost:
+            parts.append(f"cost {_money(budget.cost)}")
+        if left and self.fresh >= _ENOUGH_TO_PROJECT:
+            if self.cost:
+                parts[-1] += f" (projected total {_money(budget.cost + left * self.cost / self.done)})"
+            seconds = (time.monotonic() - self.started) * left / (self.fresh + self.failed)
+            parts.append(f"{timedelta(seconds=round(seconds))} left")
+        return ", ".join(parts)
+
+
+def _money(amount: float) -> str:
+    return f"{amount:,.2f}" if amount >= 1 else f"{amount:.4f}"
+
+
+def say(line: str) -> None:
+    # A closed pipe or a full disk under the log must not end the run.
+    with suppress(OSError):
+        print(line, file=sys.stderr, flush=True)
+
+
+async def show(line: Callable[[], str]) -> None:
+    """Keep `line()` on show until cancelled."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    console = Console(stderr=True)
+    if console.is_interactive or console.is_jupyter:
+        with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+            while True:
+                live.update(Text(line()), refresh=True)
+                await asyncio.sleep(0.25)
+    pause = LOG_EVERY / 16
+    while True:
+        await asyncio.sleep(pause)
+        say(line())
+        pause = min(2 * pause, LOG_EVERY)

@@ -1,0 +1,1 @@
+"""Models that answer in the OpenAI chat format, over HTTP or through batch files."""

@@ -1,0 +1,96 @@
+"""Where a model's requests go, the key and headers that go with them, and keeping those out of messages."""
+
+import base64
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import quote
+
+from concretize.core.errors import ModelError
+from concretize.models.names import PROVIDERS, Address, checked_url, parse, without_credentials
+from concretize.models.settings import Model
+
+_LONGEST_MESSAGE = 300
+_OPENAI_ONLY = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+
+
+def _shown(variable: str) -> str:
+    """People do paste the key itself where its variable's name belongs."""
+    return variable if re.fullmatch(r"[A-Z][A-Z0-9_]*", variable) else "the variable that --key-env names"
+
+
+def _spellings(value: str) -> Iterator[str]:
+    """The forms in which a server may echo a header's value."""
+    scheme, _, rest = value.partition(" ")
+    secrets = [value, rest] if scheme.lower() in ("basic", "bearer", "token") else [value]
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            secrets += base64.b64decode(rest).decode().split(":", 1)
+    for secret in filter(None, secrets):
+        yield from (secret, json.dumps(secret)[1:-1], quote(secret, safe=""))
+
+
+class Access:
+    """`headers` holds everything that identifies the user. Nothing else from the environment is sent."""
+
+    def __init__(self, model: Model) -> None:
+        address = parse(model.name)
+        self.model = model.name
+        self.headers: dict[str, str] = {}
+        self.url = address.place or self._provider_url(address)
+        if address.kind == "openai":
+            self.headers |= {
+                name: os.environ[env] for name, env in _OPENAI_ONLY.items() if os.environ.get(env)
+            }
+        own = {name.lower(): value.strip() for name, value in model.headers.items()}
+        variable = model.key_env or (None if "authorization" in own else address.provider.key_env)
+        self.key_fix = (
+            f"check the key in {_shown(variable)}"
+            if variable
+            else "give a key with --key-env, or check --header"
+        )
+        if variable:
+            self.headers["authorization"] = f"Bearer {self._key(variable, address)}"
+        self.headers |= own
+        for name, value in self.headers.items():
+            if not (
+                re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)
+                and value.isascii()
+                and value.isprintable()
+            ):
+                raise ModelError(
+                    f"{self.model}: the key or a header holds a character that HTTP forbids; retype it"
+                )
+
+    def redact(self, message: str) -> str:
+        """`message` on one short line, without secrets, their masked forms or a terminal's control codes."""
+        secrets = {spelling for value in self.headers.values() for spelling in _spellings(value)}
+        for secret in sorted(secrets, key=len, reverse=True):
+            pattern = re.escape(secret) if len(secret) > 5 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+            message = re.sub(pattern, "[hidden]", message)
+        starts = {secret[:10] for secret in secrets if len(secret) > 16 and " " not in secret}
+        words = "".join(letter if letter.isprintable() else " " for letter in message).split()
+        line = " ".join(
+            "[hidden]" if "***" in word or any(start in word for start in starts) else word for word in words
+        )
+        return line if len(line) <= _LONGEST_MESSAGE else f"{line[:_LONGEST_MESSAGE]}..."
+
+    def _provider_url(self, address: Address) -> str:
+        variable = f"{address.kind.upper()}_BASE_URL"
+        url, authorization = without_credentials(os.environ.get(variable, "").strip() or address.provider.url)
+        if authorization:
+            self.headers["authorization"] = authorization
+        return checked_url(url, variable)
+
+    def _key(self, variable: str, address: Address) -> str:
+        owner = next((kind for kind, provider in PROVIDERS.items() if provider.key_env == variable), None)
+        if owner and address.kind not in (owner, "server"):
+            raise ModelError(
+                f"{self.model}: {variable} is the key for {owner}/ alone; "
+                "name a variable for one role with --set ROLE.key_env=NAME"
+            )
+        if not (key := os.environ.get(variable, "").strip()):
+            raise ModelError(f"{self.model}: there is no key; set {_shown(variable)} to it")
+        return key
