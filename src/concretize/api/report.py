@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from concretize.core.errors import InputError
+from concretize.core.errors import InputError, Unfinished
 from concretize.core.files import PathLike, write_json, write_text
 from concretize.core.runs import MANIFEST, PAGE, SUMMARY, read_manifest
 from concretize.core.version import FORMAT
@@ -26,6 +26,23 @@ class Report:
     summary: dict[str, Any] = field(repr=False)
     page: Path
     terminal: str = field(repr=False)
+
+    def gaps_above(self, limit: float, *, end: Literal["low", "high"] = "low") -> list[dict[str, Any]]:
+        """The rows of `summary["gaps"]` whose 95% interval has that `end` above `limit` (0.05 is five points).
+
+        With `low` these gaps are shown to be above the limit; with `high` they are not shown to be within it.
+        A report with no gap is refused, so that it never passes for lack of one.
+        """
+        if not 0 <= limit <= 1 or end not in ("low", "high"):
+            raise InputError(
+                f"limit {limit!r}, end {end!r}: give a fraction from 0 to 1, and 'low' or 'high'"
+            )
+        rows = self.summary["gaps"] if "eval" in self.summary["kinds"] else []
+        if not rows:
+            if not self.summary.get("complete", True):
+                raise Unfinished("there is no gap to check yet; finish the run first", self)
+            raise InputError("there is no gap to check; evaluate pairs with the methods formal and natural")
+        return [row for row in rows if row["gap"][end] > limit]
 
 
 def write_report(runs: PathLike | Iterable[PathLike], *, output: PathLike | None = None) -> Report:
