@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from concretize.core.errors import ConcretizeError, InputError, Unfinished
+from concretize.core.errors import ConcretizeError, InputError, ModelError, Unfinished
 from concretize.core.files import PathLike
 from concretize.core.runs import ModelUse
 from concretize.models.attempts import Flight
@@ -138,14 +138,19 @@ class Caller:
     def _call(self, profile: Profile, stage: str, messages: Messages, sample: int) -> Call:
         name = profile.model.name
         if profile.address.kind == "hf" and profile.weights is None:
-            profile.weights = weights.fingerprint(
-                profile.address.name, profile.model.revision, fetch=not self._dry_run
-            )
+            profile.weights = self._fingerprint(profile)
         if (other := self._names.setdefault((stage, profile.identity), name)) != name:
             raise InputError(
                 f"{name} and {other} would share their replies; keep one, or give each a revision"
             )
         return profile.call(stage, messages, sample)
+
+    def _fingerprint(self, profile: Profile) -> str:
+        try:
+            return weights.fingerprint(profile.address.name, profile.model.revision, fetch=not self._dry_run)
+        except ModelError as reason:
+            self._stop(reason)
+            return ""
 
     async def _obtain(self, profile: Profile, call: Call) -> Reply:
         if profile.address.kind == "batch":

@@ -79,6 +79,6 @@ class Profile:
             name=self.model.name,
             sampling={**sampling, "max_tokens": self.cap, **lowered},
             dropped=sorted(self._dropped),
-            revision=self.model.revision or self.weights,
+            revision=self.model.revision or self.weights or None,
             trained_from=self.model.trained_from,
         )

@@ -16,6 +16,12 @@ _LONGEST_MESSAGE = 300
 _OPENAI_ONLY = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
+def one_line(message: str) -> str:
+    """A server's words, kept short and without a terminal's control codes."""
+    line = " ".join("".join(letter if letter.isprintable() else " " for letter in message).split())
+    return line if len(line) <= _LONGEST_MESSAGE else f"{line[:_LONGEST_MESSAGE]}..."
+
+
 def _shown(variable: str) -> str:
     """People do paste the key itself where its variable's name belongs."""
     return variable if re.fullmatch(r"[A-Z][A-Z0-9_]*", variable) else "the variable that --key-env names"
@@ -65,17 +71,16 @@ class Access:
                 )
 
     def redact(self, message: str) -> str:
-        """`message` on one short line, without secrets, their masked forms or a terminal's control codes."""
+        """`message` on one short line, without secrets or their masked or shortened forms."""
         secrets = {spelling for value in self.headers.values() for spelling in _spellings(value)}
         for secret in sorted(secrets, key=len, reverse=True):
             pattern = re.escape(secret) if len(secret) > 5 else rf"(?<!\w){re.escape(secret)}(?!\w)"
             message = re.sub(pattern, "[hidden]", message)
         starts = {secret[:10] for secret in secrets if len(secret) > 16 and " " not in secret}
-        words = "".join(letter if letter.isprintable() else " " for letter in message).split()
-        line = " ".join(
-            "[hidden]" if "***" in word or any(start in word for start in starts) else word for word in words
-        )
-        return line if len(line) <= _LONGEST_MESSAGE else f"{line[:_LONGEST_MESSAGE]}..."
+        masked = (word for word in message.split() if "***" in word or any(start in word for start in starts))
+        for word in set(masked):
+            message = message.replace(word, "[hidden]")
+        return one_line(message)
 
     def _provider_url(self, address: Address) -> str:
         variable = f"{address.kind.upper()}_BASE_URL"

@@ -1,0 +1,52 @@
+"""Picks each row's next token.
+
+The random number for a token comes from the call's seed and the token's place alone, so a reply does not
+depend on the device's generator or on the other rows of its batch.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from concretize.core.seeds import derive
+
+
+class Sampling(NamedTuple):
+    temperature: float = 0
+    top_p: float = 1
+    top_k: int = 0
+    min_p: float = 0
+
+
+def uniform(seed: int, place: int) -> float:
+    """It has few enough bits to stay below 1 in float32."""
+    return (derive(seed, place) >> 41) / 2**23
+
+
+def _weights(logits: Any, sampling: Sampling) -> Any:
+    probabilities = torch.softmax((logits - logits.amax(-1, keepdim=True)) / sampling.temperature, dim=-1)
+    if sampling.min_p > 0:
+        probabilities *= probabilities >= sampling.min_p * probabilities.amax(-1, keepdim=True)
+    if sampling.top_p < 1 or sampling.top_k > 0:
+        ranked, order = probabilities.sort(dim=-1, descending=True, stable=True)
+        if sampling.top_k > 0:
+            ranked[:, sampling.top_k :] = 0
+        running = ranked.cumsum(-1)
+        ranked *= running - ranked < sampling.top_p * running[:, -1:]
+        probabilities = probabilities.scatter(-1, order, ranked)
+    return probabilities
+
+
+def pick(logits: Any, samplings: Sequence[Sampling], uniforms: Sequence[float]) -> list[int]:
+    groups = defaultdict(list)
+    for row, sampling in enumerate(samplings):
+        groups[sampling].append(row)
+    tokens = logits.argmax(-1)
+    for sampling, rows in groups.items():
+        if sampling.temperature > 1e-6:
+            running = _weights(logits[rows].float(), sampling).cumsum(-1)
+            marks = torch.tensor([[uniforms[row]] for row in rows], device=logits.device) * running[:, -1:]
+            tokens[rows] = (running <= marks).sum(-1).clamp(max=logits.shape[-1] - 1)
+    return list(tokens.tolist())

@@ -1,0 +1,127 @@
+"""Reads and writes the files in a batch's folder, in the OpenAI batch format.
+
+A file is known by its rows and never by its name. The rows are indexed in a scratch database, since the
+answers to a large batch do not fit in memory.
+"""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from concretize.core.errors import InputError
+from concretize.core.files import MAX_LINE, open_text, writing
+from concretize.core.seeds import digest
+
+MOST_LINES = 50_000
+MOST_BYTES = 190_000_000
+
+Row = dict[str, Any]
+
+_SCHEMA = """
+CREATE TABLE requests (id TEXT PRIMARY KEY, file TEXT, settings TEXT);
+CREATE TABLE answers (id TEXT, row TEXT);
+CREATE INDEX answers_by_id ON answers (id);
+CREATE TABLE unwritten (model TEXT, line TEXT);
+"""
+# Ids are a prefix, a hyphen and a number, and "." is the character after "-".
+_WITH_PREFIX = "id > :prefix || '-' AND id < :prefix || '.'"
+
+
+def _row(line: str) -> Row | None:
+    with suppress(ValueError, RecursionError):
+        row = json.loads(line)
+        if isinstance(row, dict) and isinstance(id := row.get("custom_id"), str) and id.isascii():
+            return row
+    return None
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with open_text(path) as file:
+        file.reconfigure(errors="replace")  # type: ignore[attr-defined]
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), start=1):
+            if text := line.lstrip("\ufeff").strip():
+                yield number, text
+
+
+class Folder:
+    """`unreadable` names the first line of each file that had to be passed over, such as a cut-off last one."""
+
+    def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path}: is not a folder; write batch/NAME@FOLDER")
+        self.path = path
+        self.unreadable: dict[Path, int] = {}
+        self._db = sqlite3.connect("")
+        self._db.executescript(_SCHEMA)
+        self._request_files = 0
+        for file in sorted(path.rglob("*")):
+            # Opening a journal would release the lock that this process holds on it.
+            if file.is_file() and not file.name.startswith(".") and ".sqlite" not in file.name:
+                self._index(file)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def requests(self, prefix: str) -> dict[str, tuple[str, Row]]:
+        """By id, the file that each request is in, and its body without the messages."""
+        rows = self._db.execute(f"SELECT * FROM requests WHERE {_WITH_PREFIX}", {"prefix": prefix})
+        return {id: (file, json.loads(settings)) for id, file, settings in rows}
+
+    def answers(self, prefix: str) -> list[Row]:
+        rows = self._db.execute(
+            f"SELECT row FROM answers WHERE {_WITH_PREFIX} ORDER BY id, rowid", {"prefix": prefix}
+        )
+        return [json.loads(row) for (row,) in rows]
+
+    def add(self, id: str, body: Row) -> None:
+        """Queue a request for `write`. Until then its file is the empty string."""
+        line = json.dumps({"custom_id": id, "method": "POST", "url": "/v1/chat/completions", "body": body})
+        self._note_request(id, "", body)
+        self._db.execute("INSERT INTO unwritten VALUES (?, ?)", (body["model"], line + "\n"))
+
+    def write(self) -> Counter[str]:
+        """Put the queued requests in new files, each for one model and within the limits, and count them."""
+        written: Counter[str] = Counter()
+        lines: list[str] = []
+        size, last_model = 0, None
+        for model, line in self._db.execute("SELECT * FROM unwritten ORDER BY model, rowid"):
+            if lines and (model != last_model or len(lines) == MOST_LINES or size + len(line) > MOST_BYTES):
+                written[self._write_file(lines)] = len(lines)
+                lines, size = [], 0
+            lines.append(line)
+            size, last_model = size + len(line), model
+        if lines:
+            written[self._write_file(lines)] = len(lines)
+        return written
+
+    def _write_file(self, lines: list[str]) -> str:
+        """The digest in its name keeps a new file from taking the name of one that was moved away."""
+        self._request_files += 1
+        name = f"requests-{self._request_files:03}-{digest(sorted(line[:80] for line in lines))[:8]}.jsonl"
+        with writing(self.path / name) as file:
+            file.writelines(lines)
+        return name
+
+    def _note_request(self, id: str, file: str, body: Row) -> None:
+        settings = json.dumps({name: value for name, value in body.items() if name != "messages"})
+        self._db.execute("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", (id, file, settings))
+
+    def _index(self, path: Path) -> None:
+        known = has_requests = False
+        for count, (number, line) in enumerate(_lines(path)):
+            row = _row(line)
+            known = known or "custom_id" in line
+            if row and ("response" in row or "error" in row):
+                self._db.execute("INSERT INTO answers VALUES (?, ?)", (row["custom_id"], line))
+            elif row and isinstance(row.get("body"), dict):
+                self._note_request(row["custom_id"], str(path.relative_to(self.path)), row["body"])
+                has_requests = True
+            elif known:
+                self.unreadable.setdefault(path, number)
+            elif count >= 100:
+                break
+        self._request_files += has_requests
