@@ -1,9 +1,9 @@
 import json
 
 import pytest
+from support import cases, rows
 
 from concretize import grade
-from support import cases, rows
 
 BOOLS = {"A1": True, "A2": False, "B1": True}
 MIXED = {"x1": 2, "b1": False, "g1": 3, "MOD": 7}

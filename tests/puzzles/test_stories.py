@@ -1,10 +1,10 @@
 import pytest
+from support import cases
 
 from concretize import InputError, Pair
 from concretize.puzzles.guards import fault
 from concretize.puzzles.prompts import Prompts
 from concretize.puzzles.replies import Story, read_story, story_text
-from support import cases
 
 NAMES = ["A1", "A2"]
 STORY = Story(

@@ -22,6 +22,10 @@ def _merged(table: Mapping[str, Any], overrides: Mapping[str, Any]) -> Table:
     return both
 
 
+def _names(tables: Sequence[Table]) -> list[str]:
+    return [table["name"] for table in tables if "name" in table]
+
+
 class Config(BaseModel):
     """A role is a name, a table of `Model`'s fields, or a list of those."""
 
@@ -39,22 +43,27 @@ class Config(BaseModel):
 
     @field_validator(*ROLES, mode="before")
     @classmethod
-    def _as_tables(cls, given: Any) -> list[Any]:
-        return [
-            {"name": one} if isinstance(one, str) else one
-            for one in (given if isinstance(given, list) else [given])
-        ]
+    def _role(cls, given: Any) -> list[Any]:
+        listed = given if isinstance(given, list) else [given]
+        return [{"name": one} if isinstance(one, str) else one for one in listed]
 
-    def models(self, role: str, names: Sequence[str], overrides: Mapping[str, Any]) -> list[Model]:
-        """A table without a name serves every model of its role. One with a name serves that model alone."""
-        tables: list[Table] = getattr(self, role)
+    def models(
+        self, role: str, names: Sequence[str], overrides: Table, own: Any = None, base: Table | None = None
+    ) -> list[Model]:
+        """A table without a name serves every model of its role. One with a name serves that model alone.
+
+        `own` is one set's entry for the role, which goes over the file's. `base` goes under both.
+        """
+        where = f"{self.source}, [{role}]"
+        tables: list[Table] = sorted(getattr(self, role), key=lambda table: "name" in table)
+        in_set: list[Table] = getattr(validated(Config, {role: own or []}, where), role)
         found = []
-        for name in names or [table["name"] for table in tables if "name" in table]:
-            settings: Table = {"name": name}
-            for table in sorted(tables, key=lambda table: "name" in table):
+        for name in names or _names(in_set) or _names(tables):
+            settings = (base or {}) | {"name": name}
+            for table in (*tables, *in_set):
                 if table.get("name", name) == name:
                     settings = _merged(settings, table)
-            validated(Model, settings, f"{self.source}, [{role}]")
+            validated(Model, settings, where if self.source else f"the model for '{role}'")
             found.append(validated(Model, _merged(settings, overrides), f"the options for '{role}'"))
         return found
 
@@ -67,4 +76,17 @@ def read_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     tables = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
-    return validated(Config, {**tables, "source": str(path)}, str(path))
+    config = validated(Config, {**tables, "source": str(path)}, str(path))
+    for table in config.sets:
+        _anchor(table, path.parent)
+    return config
+
+
+def _anchor(table: Table, folder: Path) -> None:
+    """A path in a config is taken from the config's folder, if there is such a file."""
+
+    def found(given: Any) -> Any:
+        return str(folder / given) if isinstance(given, str) and (folder / given).exists() else given
+
+    for key in table.keys() & {"templates", "backgrounds", "settings"}:
+        table[key] = list(map(found, table[key])) if isinstance(table[key], list) else found(table[key])

@@ -1,7 +1,7 @@
 """The options of every command that calls a model."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,7 +30,7 @@ def _value(text: str) -> Any:
 
 @dataclass(frozen=True)
 class Calling:
-    """Later ones win: a role's table in --config, the plain flags (for every role), then --set."""
+    """Later ones win: a role's table in --config, the plain flags, then --set."""
 
     temperature: Annotated[
         float | None, Option(help="Default: 0 to evaluate and back-translate, 1 to translate and roll out.")
@@ -42,6 +42,9 @@ class Calling:
     header: Annotated[list[str] | None, Option(help="An HTTP header, as NAME=VALUE. Repeatable.")] = None
     extra: Annotated[list[str] | None, Option(help="A request field, as NAME=JSON. Repeatable.")] = None
     revision: Annotated[str | None, Option(help="Tells apart weights that are served under one name.")] = None
+    trained_from: Annotated[
+        str | None, Option(metavar="BASE", help="The model that this one was trained from, for the RL row.")
+    ] = None
     price_in: Annotated[float | None, Option(help="Price of a million prompt tokens.")] = None
     price_out: Annotated[float | None, Option(help="Price of a million reply tokens.")] = None
     set: Annotated[
@@ -54,18 +57,46 @@ class Calling:
     max_cost: Annotated[float | None, Option(help="Stop before spending more money than this.")] = None
     retries: Annotated[int | None, Option(help="Further tries after a passing fault. Default: 5.")] = None
     timeout: Annotated[float | None, Option(help="Seconds to wait for one reply. Default: 3600.")] = None
+    _hosts: list[tuple[str, str]] = field(default_factory=list, init=False)
 
-    def models(self, role: str, names: list[str] | None) -> "list[Model]":
-        """The models named on the command line for `role`, or else those in the config."""
+    def models(
+        self, role: str, names: list[str] | None, *, aside: bool = False, **tables: Any
+    ) -> "list[Model]":
+        """The models named on the command line for `role`, or else those in the config.
+
+        A role `aside` serves the measurement of other models, whose sampling flags are not meant for it.
+        """
         from concretize.api.config import read_config
 
-        return read_config(self.config).models(role, names or [], self._overrides(role))
+        models = read_config(self.config).models(role, names or [], self._overrides(role, aside), **tables)
+        self._keep_secrets_to_one_host(models)
+        # With `--model BASE --model TRAINED --trained-from BASE`, only the second was trained.
+        return [
+            m.model_copy(update={"trained_from": None}) if m.trained_from == m.name else m for m in models
+        ]
 
-    def model(self, role: str, name: str | None) -> "Model | None":
-        models = self.models(role, [name] if name else [])
+    def model(self, role: str, name: str | None, *, aside: bool = False, **tables: Any) -> "Model | None":
+        models = self.models(role, [name] if name else [], aside=aside, **tables)
         if len(models) > 1:
             raise InputError(f"{self.config}: names {len(models)} models as '{role}'; keep one")
         return models[0] if models else None
+
+    def sets(self) -> list[dict[str, Any]]:
+        from concretize.api.config import read_config
+
+        return read_config(self.config).sets
+
+    def _keep_secrets_to_one_host(self, models: "list[Model]") -> None:
+        from concretize.models.names import parse
+
+        for address in (parse(model.name) for model in models):
+            if address.kind not in ("hf", "batch") and (address.kind, address.place) not in self._hosts:
+                self._hosts.append((address.kind, address.place))
+        if len(self._hosts) > 1 and (self.key_env or self.header):
+            raise InputError(
+                "--key-env and --header would go to more than one provider; give each role its own with "
+                "--set ROLE.key_env=NAME or --set ROLE.headers.NAME=VALUE, or each model its own in --config"
+            )
 
     def limits(self) -> "Limits":
         from concretize.api.config import read_config
@@ -76,22 +107,16 @@ class Calling:
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
-    def _overrides(self, role: str) -> dict[str, Any]:
+    def _overrides(self, role: str, aside: bool) -> dict[str, Any]:
         from concretize.api.config import ROLES
 
-        settings = self._given(
-            "temperature",
-            "top_p",
-            "max_tokens",
-            "reasoning_effort",
-            "key_env",
-            "revision",
-            "price_in",
-            "price_out",
-        )
+        settings = self._given("max_tokens", "key_env", "price_in", "price_out")
         settings["headers"] = dict(_split("--header", item, "NAME=VALUE") for item in self.header or [])
-        extras = (_split("--extra", item, "NAME=JSON") for item in self.extra or [])
-        settings["extra"] = {name: _value(text) for name, text in extras}
+        settings["extra"] = {}
+        if not aside:
+            settings |= self._given("temperature", "top_p", "reasoning_effort", "revision", "trained_from")
+            extras = (_split("--extra", item, "NAME=JSON") for item in self.extra or [])
+            settings["extra"] = {name: _value(text) for name, text in extras}
         for item in self.set or []:
             path, text = _split("--set", item, "ROLE.SETTING=VALUE")
             owner, setting, name = [*path.split(".", 2), "", ""][:3]

@@ -23,6 +23,7 @@ _PLACEHOLDERS = {
     "z3": (_STORY, _HINTS),
     "translate": (("code",), ("background", "definition_form")),
     "back-translate": (_STORY, ("shape", "code_form")),
+    "formalize": (("content",), ()),
     "repair": (("request", "missing", "extra"), _STORY),
     "judge": (("problem", "reply"), ("violated",)),
 }
@@ -135,6 +136,10 @@ class Prompts:
 
     def back_translate(self, content: str, definitions: Mapping[str, str], family: str) -> str:
         return self._fill("back-translate", **_story_values(content, definitions, family))
+
+    def formalize(self, content: str) -> str:
+        """For a real puzzle, which comes with no definitions."""
+        return self._fill("formalize", content=content)
 
     def repair(self, request: str, story: Story, missing: Iterable[str], extra: Iterable[str]) -> str:
         return self._fill(

@@ -1,0 +1,187 @@
+"""`concretize build` as a function."""
+
+from contextlib import ExitStack, aclosing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TextIO, overload
+
+from concretize.api.plan import Plan, plan_for
+from concretize.core.errors import InputError
+from concretize.core.files import PathLike, json_line, locked, write_json, write_jsonl, writing
+from concretize.core.records import Pair
+from concretize.core.runs import JOURNAL
+from concretize.core.validation import validated
+from concretize.models.blocking import run_blocking
+from concretize.models.caller import Caller
+from concretize.models.settings import Limits
+from concretize.pipeline.build import Build
+from concretize.pipeline.pairs import beside
+from concretize.pipeline.recipe import Recipe
+from concretize.pipeline.shards import read_shard
+from concretize.pipeline.stages import Outcome, narrated
+from concretize.puzzles.prompts import Prompts
+
+
+@dataclass(frozen=True)
+class Built:
+    """`path` holds `kept` pairs. `funnel` counts the stories that came through each stage."""
+
+    path: Path
+    kept: int
+    funnel: dict[str, Any] = field(repr=False)
+    terminal: str = field(repr=False)
+
+
+@overload
+def build(*, output: PathLike, dry_run: Literal[True], **options: Any) -> Plan: ...
+@overload
+def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built: ...
+def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built | Plan:
+    """Tell templates as puzzles, and keep those that are faithful and, with a solver, hard.
+
+    The options are the command's, with underscores. A model is a name or a `Model`.
+
+    Args:
+        output: The file of pairs. The journal, the rejected puzzles and the funnel go beside it.
+        dry_run: Return a `Plan`, and call and write nothing.
+        n: Pairs to keep. By default 100, or all that `templates` gives.
+        seed, family, size: As for `generate`, whose other options apply too.
+        templates: A file of templates, Z3 Python or DIMACS, or a folder of those, in place of generated ones.
+        name: The set's name in reports. By default its family and size.
+        tellings: Stories for each template.
+        wordings, half, settings: The narrator's switches, its half (`a` or `b`), and files of more settings.
+        search: Learn which wordings the solver fails on, and use those more.
+        translator: Writes the stories, in place of the narrator, set in `backgrounds`.
+        back_translator: Checks each story. By default the translator.
+        repairs: Further tries for a story that does not match. By default 2.
+        allow_symbols: Keep, and mark, stories that quote code or variable names.
+        solver: Keep only what it passes at most `max_passes` times in `rollouts` (7 in 16).
+        risk: Stop rollouts sooner, and let this share of decisions differ from a full count.
+        all_rollouts: Never stop early, so that pass rates are unbiased.
+        control: Also require that the solver passes the formal twin.
+        auditor: Back-translates each kept pair again.
+        patience: Stop when this many candidates give nothing. By default 50.
+        lookahead: Start this many more candidates than can be needed, which costs calls and saves time.
+        prompts, shard, limits: As for `evaluate`.
+
+    Raises:
+        InputError: For bad input, or when nothing is being kept.
+        ModelError: When no call to a model can succeed.
+        Unfinished: When calls are left. Its `result` describes the pairs written so far.
+    """
+    path = Path(output)
+    limits: Limits | None = options.pop("limits", None)
+    prompts, shard = Prompts.load(options.pop("prompts", None)), read_shard(options.pop("shard", None))
+    recipe = validated(Recipe, options, "build")
+    _check_output(path, recipe)
+    caller = Caller(beside(path, JOURNAL), limits, dry_run=dry_run or not recipe.models)
+    job = Build(caller, recipe, prompts, shard, None if dry_run else beside(path, "search.jsonl"))
+    if dry_run:
+        return run_blocking(_plan(caller, job))
+    if not recipe.models:
+        wanted = zip(range(job.funnel.wanted), job.candidates(), strict=False)
+        count = write_jsonl(path, (narrated(candidate, recipe) for _, candidate in wanted))
+        return Built(path, count, {"kept": count}, f"Wrote {count:,} pairs to {path}")
+    with locked(path.with_name(f".{path.name}.lock"), path):
+        built = _build_with_models(path, caller, job)
+    finish(caller, [job], built)
+    return built
+
+
+def _check_output(path: Path, recipe: Recipe) -> None:
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give a file name, such as pairs.jsonl")
+    if any(
+        source and path.resolve() == Path(source).resolve()
+        for source in (recipe.templates, recipe.backgrounds)
+    ):
+        raise InputError(f"{path}: is also an input, and would be overwritten; choose another -o")
+
+
+def rejected_row(outcome: Outcome) -> dict[str, Any]:
+    return outcome.row | {"stage": outcome.stage or "failed", "reason": outcome.reason}
+
+
+def _build_with_models(path: Path, caller: Caller, job: Build) -> Built:
+    """An output from before is replaced only by pairs, or by a build that came to its end."""
+    rejected_path = beside(path, "rejected.jsonl")
+
+    async def work(files: ExitStack) -> None:
+        opened: dict[Path, TextIO] = {}
+        async with caller, aclosing(job.outcomes()) as outcomes:
+            async for outcome in outcomes:
+                if outcome.left != "deferred":
+                    target, row = (
+                        (path, outcome.row) if outcome.kept else (rejected_path, rejected_row(outcome))
+                    )
+                    if target not in opened:
+                        opened[target] = files.enter_context(writing(target))
+                    opened[target].write(json_line(row))
+        ended = not job.funnel.unfinished and not job.gave_up
+        for target in {rejected_path, path} - opened.keys() if ended or path in opened else ():
+            write_jsonl(target, [])
+
+    with ExitStack() as files:
+        run_blocking(work(files))
+    funnel = job.funnel
+    if funnel.tried:
+        write_json(beside(path, "funnel.json"), funnel.row())
+    lines = [funnel.text()] * bool(funnel.tried)
+    lines += [f"Wrote {funnel.kept:,} pairs to {path}"] * bool(funnel.kept)
+    lines += [f"Rejected puzzles and their reasons: {rejected_path}"] * bool(funnel.reasons)
+    if funnel.tried and not funnel.kept and not funnel.unfinished and not job.gave_up:
+        lines.append(f"Nothing was kept: {funnel.bottleneck()}")
+    return Built(path, funnel.kept, funnel.row(), "\n".join(lines))
+
+
+def finish(caller: Caller, jobs: list[Build], result: Any) -> None:
+    """Raise if a build stopped short. Calls that `lookahead` left open do not count."""
+    if any(job.funnel.unfinished or job.funnel.kept < job.funnel.wanted for job in jobs):
+        caller.finish(result)
+    for job in jobs:
+        job.refuse_if_fruitless()
+
+
+async def _plan(caller: Caller, job: Build) -> Plan:
+    async with caller:
+        calls, notes = await calls_left(job)
+    sets = {job.recipe.name or "pairs": -(-job.funnel.wanted // job.recipe.tellings)}
+    return plan_for(sample_prompt(job), calls, sets, notes, exact=not job.recipe.models)
+
+
+async def calls_left(job: Build) -> tuple[int, list[str]]:
+    """Replays the journal to find the fewest calls that could finish a build, and says what can add to them."""
+    recipe, rule = job.recipe, job.recipe.rule
+    if not recipe.models:
+        return 0, []
+    least = {
+        "translate": 1 if recipe.translator else 0,
+        "back-translate": 1 if recipe.back_translator else 0,
+        "rollout": rule.fewest(hard=True) if recipe.solver else 0,
+        "control": rule.fewest(hard=False) if recipe.control else 0,
+        "audit": 1 if recipe.auditor else 0,
+    }
+    calls = 0
+    async for outcome in job.outcomes():
+        if outcome.left:
+            calls += max(1, sum(max(0, count - outcome.calls[stage]) for stage, count in least.items()))
+    if recipe.search:  # later rounds are not chosen yet
+        calls += max(0, job.funnel.wanted - job.funnel.kept - job.funnel.unfinished) * sum(least.values())
+    each = ", ".join(
+        f"{count} to {stage.replace('rollout', 'roll out')}" for stage, count in least.items() if count
+    )
+    return calls, [f"  for each kept pair at least {each}; every repair and rejected story adds to that"]
+
+
+def sample_prompt(job: Build) -> str:
+    """The first prompt that a build sends, or else the first that its pairs would be evaluated with."""
+    recipe, prompts = job.recipe, job.stages.prompts
+    candidate = next(job.candidates(), None)
+    if candidate is None:
+        return ""
+    if recipe.translator:
+        return job.stages.request(candidate)[0]
+    pair = Pair.model_validate(narrated(candidate, recipe))
+    if recipe.back_translator:
+        return prompts.back_translate(pair.content, pair.definitions, pair.family)
+    return prompts.solve(pair, "natural")

@@ -1,0 +1,143 @@
+"""Streams candidates through the stages until enough pairs are kept.
+
+A candidate starts only while fewer pairs are kept or under way than are wanted. So every call goes to a
+candidate that a one-at-a-time build would also have tried, and the result is the first pairs in template order
+whatever the concurrency.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from concretize.core.errors import InputError
+from concretize.core.seeds import Rng
+from concretize.models.caller import Caller
+from concretize.pipeline.backgrounds import Backgrounds
+from concretize.pipeline.funnel import Funnel
+from concretize.pipeline.recipe import RANDOM, Recipe
+from concretize.pipeline.search import ROUND, Search, random_wordings
+from concretize.pipeline.shards import Shard
+from concretize.pipeline.stages import Candidate, Outcome, Stages, narrated
+from concretize.puzzles.narrator import WORDINGS
+from concretize.puzzles.prompts import Prompts
+
+# Once pairs are being kept, a drought this many times the usual wait means that something has broken.
+_DROUGHT = 20
+
+
+@dataclass
+class _Progress:
+    """Counts over candidates in the order in which they end. A failed one is passed over for now."""
+
+    started: int = 0
+    lost: int = 0
+    hopeful: int = 0  # kept, or waiting for a call that was put off
+    deferred: int = 0
+
+
+class Build:
+    """One set of pairs. `record` is where a search keeps its choices."""
+
+    def __init__(
+        self, caller: Caller, recipe: Recipe, prompts: Prompts, shard: Shard | None, record: Path | None
+    ) -> None:
+        caller.check(*recipe.models)
+        self.recipe = recipe
+        self.stages = Stages(caller, recipe, prompts, Backgrounds.load(recipe.backgrounds))
+        self.funnel = Funnel(recipe, recipe.wanted_of(shard))
+        self.gave_up = False
+        self._shard = shard
+        self._pool = [name for name in recipe.wordings if name != RANDOM] or list(WORDINGS)
+        self._search = Search(self._pool, f"{recipe.identity()} {shard}", record) if recipe.search else None
+        self._width = caller.limits.concurrency * (len(recipe.models) + 1)
+        self._rehearse()
+
+    def _rehearse(self) -> None:
+        """Finds a bad size, or a user's template that the narrator cannot tell, before a call is paid for."""
+        for candidate in self.candidates():
+            if self.recipe.translator or not self.recipe.models:
+                return
+            narrated(candidate, self.recipe)
+            if not self.recipe.templates:
+                return
+
+    def candidates(self) -> Iterator[Candidate]:
+        recipe = self.recipe
+        for template in self._shard.share(recipe.source()) if self._shard else recipe.source():
+            for telling in range(recipe.tellings):
+                wordings = recipe.wordings
+                if RANDOM in wordings:
+                    wordings = random_wordings(self._pool, Rng("wordings", recipe.seed, template.id, telling))
+                yield Candidate(template, telling, wordings)
+
+    async def outcomes(self) -> AsyncGenerator[Outcome, None]:
+        """In template order, up to the last pair that is wanted, or until the build gives up."""
+        funnel, drought = self.funnel, 0
+        async with aclosing(self._in_order()) as ended:
+            async for outcome in ended:
+                funnel.add(outcome)
+                if self._search and outcome.tally:
+                    tally = outcome.tally
+                    self._search.learn(
+                        outcome.candidate.wordings, tally.misses / (tally.passes + tally.misses)
+                    )
+                yield outcome
+                drought = 0 if outcome.kept or outcome.left == "deferred" else drought + 1
+                usual = (funnel.tried - drought) / funnel.kept if funnel.kept else 0
+                self.gave_up = drought >= self.recipe.patience + _DROUGHT * max(0, usual)
+                if funnel.kept == funnel.wanted:
+                    return
+                if self.gave_up:
+                    # A file that ends just here has run out, which is a normal end.
+                    self.gave_up = not self.recipe.templates or funnel.tried < sum(
+                        1 for _ in self.candidates()
+                    )
+                    return
+
+    async def _in_order(self) -> AsyncGenerator[Outcome, None]:
+        candidates, progress = self.candidates(), _Progress()
+        running: dict[asyncio.Task[Outcome], int] = {}
+        ended: dict[int, Outcome] = {}
+        given = 0
+        try:
+            while True:
+                while len(running) < self._width and self._may_start(progress, given):
+                    if (candidate := next(candidates, None)) is None:
+                        break
+                    if self._search:
+                        candidate = replace(candidate, wordings=self._search.choose(progress.started))
+                    running[asyncio.create_task(self.stages.run(candidate))] = progress.started
+                    progress.started += 1
+                if not running:
+                    return
+                for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
+                    ended[running.pop(task)] = outcome = task.result()
+                    progress.deferred += outcome.left == "deferred"
+                    progress.hopeful += outcome.kept or outcome.left == "deferred"
+                    progress.lost += not outcome.kept and outcome.left != "deferred"
+                while given in ended:
+                    yield ended.pop(given)
+                    given += 1
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+
+    def _may_start(self, progress: _Progress, given: int) -> bool:
+        recipe = self.recipe
+        if progress.started - progress.lost >= self.funnel.wanted + recipe.lookahead:
+            return False
+        if recipe.models and not progress.hopeful and progress.started >= recipe.patience:
+            return False
+        if self._search and progress.started % ROUND == 0:
+            return given == progress.started and not progress.deferred
+        return True
+
+    def refuse_if_fruitless(self) -> None:
+        if self.gave_up and self.funnel.tried:
+            raise InputError(
+                f"stopped early, since nothing is being kept: {self.funnel.bottleneck()}; "
+                f"mend that, or go on with a --patience above {self.recipe.patience}"
+            )

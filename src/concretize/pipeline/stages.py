@@ -1,0 +1,237 @@
+"""Takes one telling of one template through the stages of the paper's Figure 2.
+
+Each stage is paid for only by a story that passed the cheaper ones before it.
+"""
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Literal, cast
+
+from concretize.core.records import Difficulty, GradeStatus, Origin, Pair, Template
+from concretize.logic.matching import Verdict, match
+from concretize.models.caller import Caller
+from concretize.models.calls import CallDeferred, CallFailed, Reply
+from concretize.models.settings import Model
+from concretize.pipeline.backgrounds import Backgrounds
+from concretize.pipeline.difficulty import Tally, measure
+from concretize.pipeline.pairs import EASY
+from concretize.pipeline.recipe import Recipe
+from concretize.puzzles import guards
+from concretize.puzzles.grading import finished_text, grade
+from concretize.puzzles.narrator import narrate
+from concretize.puzzles.prompts import Prompts, user
+from concretize.puzzles.replies import Story, read_story
+
+# Why a story is set aside, in the order of the stages.
+UNWRITTEN, MALFORMED, UNFAITHFUL, UNDECIDED, CONTROL, AUDIT = (
+    "unwritten",
+    "malformed",
+    "unfaithful",
+    "undecided",
+    "control",
+    "audit",
+)
+# The template's fields that describe an earlier telling, when a file of pairs is used as templates.
+_TOLD = ("content", "definitions", "made", "difficulty", "spans", "stage", "reason")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    template: Template
+    telling: int = 0
+    wordings: tuple[str, ...] = ()
+
+
+@dataclass
+class Outcome:
+    """`row` is the pair as far as it got. `left` says that a call is still owed, so nothing is decided."""
+
+    candidate: Candidate
+    row: dict[str, Any]
+    stage: str | None = None
+    reason: str = ""
+    left: Literal["failed", "deferred"] | None = None
+    tally: Tally | None = None
+    calls: Counter[str] = field(default_factory=Counter)
+    tokens: int = 0
+
+    @property
+    def kept(self) -> bool:
+        return self.stage is None and self.left is None
+
+
+class _SetAside(Exception):
+    def __init__(self, stage: str, reason: str) -> None:
+        self.stage, self.reason = stage, reason
+
+
+def _disagreement(verdict: Verdict) -> str:
+    if verdict.status != "different":
+        return f"the back-translation is {verdict.status}: {verdict.reason}"
+    sides = (("lacks", verdict.missing), ("adds", verdict.extra))
+    details = "; ".join(f"it {verb} {', '.join(lines)}" for verb, lines in sides if lines)
+    return f"the back-translation differs: {details or verdict.reason}"
+
+
+def bare_row(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
+    """A pair's fields before there is a story."""
+    template = candidate.template
+    row = {name: value for name, value in template.row().items() if name not in _TOLD}
+    id = template.id if recipe.tellings == 1 else f"{template.id}-t{candidate.telling + 1}"
+    return (
+        row
+        | {"id": id, "template_id": row.get("template_id", template.id)}
+        | ({"set": recipe.name} if recipe.name else {})
+    )
+
+
+def narrated(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
+    style = recipe.style(candidate.wordings)
+    pair = narrate(candidate.template, style, seed=recipe.seed, telling=candidate.telling)
+    return pair.row() | bare_row(candidate, recipe)
+
+
+@dataclass(frozen=True)
+class Stages:
+    caller: Caller
+    recipe: Recipe
+    prompts: Prompts
+    backgrounds: Backgrounds
+
+    def request(self, candidate: Candidate) -> tuple[str, str]:
+        """The translator's prompt, and the background in it."""
+        background = self.backgrounds.pick(self.recipe.seed, candidate.template.id, candidate.telling)
+        return self.prompts.translate(candidate.template, background), background
+
+    async def run(self, candidate: Candidate) -> Outcome:
+        outcome = Outcome(candidate, bare_row(candidate, self.recipe))
+        try:
+            await self._write(outcome)
+            if solver := self.recipe.solver:
+                await self._roll_out(outcome, solver)
+                if self.recipe.control:
+                    await self._control(outcome, solver)
+            if auditor := self.recipe.auditor:
+                await self._audit(outcome, auditor)
+        except _SetAside as why:
+            outcome.stage, outcome.reason = why.stage, why.reason
+        except CallFailed as failure:
+            outcome.left, outcome.reason = "failed", f"a call failed: {failure}"
+        except CallDeferred:
+            outcome.left = "deferred"
+        return outcome
+
+    async def _ask(self, outcome: Outcome, model: Model, stage: str, prompt: str, sample: int = 0) -> Reply:
+        self.caller.expect(1)
+        reply = await self.caller.ask(model, stage, user(prompt), sample)
+        outcome.calls[stage] += 1
+        outcome.tokens += reply.prompt_tokens + reply.completion_tokens
+        return reply
+
+    async def _write(self, outcome: Outcome) -> None:
+        """Leaves a story that is well-formed and, if there is a back-translator, faithful."""
+        recipe = self.recipe
+        request, _ = self.request(outcome.candidate)
+        prompt = request
+        for repairs in range(recipe.repairs + 1 if recipe.translator else 1):
+            if recipe.translator:
+                await self._translate(outcome, recipe.translator, prompt, repairs)
+            else:
+                outcome.row = narrated(outcome.candidate, recipe)
+            if not recipe.back_translator:
+                return
+            verdict = await self._back_translate(outcome, recipe.back_translator, "back-translate")
+            if verdict.status == "same":
+                outcome.row["made"]["back_translator"] = recipe.back_translator.name
+                return
+            if verdict.status != "different":
+                break  # the story may be sound, so there is nothing to tell the translator
+            story = Story(outcome.row["content"], outcome.row["definitions"])
+            prompt = self.prompts.repair(request, story, verdict.missing, verdict.extra)
+        raise _SetAside(UNFAITHFUL, _disagreement(verdict))
+
+    async def _translate(self, outcome: Outcome, translator: Model, prompt: str, repairs: int) -> None:
+        candidate, recipe = outcome.candidate, self.recipe
+        stage = f"repair {repairs}" if repairs else "translate"
+        reply = await self._ask(outcome, translator, stage, prompt, candidate.telling)
+        names = list(candidate.template.solution)
+        if finished_text(reply.text, reply.finish_reason) is None:
+            raise _SetAside(
+                UNFAITHFUL if repairs else UNWRITTEN, "the translator was cut off: raise --max-tokens"
+            )
+        story = read_story(reply.text, names)
+        made = Origin(
+            writer=translator.name,
+            seed=recipe.seed,
+            telling=candidate.telling,
+            background=self.request(candidate)[1][:100],
+            repairs=repairs,
+            quotes_symbols=guards.quoted_symbol(story, names) is not None,
+        )
+        outcome.row |= {"content": story.content, "definitions": story.definitions}
+        outcome.row["made"] = made.model_dump(mode="json", exclude_none=True)
+        if fault := guards.fault(story, names, allow_symbols=recipe.allow_symbols):
+            raise (
+                _SetAside(UNFAITHFUL, f"a repair is malformed: {fault}")
+                if repairs
+                else _SetAside(MALFORMED, fault)
+            )
+
+    async def _back_translate(self, outcome: Outcome, model: Model, stage: str) -> Verdict:
+        """Unreadable code is the reader's fault and not the story's, so the reader gets one more try."""
+        row = outcome.row
+        prompt = self.prompts.back_translate(row["content"], row["definitions"], row["family"])
+        for _ in range(2):
+            reply = await self._ask(outcome, model, stage, prompt)
+            if finished_text(reply.text, reply.finish_reason) is None:
+                lost_at = AUDIT if stage == "audit" else UNFAITHFUL
+                raise _SetAside(lost_at, "the back-translation was cut off: raise --max-tokens")
+            verdict = await asyncio.to_thread(match, row["code"], reply.text)
+            if verdict.status != "unreadable":
+                break
+            prompt += f"\n\nAn earlier try could not be read ({verdict.reason}), so keep the code plain."
+        return verdict
+
+    async def _tally(self, outcome: Outcome, solver: Model, method: str, stage: str) -> Tally:
+        pair = Pair.model_validate(outcome.row)
+        prompt = self.prompts.solve(pair, method)
+
+        async def draw(sample: int) -> GradeStatus:
+            reply = await self._ask(outcome, solver, stage, prompt, sample)
+            return grade(reply.text, pair.solution, reply.finish_reason).status
+
+        tally = await measure(self.recipe.rule, draw)
+        if tally.hard is None:
+            reason = f"too many rollouts were cut off or malformed: {tally.void} on the {method} form"
+            raise _SetAside(UNDECIDED if method == "natural" else CONTROL, reason)
+        return tally
+
+    async def _roll_out(self, outcome: Outcome, solver: Model) -> None:
+        outcome.tally = tally = await self._tally(outcome, solver, "natural", "rollout")
+        drawn = tally.passes + tally.misses
+        outcome.row["difficulty"] = Difficulty(
+            solver=solver.name,
+            passes=tally.passes,
+            rollouts=drawn,
+            hard=cast(bool, tally.hard),
+            filtered=True,
+            stopped_early=drawn < self.recipe.rollouts,
+        ).model_dump(exclude_none=True)
+        if not tally.hard:
+            raise _SetAside(EASY, f"the solver finds it easy: {tally.passes} passes in {drawn}")
+
+    async def _control(self, outcome: Outcome, solver: Model) -> None:
+        tally = await self._tally(outcome, solver, "formal", "control")
+        outcome.row["difficulty"]["control_passed"] = not tally.hard
+        if tally.hard:
+            drawn = tally.passes + tally.misses
+            raise _SetAside(
+                CONTROL, f"the solver fails the formal twin too: {tally.passes} passes in {drawn}"
+            )
+
+    async def _audit(self, outcome: Outcome, auditor: Model) -> None:
+        verdict = await self._back_translate(outcome, auditor, "audit")
+        outcome.row["made"]["auditor"] = auditor.name
+        if verdict.status != "same":
+            raise _SetAside(AUDIT, _disagreement(verdict))
