@@ -27,10 +27,11 @@ _log = logging.getLogger(__name__)
 
 
 class Results:
-    """The rows of a run over the items `ids`."""
+    """The rows of a run over the items `keys`. `key` says which item a row is about."""
 
-    def __init__(self, ids: Iterable[str]) -> None:
-        self._places = {id: place for place, id in enumerate(ids)}
+    def __init__(self, keys: Iterable[str], key: Callable[[Answered], str] = lambda row: row.id) -> None:
+        self._key = key
+        self._places = {item: place for place, item in enumerate(keys)}
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.execute(
             "CREATE TABLE rows (place, model, method, sample, failed, line, UNIQUE(place, model, method, sample))"
@@ -39,7 +40,7 @@ class Results:
     def add(self, row: Answered) -> None:
         """The first row for a call stands."""
         line = json_line(row.row()).encode(errors="backslashreplace")
-        values = (self._places[row.id], row.model, row.method, row.sample, row.status == "error", line)
+        values = (self._places[self._key(row)], row.model, row.method, row.sample, row.status == "error", line)
         self._db.execute("INSERT OR IGNORE INTO rows VALUES (?, ?, ?, ?, ?, ?)", values)
 
     def __bool__(self) -> bool:
@@ -80,7 +81,7 @@ class Results:
         }
         replaced = 0
         for row in read_records(run / RESULTS, Answered):
-            if row.id not in self._places or row.id not in still:
+            if self._key(row) not in self._places or self._key(row) not in still:
                 continue
             if row.model in models and row.method in methods:
                 self.add(row)
@@ -179,8 +180,13 @@ class Grid:
         items: Sequence[tuple[str, T]],
         answer: Callable[[T, Model, str, int], Awaitable[dict[str, Any]]],
         results: Results,
+        about: Callable[[T], dict[str, Any]] = lambda _: {},
     ) -> None:
-        """Work through `items` (each with its id) in turn. `answer` makes one call and gives its row's fields."""
+        """Work through `items`, each with its id, in turn.
+
+        `answer` makes one call and gives its row's fields. `about` gives those that an item's rows have even
+        when the call fails.
+        """
 
         async def work(call: tuple[str, T, Model, str, int]) -> None:
             id, item, model, method, sample = call
@@ -190,7 +196,7 @@ class Grid:
                 fields = {"status": "error", "reply": "", "note": str(error)}
             except CallDeferred:
                 return
-            fields = {name: value for name, value in fields.items() if value is not None}
+            fields = {name: value for name, value in (about(item) | fields).items() if value is not None}
             results.add(Answered(id=id, model=model.name, method=method, sample=sample, **fields))
 
         calls = (

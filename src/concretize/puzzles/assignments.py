@@ -55,7 +55,8 @@ _ASSIGNMENT = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    rf"[ ,(]{{0,3}}(?:(?:and/or|or|/) ?(?:possibly |maybe |perhaps |also )?{_VALUE}|(?:if|unless|or unknown)\b|or {_NAME} ?[:=])"
+    rf"[ ,(]{{0,3}}(?:(?:and/or|or|/) ?(?:possibly |maybe |perhaps |also )?{_VALUE}"
+    rf"|(?:if|unless|or unknown)\b|or {_NAME} ?[:=])"
     rf"| ?(?:,|\||to|-|\u2013|\.\.) ?{_VALUE} ?(?:[,.;)]|$)| ?[+\u00d7%^] ?\w",
     re.IGNORECASE,
 )
