@@ -18,6 +18,19 @@ _CALLS = {
 _BINDING = {"==": 1, "!=": 1, "<": 1, "<=": 1, ">": 1, ">=": 1, "+": 2, "-": 2, "*": 3, "/": 3, "%": 3}
 
 
+# The names that printed code needs for itself.
+RESERVED = frozenset(
+    {*_CALLS.values(), "AtMost", "AtLeast", "PbEq", "BoolVal", "IntVal", "Bool", "Bools", "Int", "Ints"}
+    | {"Solver", "solver"}
+)
+
+
+def _operand(term: Term, context: int, others: list[Term]) -> str:
+    """Numbers alone would be Python's to work on, and its `/` and `%` are not Z3's."""
+    is_python = all(isinstance(other, int) for other in others)
+    return f"IntVal({term})" if is_python else show(term, context)
+
+
 def show(term: Term, context: int = 0) -> str:
     """One term as code, in brackets if it binds less tightly than `context`."""
     if isinstance(term, int):
@@ -27,6 +40,8 @@ def show(term: Term, context: int = 0) -> str:
         return str(args[0])
     if term in (TRUE, FALSE):
         return f"BoolVal({term == TRUE})"
+    if op == "distinct":
+        return f"Distinct({', '.join(_operand(arg, 0, args) for arg in args)})"
     if op in _CALLS:
         return f"{_CALLS[op]}({', '.join(map(show, args))})"
     if op in ("atmost", "atleast"):
@@ -34,10 +49,10 @@ def show(term: Term, context: int = 0) -> str:
     if op == "exactly":
         return f"PbEq([{', '.join(f'({show(p)}, 1)' for p in args[1:])}], {args[0]})"
     if op == "neg":
-        return f"-{show(args[0], 4)}"
+        return f"-{_operand(args[0], 4, args)}"
     binding = _BINDING[op]
     # Python chains comparisons, so one on the left of another needs brackets too.
-    parts = [show(args[0], max(binding, 2)), *(show(arg, binding + 1) for arg in args[1:])]
+    parts = [_operand(args[0], max(binding, 2), args[:2]), *(show(arg, binding + 1) for arg in args[1:])]
     text = ("*" if op == "*" else f" {op} ").join(parts)
     return f"({text})" if binding < context else text
 

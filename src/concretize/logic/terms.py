@@ -39,6 +39,20 @@ def variables(term: Term) -> Iterator[Node]:
         yield from variables(argument)
 
 
+def substituted(term: Term, replacements: Mapping[Node, Term]) -> Any:
+    """The term with variables replaced, all at once."""
+    if isinstance(term, int):
+        return term
+    if is_variable(term):
+        return replacements.get(term, term)
+    return (term[0], *(substituted(argument, replacements) for argument in term[1:]))
+
+
+def size(term: Term) -> int:
+    """How many operators, variables and numbers the term has."""
+    return 1 if isinstance(term, int) or is_variable(term) else 1 + sum(map(size, term[1:]))
+
+
 def remainder(a: int, b: int) -> int:
     """Z3's `%`, which is never negative."""
     return a % abs(b)

@@ -11,10 +11,27 @@ from concretize.logic.reader.state import Function, State
 from concretize.logic.reader.symbolic import Expr, kind_of
 
 SYMBOLS: dict[type, str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
-    **{ast.Pow: "**", ast.LShift: "<<", ast.RShift: ">>", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"},
-    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
-    **{ast.USub: "-", ast.UAdd: "+", ast.Invert: "~"},
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.USub: "-",
+    ast.UAdd: "+",
+    ast.Invert: "~",
 }
 
 
@@ -104,7 +121,9 @@ class Evaluator:
         for target, value in zip(targets, values, strict=True):
             self.bind(target.value if isinstance(target, ast.Starred) else target, value, scope)
 
-    def function(self, name: str, spec: ast.arguments, scope: Scope, body: Callable[[Scope], Any]) -> Function:
+    def function(
+        self, name: str, spec: ast.arguments, scope: Scope, body: Callable[[Scope], Any]
+    ) -> Function:
         positional = [arg.arg for arg in spec.posonlyargs + spec.args]
         names = {*positional, *(arg.arg for arg in spec.kwonlyargs)}
         self.state.spend(len(names))

@@ -85,7 +85,9 @@ def _len(_: State, value: Any) -> int:
 
 
 def _abs(state: State, value: Any) -> Any:
-    return state.call(z3api.Z3.members["Abs"], value) if isinstance(value, Expr) else _native(abs, state, value)
+    return (
+        state.call(z3api.Z3.members["Abs"], value) if isinstance(value, Expr) else _native(abs, state, value)
+    )
 
 
 def _exit(*_: Any) -> None:

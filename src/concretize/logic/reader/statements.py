@@ -14,13 +14,13 @@ from concretize.logic.reader import operators, z3api
 from concretize.logic.reader.expressions import SYMBOLS, Evaluator, Scope, outside
 from concretize.logic.reader.library import MODULES
 from concretize.logic.reader.limits import MAX_CODE, NotPython, PastLimit, Unreadable
-from concretize.logic.reader.state import Exit, Solver, State
+from concretize.logic.reader.state import Exit, Solver
 from concretize.logic.reader.symbolic import FOUND, NeedsModel
 
 # Some releases of CPython 3.11 and 3.12 share the parser's recursion count between threads.
 _PARSING = threading.Lock()
 _MAY_WARN = re.compile(r"\\|\d\.?[a-z]")
-_NEVER = frozenset({"exec", "eval", "compile", "open", "input", "getattr", "setattr", "globals", "breakpoint"})
+_NEVER = frozenset({"exec", "eval", "compile", "open", "getattr", "setattr", "__import__", "__builtins__"})
 _SUSPECT = re.compile("|".join(["import", "__", r"[^\x00-\x7f]", *sorted(_NEVER)]))
 
 
@@ -43,16 +43,20 @@ def parse(code: str) -> ast.Module:
 
 def _screen(tree: ast.Module) -> bool:
     """Refuse what has no place in a template, even in a part that is skipped. True if Z3 is imported."""
-    imports_z3 = False
-    for node in ast.walk(tree):
+    imports_z3, nodes = False, list(ast.walk(tree))
+    own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    never = _NEVER - own - {node.arg for node in nodes if isinstance(node, ast.arg)}
+    for node in nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
             for module in [a.name for a in node.names] if isinstance(node, ast.Import) else [node.module]:
                 if module not in MODULES:
-                    raise Unreadable(f"importing {module} is outside the subset that can be read", node.lineno)
+                    raise Unreadable(
+                        f"importing {module} is outside the subset that can be read", node.lineno
+                    )
                 imports_z3 |= MODULES[module] is z3api.Z3
         elif isinstance(node, ast.Attribute) and node.attr.startswith("__"):
             raise Unreadable(f"'.{node.attr}' is outside the subset that can be read", node.lineno)
-        elif isinstance(node, ast.Name) and (node.id in _NEVER or node.id in ("__import__", "__builtins__")):
+        elif isinstance(node, ast.Name) and node.id in never:
             raise Unreadable(f"'{node.id}' is outside the subset that can be read", node.lineno)
     return imports_z3
 

@@ -70,7 +70,9 @@ def _if(_: State, condition: object, then: object, otherwise: object) -> Expr:
     return build("if", branches[0].is_bool, (boolean(condition), *branches))
 
 
-def _fold(combine: Callable[[list[Expr]], Expr], native: Callable[..., int], state: State, *given: Any) -> Any:
+def _fold(
+    combine: Callable[[list[Expr]], Expr], native: Callable[..., int], state: State, *given: Any
+) -> Any:
     values = _spread(state, given)
     if any(isinstance(value, Expr) for value in values):
         return combine([integer(value) for value in values])

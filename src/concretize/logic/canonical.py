@@ -1,0 +1,159 @@
+"""A program as a set of pieces over a domain, and which of two programs' pieces follow from the other's."""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from concretize.logic import tables
+from concretize.logic.congruences import as_congruence, eliminate
+from concretize.logic.domains import Domain, count, domain_of
+from concretize.logic.pieces import Piece, cut
+from concretize.logic.printing import show
+from concretize.logic.problem import Problem
+from concretize.logic.reader.state import Program, Stated
+from concretize.logic.smt import Clock, Session, Undecided
+from concretize.logic.terms import Node, Term, size
+
+MAX_PIECES = 30_000
+
+Group = frozenset[Node]
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """`pieces` maps each piece to the one it was written as, which differs where a multiple was eliminated."""
+
+    program: Program
+    pieces: dict[Piece, Piece]
+    variables: frozenset[Node]
+
+    @cached_property
+    def domain(self) -> Domain:
+        return domain_of(self.pieces)
+
+    @cached_property
+    def groups(self) -> dict[Group, set[Piece]]:
+        """The pieces that are not ranges, by their variables."""
+        return grouped(self.pieces.keys() - self.domain.pieces, self.domain)
+
+    def lines(self, pieces: Collection[Piece]) -> tuple[str, ...]:
+        """The constraints that these pieces were cut from, in order."""
+        written = {self.pieces[piece] for piece in pieces}
+        stated = (s for s in self.program.stated if written and not written.isdisjoint(cut(s.term, s.size)))
+        return tuple(dict.fromkeys(map(line_of, stated)))
+
+
+def line_of(stated: Stated) -> str:
+    text = stated.text or f"solver.add({show(stated.term)})"
+    return text if len(text) <= 2000 else f"{text[:2000]} ..."
+
+
+def grouped(pieces: Iterable[Piece], domain: Domain) -> dict[Group, set[Piece]]:
+    groups: dict[Group, set[Piece]] = {}
+    for piece in pieces:
+        groups.setdefault(domain.closed(piece.variables), set()).add(piece)
+    return groups
+
+
+def pieces_of(stated: Iterable[Stated], clock: Clock) -> dict[Piece, Piece]:
+    pieces = {}
+    for term, parts, _ in stated:
+        for piece in cut(term, parts):
+            pieces[piece] = piece
+            if parts > 12:
+                clock.left()
+            if len(pieces) > MAX_PIECES:
+                raise Undecided(f"the constraints fall into more than the limit of {MAX_PIECES:,} pieces")
+    return pieces
+
+
+def _variables(pieces: Iterable[Piece]) -> frozenset[Node]:
+    return frozenset[Node]().union(*[piece.variables for piece in pieces])
+
+
+def _users(pieces: Iterable[Piece]) -> dict[Node, list[Piece]]:
+    users: dict[Node, list[Piece]] = {}
+    for piece in pieces:
+        for variable in piece.variables:
+            users.setdefault(variable, []).append(piece)
+    return users
+
+
+def candidate_form(program: Program, template: Form, clock: Clock) -> Form:
+    """An integer that the template lacks may be an auxiliary multiple."""
+    pieces = pieces_of(program.stated, clock)
+    variables = _variables(pieces)
+    if strangers := sorted(v for v in variables - template.variables if v[0] == "int"):
+        users = _users(pieces)
+        for k in strangers:
+            eliminate(pieces, k, users[k], lambda modulus: modulus not in strangers)
+        variables = _variables(pieces)
+    return Form(program, pieces, variables)
+
+
+def template_form(program: Program, clock: Clock) -> Form:
+    """With nothing to compare names with, a multiple is a factor of the modulus, or has no range."""
+    pieces = pieces_of(program.stated, clock)
+    form = Form(program, pieces, _variables(pieces))
+    integers = [variable for variable in form.variables if variable[0] == "int"]
+    if not integers:
+        return form
+    domain = form.domain
+    moduli = {*domain.links.values(), ("int", "MOD")}
+    unbounded = {variable for variable in integers if count(domain.span(variable)) == math.inf}
+    suspects = unbounded | _variables(
+        [
+            p
+            for p in pieces
+            if p.term[0] == "==" and not moduli.isdisjoint(p.variables) and p.term[1][0] != "%"
+        ]
+    )
+    if not suspects:
+        return form
+    users = _users(pieces)
+    for k in sorted(suspects.intersection(integers) - moduli):
+        is_alone = k in unbounded and len(_variables(users[k]) & unbounded) == 1
+
+        def allowed(modulus: Term, is_alone: bool = is_alone) -> bool:
+            return is_alone if isinstance(modulus, int) else modulus in moduli
+
+        eliminate(pieces, k, users[k], allowed)
+    return Form(program, pieces, _variables(pieces))
+
+
+def form_of(problem: Problem) -> Form:
+    stated = tuple(Stated(term, size(term)) for term in problem.constraints)
+    return template_form(Program(problem.variables, stated), Clock())
+
+
+class Judge:
+    """Decides what follows from what within one domain: by tables where they fit, and otherwise by Z3."""
+
+    def __init__(self, domain: Domain, clock: Clock) -> None:
+        self.domain = domain
+        self.clock = clock
+
+    @cached_property
+    def session(self) -> Session:
+        return Session(self.clock)
+
+    def table(self, space: tables.Space, pieces: Iterable[Piece]) -> int:
+        cells = space.cells
+        for piece in pieces:
+            self.clock.left()
+            cells &= space.table(as_congruence(piece.term, self.domain))
+        return cells
+
+    def unimplied(self, group: Group, premises: Collection[Piece], claims: Collection[Piece]) -> list[Piece]:
+        """The claims that fail somewhere in the domain where all the premises hold."""
+        if not claims:
+            return []
+        try:
+            space = tables.space(self.domain, group)
+            given = self.table(space, premises)
+            return [claim for claim in claims if given & ~self.table(space, (claim,))]
+        except tables.NoTable:
+            terms = [piece.term for piece in self.domain.pieces if piece.variables & group]
+            terms += [as_congruence(piece.term, self.domain) for piece in premises]
+            return [c for c in claims if not self.session.implies(terms, as_congruence(c.term, self.domain))]

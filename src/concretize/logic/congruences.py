@@ -1,0 +1,48 @@
+"""Brings the spellings of a modular constraint together."""
+
+from collections.abc import Callable
+
+from concretize.logic.arithmetic import comparison, multiple
+from concretize.logic.domains import Domain
+from concretize.logic.normal import joined, normal
+from concretize.logic.pieces import Piece, piece
+from concretize.logic.terms import Node, Term, substituted
+
+
+def eliminate(
+    pieces: dict[Piece, Piece], k: Node, users: list[Piece], allowed: Callable[[Term], bool]
+) -> bool:
+    """Replace `e == k*m`, and any bounds on `k`, by what they say of `e` and `m` alone.
+
+    `pieces` maps each piece to the one it was written as, and `users` are those that mention `k`. A `k` that
+    serves two equations ties them together, so it is a variable in earnest and stays.
+    """
+    equations = [
+        (user, found) for user in users if len(user.variables) > 1 and (found := multiple(user.term, k))
+    ]
+    if len(equations) != 1 or not all(user in pieces for user in users):
+        return False
+    equation, (rest, modulus) = equations[0]
+    bounds = [user for user in users if user is not equation]
+    if not allowed(modulus) or any(not bound.variables <= {k, modulus} for bound in bounds):
+        return False
+    if len(repr(rest)) * sum(len(repr(bound.term)) for bound in bounds) > 1_000_000:
+        return False
+    claims = [normal(substituted(bound.term, {k: ("/", rest, modulus)})) for bound in bounds]
+    written = pieces[equation]
+    for user in users:
+        del pieces[user]
+    pieces[piece(joined("and", [comparison("==", ("%", rest, modulus), 0), *claims]))] = written
+    return True
+
+
+def as_congruence(term: Node, domain: Domain) -> Node:
+    """Read `e % MOD == r` as `(e - r) % MOD == 0`, where `r` is a remainder for some values of `MOD` only."""
+    match term:
+        case ("==" | "!=" as op, ("%", rest, ("int", _) as modulus), int(r)):
+            span = domain.span(modulus)
+            if span and 0 < span[0][0] <= r < span[-1][1]:
+                return (op, ("%", ("-", rest, r), modulus), 0)
+        case ("and" | "or" | "xor" | "if" as op, *parts):
+            return (op, *(as_congruence(part, domain) for part in parts))
+    return term
