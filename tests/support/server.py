@@ -76,7 +76,7 @@ class _Listener(ThreadingHTTPServer):
 
 
 class ScriptedServer:
-    """`answer(request)` gives a reply's text or a `Response`. It runs on the request's thread, so it may block.
+    """`answer(request)` gives a reply's text or a `Response`. It has a thread of its own, so it may block.
 
     `requests` and `headers` hold what came in, and `peak` the most requests that were in hand at once. An
     exception in `answer` is raised when the block ends. Entering again serves on the same port.

@@ -1,4 +1,4 @@
-"""Takes one call through the gate, the budget and its retries. This is the one place that decides to retry."""
+"""Takes one call through the gate, the budget and its retries. Nothing else decides to retry."""
 
 import asyncio
 import random
@@ -24,6 +24,7 @@ class Flight:
     askers: int = 0
     sent: bool = False
     wanted: bool = True
+    trouble: str | None = None
     # Set when this call's outcome shows that the run should stop.
     verdict: ConcretizeError | None = None
 
@@ -40,9 +41,9 @@ class Route:
 
     async def fetch(self, flight: Flight) -> Reply:
         tries = 0.0
-        replies_at_start = self.gate.replies
+        # At each fault, how many other calls had got through.
+        replies: list[int] = []
         while True:
-            replies = self.gate.replies
             try:
                 return await self._attempt(flight)
             except Refused as refusal:
@@ -50,18 +51,21 @@ class Route:
             except Passing as fault:
                 if not flight.wanted:
                     raise CallDeferred("the run has stopped") from None
+                pause = self._pause(fault, tries)
+                replies.append(self.gate.replies)
                 if tries >= self.retries:
-                    if fault.fatal and self.gate.replies in (replies, replies_at_start):
+                    if fault.fatal and replies[0] == replies[-1]:
                         raise ModelError(fault.fatal) from None
                     raise self._failed(flight, fault) from None
-                await asyncio.sleep(self._pause(fault, tries))
                 # Being turned away while others get through says little about this call.
-                tries += 0.25 if fault.throttled and self.gate.replies > replies else 1
+                tries += 0.25 if fault.throttled and len(set(replies[-2:])) > 1 else 1
+                flight.trouble = str(fault)
+            await asyncio.sleep(pause)
 
     async def _attempt(self, flight: Flight) -> Reply:
         call, budget = flight.call, self.ledger.budget
-        async with self.gate.slot() as round, budget.reserving(worst_case(self.model, call)):
-            flight.sent = True
+        async with self.gate.slot() as round, budget.reserving(worst := worst_case(self.model, call)):
+            flight.sent, flight.trouble = True, None
             try:
                 reply = await self.backend.complete(call)
             except Passing as fault:
@@ -73,6 +77,7 @@ class Route:
             finally:
                 flight.sent = False
             self.gate.succeeded()
+            budget.note_overrun(worst, reply)
             return self.ledger.record(call, self.model, reply)
 
     def _pause(self, fault: Passing, tries: float) -> float:
@@ -84,7 +89,7 @@ class Route:
         return least + random.random() * backoff / 4
 
     def _failed(self, flight: Flight, fault: Exception) -> CallFailed:
-        # Calls that failed in an earlier attempt do not count, or they would block the ones behind them forever.
+        # Calls that failed in an earlier attempt do not count, or they would block the rest forever.
         if not isinstance(fault, Unfit) and not self.ledger.journal.failed_before(flight.call):
             self.gate.failures += 1
         self.ledger.record_fault(flight.call, self.model)

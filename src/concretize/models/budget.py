@@ -12,20 +12,20 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from concretize.core.errors import InputError, Unfinished
-from concretize.models.calls import Call
+from concretize.models.calls import Call, Reply
 from concretize.models.journal import Usage
 from concretize.models.names import parse
 from concretize.models.settings import Limits, Model
 
 # What a chat template may add to a prompt, its own system message included.
 _TEMPLATE_TOKENS = 128
-# Where only a call's total cost is known, a prompt token is taken to cost between these shares of a reply token.
+# Where only total costs are known, a prompt token is taken to cost between these shares of a reply token.
 _SHARES = (0.1, 1.0)
 
 
 @dataclass
 class _Account:
-    """One model's charges. `rates` has, for each share, the dearest price of a reply token that they imply."""
+    """One model's charges. `rates` has, for each share, the dearest reply token that they imply."""
 
     prices: tuple[float, float] | None = None
     free: bool = False
@@ -33,6 +33,7 @@ class _Account:
     completion_tokens: int = 0
     recorded_cost: float = 0
     charges: int = 0
+    overrun: tuple[int, int] = (0, 0)
     rates: dict[float, float] = field(default_factory=dict)
 
     def add(self, usage: Usage) -> None:
@@ -76,7 +77,7 @@ def _needs_prices(name: str) -> InputError:
 
 
 class Budget:
-    """The user's prices, where given, apply to all of a model's tokens. Otherwise the reported cost counts."""
+    """The user's prices, where given, apply to all of a model's tokens. Otherwise reported costs count."""
 
     def __init__(self, limits: Limits) -> None:
         self._max_tokens = math.inf if limits.max_tokens_total is None else limits.max_tokens_total
@@ -113,6 +114,14 @@ class Budget:
         for usage in charges:
             self._accounts[usage.model].add(usage)
 
+    def note_overrun(self, worst: Usage, reply: Reply) -> None:
+        """A server may add a long prompt of its own, or think beyond the cap. Later calls allow for that."""
+        account = self._accounts[worst.model]
+        account.overrun = (
+            max(account.overrun[0], reply.prompt_tokens - worst.prompt_tokens),
+            max(account.overrun[1], reply.completion_tokens - worst.completion_tokens),
+        )
+
     def hold(self, worst: Usage, times: int = 1) -> None:
         """Set `worst` aside, or with `times` at -1 give it back."""
         self._reserved[worst.model][0] += times * worst.prompt_tokens
@@ -122,11 +131,12 @@ class Budget:
     async def reserving(self, worst: Usage) -> AsyncIterator[None]:
         """Raises `Unfinished` when `worst` does not fit and nothing in flight can make room for it."""
         async with self._queue:
-            while self._in_flight and (self.shortfall(worst) or self._is_probing(worst.model)):
+            while self._in_flight and (self.shortfall(self._widened(worst)) or self._is_probing(worst.model)):
                 self._freed.clear()
                 await self._freed.wait()
-            self.require_cost(worst.model)
-            if problem := self.shortfall(worst):
+            if self._cost_is_unknown(worst.model) and self._accounts[worst.model].charges:
+                raise _needs_prices(worst.model)
+            if problem := self.shortfall(worst := self._widened(worst)):
                 raise Unfinished(problem)
             self.hold(worst)
             self._in_flight += 1
@@ -136,11 +146,6 @@ class Budget:
             self.hold(worst, -1)
             self._in_flight -= 1
             self._freed.set()
-
-    def require_cost(self, model: str) -> None:
-        """Refuse a budget of money for a model that has answered without naming a cost."""
-        if self._cost_is_unknown(model) and self._accounts[model].charges:
-            raise _needs_prices(model)
 
     def shortfall(self, worst: Usage) -> str | None:
         """Why `worst` does not fit, if it does not."""
@@ -156,6 +161,10 @@ class Budget:
         if spent + cost > self._max_cost * (1 + 1e-12) or (unknown and spent >= self._max_cost):
             return _explain("--max-cost", self._max_cost, spent, cost, ".6g")
         return None
+
+    def _widened(self, worst: Usage) -> Usage:
+        prompt, completion = self._accounts[worst.model].overrun
+        return Usage(worst.model, worst.prompt_tokens + prompt, worst.completion_tokens + completion)
 
     def _cost_is_unknown(self, model: str) -> bool:
         return self._max_cost < math.inf and self._accounts[model].at_most(0, 0) is None

@@ -1,7 +1,7 @@
 """The one way to call a model: through the journal, within the limits.
 
-A caller never breaks a pipeline off. When it has to stop, it goes on answering from the journal and defers the
-rest, so the pipeline runs to its end and saves what it has. `finish` then says what is left and why.
+A caller does not break a pipeline off. When it has to stop, it goes on answering from the journal and defers
+the rest, so the pipeline runs to its end and saves what it has. `finish` then says what is left and why.
 """
 
 import asyncio
@@ -60,7 +60,9 @@ class Caller:
             cleanup.push_async_callback(self._backends.close)
             cleanup.enter_context(on_interrupt(self._interrupt))
             if self._progress:
-                cleanup.push_async_callback(self._end_progress, asyncio.create_task(show(self._line)))
+                cleanup.push_async_callback(
+                    self._end_progress, asyncio.create_task(show(self._tally, self._line))
+                )
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -95,7 +97,7 @@ class Caller:
         return self._profile(model).use()
 
     async def ask(self, model: Model, stage: str, messages: Messages, sample: int = 0) -> Reply:
-        """The reply, which is in the journal by the time it is returned. Raises a `NoReply` if there is none."""
+        """The reply, which is in the journal by then. Raises a `NoReply` if there is none."""
         profile = self._profile(model)
         call = self._call(profile, stage, messages, sample)
         try:
@@ -227,9 +229,12 @@ class Caller:
 
     def _line(self) -> str:
         line = self._tally.line(self._ledger.budget)
-        if self._flights and not any(flight.wanted for flight, _ in self._flights.values()):
+        flights = [flight for flight, _ in self._flights.values()]
+        if flights and not any(flight.wanted for flight in flights):
             cause = f" ({self._reason})" if self._reason else ""
-            return f"{line}; stopping{cause} once {len(self._flights):,} paid calls land, or on Ctrl-C"
+            return f"{line}; stopping{cause} once {len(flights):,} paid call(s) land, or on Ctrl-C"
+        if troubles := [flight.trouble for flight in flights if flight.trouble]:
+            return f"{line}; {len(troubles):,} waiting to retry ({troubles[-1][:80]})"
         return line
 
     async def _end_progress(self, display: asyncio.Task[None]) -> None:

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, suppress
 
 
 class Gate:
-    """`replies` counts the model's successes, and `failures` the calls that have failed since the last one."""
+    """`replies` counts the model's successes, and `failures` its failed calls since the last success."""
 
     def __init__(self, most: int) -> None:
         self.replies = 0

@@ -25,7 +25,8 @@ BEGIN;
 CREATE TABLE replies (
     key TEXT NOT NULL, cap INTEGER NOT NULL, model TEXT NOT NULL,
     prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL, cost REAL,
-    finish_reason TEXT NOT NULL, lowered_cap INTEGER, dropped TEXT NOT NULL, text TEXT NOT NULL, reasoning TEXT,
+    finish_reason TEXT NOT NULL, lowered_cap INTEGER, dropped TEXT NOT NULL,
+    text TEXT NOT NULL, reasoning TEXT,
     UNIQUE (key, cap)
 );
 -- Attempts that gave no reply, with whatever was charged for them.
@@ -45,8 +46,8 @@ COMMIT;
 """
 # A cut-off reply stands for any cap up to its own, and a finished one for any cap that it fits.
 _FIND = """
-SELECT text, reasoning, finish_reason, prompt_tokens, completion_tokens, cost, dropped, lowered_cap FROM replies
-WHERE key = :key AND CASE finish_reason
+SELECT text, reasoning, finish_reason, prompt_tokens, completion_tokens, cost, dropped, lowered_cap
+FROM replies WHERE key = :key AND CASE finish_reason
     WHEN 'length' THEN cap >= :cap ELSE cap <= :cap OR completion_tokens <= :cap END
 ORDER BY cap != :cap, rowid LIMIT 1
 """
@@ -83,6 +84,10 @@ class Journal:
                 text, reasoning, finish, prompt, completion, cost, tuple(json.loads(dropped)), lowered
             )
         return None
+
+    def has(self, call: Call) -> bool:
+        """Whether there is a reply under exactly this cap."""
+        return bool(self._run("SELECT 1 FROM replies WHERE key = ? AND cap = ?", (call.key, call.cap)))
 
     def add(self, call: Call, model: str, reply: Reply) -> None:
         counts = (reply.prompt_tokens, reply.completion_tokens, reply.cost)
@@ -169,6 +174,8 @@ class Journal:
         try:
             yield
         except sqlite3.DatabaseError as error:
+            if self._db is None:
+                self.close()
             raise self._explain(error) from None
 
     def _explain(self, error: sqlite3.DatabaseError) -> ConcretizeError:

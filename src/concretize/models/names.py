@@ -82,7 +82,7 @@ def checked_url(url: str, where: str) -> str:
 
 def parse(model: str) -> Address:
     kind, _, rest = model.partition("/")
-    shown = re.sub(r"@\S*(://|\?).*", "@...", model) if "@" in model else model.partition("?")[0]
+    shown = re.sub(r"(?s)([@?]).*", r"\1...", model)  # what follows may hold a secret
     if kind not in PROVIDERS or not rest.strip():
         raise InputError(f"model {shown!r}: write it as {_FORMS}")
     if kind == "server":

@@ -60,7 +60,7 @@ def say(line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
 
-async def show(line: Callable[[], str]) -> None:
+async def show(tally: Tally, line: Callable[[], str]) -> None:
     """Keep `line()` on show until cancelled."""
     from rich.console import Console
     from rich.live import Live
@@ -75,5 +75,6 @@ async def show(line: Callable[[], str]) -> None:
     pause = LOG_EVERY / 16
     while True:
         await asyncio.sleep(pause)
-        say(line())
+        if tally.fresh or tally.failed or pause > LOG_EVERY / 4:
+            say(line())
         pause = min(2 * pause, LOG_EVERY)

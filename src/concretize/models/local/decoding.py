@@ -48,6 +48,7 @@ class Decoder:
         self._stop_tokens = stop_tokens
         base = model.get_base_model() if hasattr(model, "get_base_model") else model
         self._accepted = inspect.signature(base.forward).parameters.keys()
+        self._cache_name = "cache" if "cache" in self._accepted else "past_key_values"
         self._ordinary = attention.is_ordinary(base.config)
         if self._ordinary:
             attention.share_keys(base)
@@ -110,8 +111,8 @@ class Decoder:
         output = self._model(
             input_ids=torch.tensor(tokens, device=device),
             attention_mask=(positions >= 0).long(),
-            past_key_values=cache,
             use_cache=True,
+            **{self._cache_name: cache},
             **{name: value for name, value in optional.items() if name in self._accepted},
         )
         uniforms = [uniform(row.seed, len(row.reply)) for row in rows]
@@ -120,7 +121,7 @@ class Decoder:
             row.reply.append(token)
             if token in self._stop_tokens or len(row.reply) >= row.cap:
                 row.ending = "stop" if token in self._stop_tokens else "length"
-        return output.past_key_values
+        return output[self._cache_name]
 
     def _halve(self) -> None:
         """The rows keep their tokens and queue again. One that does not fit even alone fails."""

@@ -39,7 +39,7 @@ def _load(name: str, revision: str | None, options: dict[str, Any]) -> tuple[Any
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     folder, commit = weights.locate(name, revision)
-    source, pin = (name, {"revision": commit}) if commit else (str(folder), {})
+    source, pin = (name, {"revision": commit}) if commit else (str(folder.resolve()), {})
     if (base := weights.base_of(folder)) is None:
         model = AutoModelForCausalLM.from_pretrained(source, trust_remote_code=False, **pin, **options)
         return model, AutoTokenizer.from_pretrained(source, trust_remote_code=False, **pin)

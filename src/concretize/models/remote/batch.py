@@ -1,11 +1,14 @@
 """Answers calls from a folder of batch files, and writes the calls that have no answer there yet.
 
-A request's id is its call's key, its cap and the number of the attempt. A call is written only when no request
-for it is outstanding, so no request stands in two files.
+A request's id is its call's key, its cap and the number of the attempt. A call is written only when no
+request for it is outstanding, under any cap, so it never waits in two files.
 """
 
+import re
 import shlex
 from collections import Counter
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from concretize.core.errors import Unfinished
@@ -31,8 +34,13 @@ def _outcome(answer: Row, call: Call) -> Reply | Complaint:
     return responses.read(status, response.get("body", response), {}, call)
 
 
+def _cap(id: str) -> int:
+    found = re.fullmatch(r"\w+-(\d{1,12})-\d+", id)
+    return int(found[1]) if found else 0
+
+
 def _listed(files: Counter[str]) -> str:
-    names = [f"{name} ({count:,} calls)" for name, count in sorted(files.items())]
+    names = [f"{name} ({calls:,} calls)" for name, calls in sorted(files.items())]
     more = f" and {len(names) - _FILES_NAMED} more files" if len(names) > _FILES_NAMED else ""
     return ", ".join(names[:_FILES_NAMED]) + more
 
@@ -55,29 +63,30 @@ class Batch:
 
     def fetch(self, profile: Profile, call: Call, *, may_request: bool) -> Reply:
         """Raises `Unfinished` when a new request would not fit the budget."""
-        model, prefix = profile.model.name, f"{call.key}-{call.cap}"
+        model = profile.model.name
         dialect = self._dialects.setdefault(model, Dialect(profile.address))
-        requests = self._folder.requests(prefix)
-        complaints: dict[str, Complaint] = {}
-        for answer in self._folder.answers(prefix):
-            id, outcome = answer["custom_id"], _outcome(answer, call)
-            if isinstance(outcome, Reply):
-                body = requests[id][1] if id in requests else dialect.body(call, call.cap)
-                return self._ledger.record(call, model, dialect.described(outcome, call, body))
-            complaints[id] = outcome
-        if outstanding := [file for id, (file, _) in requests.items() if id not in complaints]:
-            self._outstanding[prefix] = outstanding[0]
+        requests = self._folder.requests(call.key)
+        bodies = {id: body for id, (_, body) in requests.items()}
+        outcomes = self._outcomes(call)
+        for id, outcome in outcomes.items():
+            if isinstance(outcome, Reply) and not self._ledger.journal.has(
+                asked := replace(call, cap=_cap(id))
+            ):
+                body = bodies.get(id) or dialect.body(asked, asked.cap)
+                reply = self._ledger.record(asked, model, dialect.described(outcome, asked, body))
+                if asked == call:
+                    return reply
+        if recalled := self._ledger.recall(call, model):
+            return recalled
+        if outstanding := [file for id, (file, _) in requests.items() if id not in outcomes]:
+            self._outstanding[call.key] = outstanding[0]
             raise CallDeferred("its batch has not come back")
         if self._dry_run or not may_request:
             raise CallDeferred("it is not in a batch yet")
-        cap, failure = call.cap, None
-        for id in sorted(complaints):
-            body = requests[id][1] if id in requests else dialect.body(call, cap)
-            cap, failure = self._adjust(dialect, complaints[id], call, body)
-        if complaints:
-            self._ledger.record_fault(call, model, complaints[max(complaints)].billed)
-        attempt = next(number for number in range(1, 10**6) if f"{prefix}-{number:02}" not in complaints)
-        self._request(f"{prefix}-{attempt:02}", model, call, dialect.body(call, cap), is_first=not complaints)
+        complaints = {
+            id: one for id, one in outcomes.items() if isinstance(one, Complaint) and _cap(id) == call.cap
+        }
+        failure = self._request(model, call, complaints, bodies)
         raise CallFailed(failure) if failure else CallDeferred("it is in a new batch")
 
     def instructions(self) -> str | None:
@@ -113,21 +122,36 @@ class Batch:
             [*notes, f"put the answer files in {folder}, under any name, and run the same command"]
         )
 
-    def _adjust(
-        self, dialect: Dialect, complaint: Complaint, call: Call, body: Body
-    ) -> tuple[int, str | None]:
-        """The cap for the next request, and the failure if no change of settings answers the complaint."""
-        cap = cap_of(body) or call.cap
-        if lower := dialect.lower_cap(complaint, call, body):
-            return lower, None
-        return cap, None if dialect.learn(complaint, body) else one_line(complaint.message)
+    def _outcomes(self, call: Call) -> dict[str, Reply | Complaint]:
+        """By id. Where an id is answered more than once, its first reply counts."""
+        outcomes: dict[str, Reply | Complaint] = {}
+        for answer in self._folder.answers(call.key):
+            id = answer["custom_id"]
+            if _cap(id) and not isinstance(outcomes.get(id), Reply):
+                outcomes[id] = _outcome(answer, replace(call, cap=_cap(id)))
+        return outcomes
 
-    def _request(self, id: str, model: str, call: Call, body: Body, *, is_first: bool) -> None:
+    def _request(
+        self, model: str, call: Call, complaints: dict[str, Complaint], bodies: dict[str, Body]
+    ) -> str | None:
+        """Queue the next attempt. Gives the last one's failure, unless a change of settings answers it."""
+        dialect, cap, failure = self._dialects[model], call.cap, None
+        for id, complaint in complaints.items():
+            body = bodies.get(id) or dialect.body(call, cap)
+            lower = dialect.lower_cap(complaint, call, body)
+            failure = None if lower or dialect.learn(complaint, body) else one_line(complaint.message)
+            cap = lower or cap_of(body) or cap
+        self._reserve(model, call, complaints)
+        ids = (f"{call.key}-{call.cap}-{number:03}" for number in count(1))
+        self._folder.add(next(id for id in ids if id not in complaints), dialect.body(call, cap))
+        return failure
+
+    def _reserve(self, model: str, call: Call, complaints: dict[str, Complaint]) -> None:
+        if complaints:
+            self._ledger.record_fault(call, model, complaints[max(complaints)].billed)
         if (call.key, call.cap) in self._ledger.waiting:
-            self._rewritten += is_first
+            self._rewritten += not complaints
+        elif problem := self._ledger.budget.shortfall(worst := worst_case(model, call)):
+            raise Unfinished(problem)
         else:
-            worst = worst_case(model, call)
-            if problem := self._ledger.budget.shortfall(worst):
-                raise Unfinished(problem)
             self._ledger.record_waiting(call, worst)
-        self._folder.add(id, body)

@@ -4,8 +4,10 @@ A file is known by its rows and never by its name. The rows are indexed in a scr
 answers to a large batch do not fit in memory.
 """
 
+import errno
 import json
 import sqlite3
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -48,7 +50,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 class Folder:
-    """`unreadable` names the first line of each file that had to be passed over, such as a cut-off last one."""
+    """`unreadable` has the first line of each file that was passed over, such as a cut-off last one."""
 
     def __init__(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
@@ -68,11 +70,11 @@ class Folder:
 
     def requests(self, prefix: str) -> dict[str, tuple[str, Row]]:
         """By id, the file that each request is in, and its body without the messages."""
-        rows = self._db.execute(f"SELECT * FROM requests WHERE {_WITH_PREFIX}", {"prefix": prefix})
+        rows = self._run(f"SELECT * FROM requests WHERE {_WITH_PREFIX}", {"prefix": prefix})
         return {id: (file, json.loads(settings)) for id, file, settings in rows}
 
     def answers(self, prefix: str) -> list[Row]:
-        rows = self._db.execute(
+        rows = self._run(
             f"SELECT row FROM answers WHERE {_WITH_PREFIX} ORDER BY id, rowid", {"prefix": prefix}
         )
         return [json.loads(row) for (row,) in rows]
@@ -81,14 +83,14 @@ class Folder:
         """Queue a request for `write`. Until then its file is the empty string."""
         line = json.dumps({"custom_id": id, "method": "POST", "url": "/v1/chat/completions", "body": body})
         self._note_request(id, "", body)
-        self._db.execute("INSERT INTO unwritten VALUES (?, ?)", (body["model"], line + "\n"))
+        self._run("INSERT INTO unwritten VALUES (?, ?)", (body["model"], line + "\n"))
 
     def write(self) -> Counter[str]:
         """Put the queued requests in new files, each for one model and within the limits, and count them."""
         written: Counter[str] = Counter()
         lines: list[str] = []
         size, last_model = 0, None
-        for model, line in self._db.execute("SELECT * FROM unwritten ORDER BY model, rowid"):
+        for model, line in self._run("SELECT * FROM unwritten ORDER BY model, rowid"):
             if lines and (model != last_model or len(lines) == MOST_LINES or size + len(line) > MOST_BYTES):
                 written[self._write_file(lines)] = len(lines)
                 lines, size = [], 0
@@ -97,6 +99,12 @@ class Folder:
         if lines:
             written[self._write_file(lines)] = len(lines)
         return written
+
+    def _run(self, statement: str, values: Any = ()) -> sqlite3.Cursor:
+        try:
+            return self._db.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            raise OSError(errno.ENOSPC, str(error), tempfile.gettempdir()) from None
 
     def _write_file(self, lines: list[str]) -> str:
         """The digest in its name keeps a new file from taking the name of one that was moved away."""
@@ -108,7 +116,7 @@ class Folder:
 
     def _note_request(self, id: str, file: str, body: Row) -> None:
         settings = json.dumps({name: value for name, value in body.items() if name != "messages"})
-        self._db.execute("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", (id, file, settings))
+        self._run("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", (id, file, settings))
 
     def _index(self, path: Path) -> None:
         known = has_requests = False
@@ -116,7 +124,7 @@ class Folder:
             row = _row(line)
             known = known or "custom_id" in line
             if row and ("response" in row or "error" in row):
-                self._db.execute("INSERT INTO answers VALUES (?, ?)", (row["custom_id"], line))
+                self._run("INSERT INTO answers VALUES (?, ?)", (row["custom_id"], line))
             elif row and isinstance(row.get("body"), dict):
                 self._note_request(row["custom_id"], str(path.relative_to(self.path)), row["body"])
                 has_requests = True

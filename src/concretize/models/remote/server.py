@@ -1,14 +1,17 @@
 """Plain, unstreamed chat completions from an OpenAI-compatible server.
 
-The openai SDK carries the requests. Its retries, its redirects, its parsing and the headers that it takes from
-the environment are all bypassed, since each of them assumes that the server is OpenAI's.
+The openai SDK carries the requests. Its retries, its redirects, its parsing and the headers that it takes
+from the environment are all bypassed, since each of them assumes that the server is OpenAI's.
 """
 
 import asyncio
 import json
+import socket
 import sys
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import httpx2
 import openai
@@ -24,7 +27,7 @@ from concretize.models.settings import Limits, Model
 
 _CONNECT_TIMEOUT = 30
 _MOST_ADJUSTMENTS = 40
-# A pool looks over all its connections for each request, so many small pools cost far less than one large one.
+# A pool looks over all its connections for each request, so many small pools cost less than a large one.
 _POOL = 8
 _KEPT_HEADERS = ("host", "content-length", "content-type", "accept", "accept-encoding")
 
@@ -38,6 +41,12 @@ def _allow_more_sockets() -> None:
         if 0 <= soft < wanted:
             with suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _keepalive() -> list[tuple[int, int, int]]:
+    """A long reply leaves its connection silent for minutes, and routers drop such connections."""
+    idle = getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", None)
+    return [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1), *([(socket.IPPROTO_TCP, idle, 60)] if idle else [])]
 
 
 def _parsed(response: httpx2.Response) -> Any:
@@ -123,14 +132,36 @@ class Server:
     def _borrow(self) -> openai.AsyncOpenAI:
         if not self._idle:
             timeout = httpx2.Timeout(None, connect=_CONNECT_TIMEOUT)
-            hooks = {"request": [self._set_headers]}
-            http = httpx2.AsyncClient(verify=self._tls, follow_redirects=False, event_hooks=hooks)
             client = openai.AsyncOpenAI(
-                api_key="unused", base_url=self._access.url, max_retries=0, timeout=timeout, http_client=http
+                api_key="unused",
+                base_url=self._access.url,
+                max_retries=0,
+                timeout=timeout,
+                http_client=self._http(),
             )
             self._clients.append(client)
             self._idle += [client] * _POOL
         return self._idle.pop()
+
+    def _http(self) -> httpx2.AsyncClient:
+        """The environment's proxies apply, except to this machine."""
+        local = urlsplit(self._access.url).hostname in ("localhost", "127.0.0.1", "::1")
+        direct = local or not getproxies().keys() & {"http", "https", "all"}
+        transport = (
+            httpx2.AsyncHTTPTransport(verify=self._tls, socket_options=_keepalive()) if direct else None
+        )
+        try:
+            return httpx2.AsyncClient(
+                verify=self._tls,
+                transport=transport,
+                follow_redirects=False,
+                event_hooks={"request": [self._set_headers]},
+            )
+        except (ImportError, ValueError):
+            raise ModelError(
+                f"{self._access.model}: the proxy in the environment cannot be used; "
+                "correct or unset it (a SOCKS proxy needs the socksio package)"
+            ) from None
 
     async def _set_headers(self, request: httpx2.Request) -> None:
         kept = {name: request.headers[name] for name in _KEPT_HEADERS if name in request.headers}
