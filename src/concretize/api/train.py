@@ -1,0 +1,66 @@
+"""`concretize train` as a function."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from concretize.api.report import write_report
+from concretize.core.errors import Unfinished, require_extra
+from concretize.core.files import PathLike
+from concretize.training.config import Abstraction, Recipe, Translators, Warmup, read_recipe
+from concretize.training.data import fingerprint
+from concretize.training.inputs import Inputs, read_inputs
+from concretize.training.runs import Run, opened, rank
+
+
+def train(
+    kind: str,
+    config: PathLike | Mapping[str, Any],
+    *,
+    output: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Path:
+    """Train as `config` says, write the run's report, and return the run's folder.
+
+    `kind` is `warmup`, `abstraction` or `translators`. `config` is a TOML file or the same settings as a dict,
+    and `overrides` replaces some of them (`{"steps": 100, "lora.rank": 16}`). The folder works as the model
+    `hf/FOLDER`; for `translators`, its subfolders `translator` and `back-translator` do. Calling this again
+    continues a run that was interrupted.
+    """
+    recipe = read_recipe(kind, config, {**(overrides or {}), **({"output": output} if output else {})})
+    require_extra("train", "training", "torch", "transformers", "peft", "trl", "datasets", "sacrebleu")
+    inputs = read_inputs(recipe)
+    try:
+        with opened(kind, recipe, inputs.digest()) as run:
+            run.note(
+                held_out=len(inputs.held_out),
+                held_out_digest=fingerprint(inputs.held_out)[:16],
+                left_out=inputs.left_out,
+            )
+            if inputs.left_out:
+                run.say(
+                    f"left out of training: {inputs.left_out:,} templates that are held-out ones under a renaming"
+                )
+            _train(run, recipe, inputs)
+    except KeyboardInterrupt:
+        raise Unfinished(
+            "interrupted; the same command continues from the last checkpoint", recipe.output
+        ) from None
+    if rank() == 0:
+        write_report(recipe.output)
+    return recipe.output
+
+
+def _train(run: Run, recipe: Recipe, inputs: Inputs) -> None:
+    if isinstance(recipe, Warmup):
+        from concretize.training.warmup import warm_up
+
+        warm_up(run, recipe, inputs)
+    elif isinstance(recipe, Abstraction):
+        from concretize.training.abstraction import train_abstraction
+
+        train_abstraction(run, recipe, inputs)
+    elif isinstance(recipe, Translators):
+        from concretize.training.translators import train_translators
+
+        train_translators(run, recipe, inputs)

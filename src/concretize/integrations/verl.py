@@ -1,0 +1,79 @@
+"""The reward entry that verl loads as `pkg://concretize.integrations.verl`; see `concretize export verl`.
+
+verl cannot leave a reply out, as TRL does for None. So a reply that could not be judged gets the least that it
+might have earned, which never calls a story hard, and `unanswered` counts those.
+"""
+
+import functools
+import os
+import platform
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from concretize.core.errors import InputError
+from concretize.core.files import read_json
+from concretize.core.validation import validated
+from concretize.models.settings import Model, as_model
+from concretize.puzzles.prompts import Prompts
+from concretize.rewards.abstracting import abstraction_parts
+from concretize.rewards.asking import Ask, shared_line
+from concretize.rewards.parts import Parts
+from concretize.rewards.retelling import back_translator_parts
+from concretize.rewards.translating import Judges, told, translator_parts
+from concretize.training.turns import BACK, FORTH
+from concretize.training.verl import ABSTRACTION, RewardSettings
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: str,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    settings: str | None = None,
+    **_verl: Any,
+) -> dict[str, float]:
+    """`score` and its parts, with the same keys for every row of a phase. `settings` is its reward.json."""
+    role, given = data_source.removeprefix("concretize/"), _read(settings)
+    if role == ABSTRACTION:
+        return _known(abstraction_parts(solution_str, ground_truth, given.partial_credit))
+    if role not in (FORTH, BACK):
+        raise InputError(f"data_source {data_source!r}: is not one of ours; use the rows of 'export verl'")
+    prompts = Prompts(given.prompts)
+    if role == BACK:
+        retell = _ask(settings, given.frozen, FORTH, 0)
+        [parts] = back_translator_parts(
+            [solution_str], [ground_truth], retell, _tokenizer(given.tokenizer), prompts
+        )
+        return _known(parts, passed=parts["readable"])
+    back, solver = _ask(settings, given.frozen, BACK, 0), _ask(settings, given.solver, "solver", 1)
+    pair = told(solution_str, ground_truth, (extra_info or {}).get("family", "custom"))
+    [parts] = translator_parts([pair], Judges(back, solver, given.solver_rollouts, prompts))
+    del parts["pass_rate"]  # most stories have none, and a 0 in its place would read as hard
+    return _known(parts, passed=parts["faithful"])
+
+
+def _known(parts: Parts, passed: float | None = None) -> dict[str, float]:
+    least = {"score": 0.5 if passed else 0.0} if parts["score"] is None else {}
+    return {name: value or 0.0 for name, value in parts.items()} | least
+
+
+@functools.cache
+def _read(settings: str | None) -> RewardSettings:
+    return validated(RewardSettings, read_json(settings), settings) if settings else RewardSettings()
+
+
+def _ask(settings: str | None, model: Model | None, stage: str, temperature: float) -> Ask:
+    """verl has several reward workers on several machines, so each keeps a journal of its own."""
+    if settings is None or model is None:
+        raise InputError(f"the reward has no {stage}; pass the phase's reward.json as reward_kwargs.settings")
+    journal = Path(settings).parent / "journals" / f"{platform.node()}-{os.getpid()}.sqlite"
+    return shared_line(journal, _read(settings).limits).to(as_model(model, temperature=temperature), stage)
+
+
+@functools.cache
+def _tokenizer(name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(name)

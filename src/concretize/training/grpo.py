@@ -1,0 +1,153 @@
+"""TRL's GRPO trainer, set to the original loss, with what both kinds of reinforcement learning need.
+
+The loss is TRL's. Two things make a step cheaper: rollouts of a dense model come from `decoding`, and with no
+KL term the replies whose advantage is zero skip the backward pass, to which they would add nothing.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from accelerate.utils import gather_object
+from datasets import Dataset
+from transformers import TrainerCallback
+from trl import GRPOConfig, GRPOTrainer
+
+from concretize.core.seeds import Rng, derive
+from concretize.training.config import Grpo
+from concretize.training.phases import arguments, passes
+from concretize.training.runs import Run, processes, rank
+from concretize.training.speaker import Speaker
+
+Reward = Callable[..., Sequence[float | None]]
+_FLAT_STEPS = 5
+_FLAT_SHARE = 0.9
+
+
+def grpo_arguments(recipe: Grpo, folder: Path, steps: int) -> Any:
+    size, count = passes(recipe.batch * recipe.rollouts, recipe.micro_batch)
+    own: dict[str, Any] = {
+        "seed": derive(recipe.seed, folder.name) % 2**31,
+        "max_steps": steps,
+        "per_device_train_batch_size": size,
+        "gradient_accumulation_steps": count,
+        "num_generations": recipe.rollouts,
+        "max_completion_length": recipe.max_tokens,
+        "learning_rate": recipe.learning_rate,
+        "lr_scheduler_type": "constant",
+        "temperature": recipe.temperature,
+        "top_p": recipe.top_p,
+        "loss_type": "grpo",
+        "beta": recipe.kl,
+        "use_bias_correction_kl": False,
+        "router_aux_loss_coef": 0.0,
+        "disable_dropout": True,
+        "shuffle_dataset": False,
+    }
+    if recipe.vllm is not None:
+        own |= {
+            "use_vllm": True,
+            "vllm_mode": "server" if recipe.vllm.url else "colocate",
+            "vllm_server_base_url": recipe.vllm.url,
+            "vllm_gpu_memory_utilization": recipe.vllm.memory,
+            "vllm_tensor_parallel_size": recipe.vllm.tensor_parallel,
+        }
+    return arguments(GRPOConfig, recipe, folder, **own)
+
+
+def drawn(row: Callable[[int], dict[str, Any]], start: int, count: int) -> Any:
+    """A data set whose rows `start` to `start + count` are made when they are asked for."""
+
+    def made(batch: dict[str, list[int]]) -> dict[str, list[Any]]:
+        rows = {index: row(index) for index in set(batch["index"])}
+        return {key: [rows[index][key] for index in batch["index"]] for key in rows[batch["index"][0]]}
+
+    dataset = Dataset.from_dict({"index": range(start, start + count)})
+    dataset.set_transform(made)
+    return dataset
+
+
+class Trainer(GRPOTrainer):  # type: ignore[misc]
+    """`pay` is set once the trainer exists, since a reward may need its `speaker`."""
+
+    pay: Reward
+
+    def __init__(self, recipe: Grpo, run: Run, loaded: tuple[Any, Any], args: Any, dataset: Any) -> None:
+        model, tokenizer = loaded
+        super().__init__(
+            model, self.total, args, dataset, processing_class=tokenizer, callbacks=[_Spread(run)]
+        )
+        self._recipe = recipe
+        self.speaker = Speaker(self, own_loop=recipe.generation == "auto")
+
+    def total(self, completions: list[Any], completion_ids: list[list[int]], **columns: Any) -> Any:
+        """The reward. A reply that was cut off counts as empty, since `eval` never counts it as correct."""
+        whole = [
+            one if self.speaker.finished(ids) else ""
+            for one, ids in zip(completions, completion_ids, strict=True)
+        ]
+        with self._timed("seconds/reward"):
+            rewards = list(self.pay(completions=whole, **columns))
+        if self._recipe.shuffle_rewards:
+            everyone = Rng(self.args.seed, self.state.global_step).shuffled(gather_object(rewards))
+            return everyone[rank() * len(rewards) : (rank() + 1) * len(rewards)]
+        return rewards
+
+    def _generate_single_turn(self, prompt_ids: list[list[int]], *args: Any, **kwargs: Any) -> Any:
+        filtered = self.top_k or self.min_p or self.repetition_penalty != 1 or self.args.generation_kwargs
+        with self._timed("seconds/generation"):
+            if self.use_vllm or filtered or self.speaker.decoder is None:
+                return super()._generate_single_turn(prompt_ids, *args, **kwargs)
+            return self.speaker.write(prompt_ids, self.temperature), None, None
+
+    def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
+        if self.beta or self.loss_type != "grpo" or self._entropy_bonus_enabled:
+            return super()._compute_loss(model, inputs)
+        counted = inputs["advantages"] != 0
+        counted[0] |= ~counted.any()
+        kept = {key: value[counted] if getattr(value, "ndim", 0) else value for key, value in inputs.items()}
+        return super()._compute_loss(model, kept) * counted.float().mean()
+
+    def _send_telemetry(self) -> None:
+        """Nothing is sent."""
+
+    @contextmanager
+    def _timed(self, name: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._log_metric(name, time.perf_counter() - began)
+
+
+def shared_out(items: Sequence[Any], work: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
+    """`work` on every item, with each process doing its share and all getting the whole result."""
+    share = -(-len(items) // processes())
+    results: list[Any] = gather_object(work(items[rank() * share : (rank() + 1) * share]))
+    return results
+
+
+class _Spread(TrainerCallback):  # type: ignore[misc]
+    """Warns when the rollouts of a prompt nearly always earn the same, which leaves GRPO nothing to learn."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._warned = run, False
+
+    def on_log(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
+        recent = [row for row in state.log_history if "frac_reward_zero_std" in row][-_FLAT_STEPS:]
+        if self._warned or not recent or (len(recent) < _FLAT_STEPS and state.global_step < state.max_steps):
+            return
+        flat = sum(row["frac_reward_zero_std"] for row in recent) / len(recent)
+        if flat >= _FLAT_SHARE:
+            self._warned = True
+            earning = (recent[-1].get("reward") or 0) > 0.5
+            fix = (
+                "use harder pairs"
+                if earning
+                else "run 'train warmup' first, or use easier pairs or partial credit"
+            )
+            where = f"{Path(args.output_dir).name}, step {state.global_step}"
+            self._run.warn(
+                "no_spread",
+                f"{where}: {flat:.0%} of groups have no spread of reward and teach nothing; {fix}",
+            )

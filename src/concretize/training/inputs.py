@@ -1,0 +1,63 @@
+"""Everything that a config names apart from models, read and checked before any model loads."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from concretize.core.errors import InputError
+from concretize.core.records import Pair
+from concretize.core.seeds import Rng, derive, digest
+from concretize.pipeline.backgrounds import Backgrounds
+from concretize.pipeline.texts import read_texts
+from concretize.puzzles.prompts import Prompts
+from concretize.training.config import Recipe, Translators, Warmup
+from concretize.training.data import Screen, Supply, fingerprint, read_held_out
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`supplies` has one entry for each stage. `left_out` counts training templates that were held-out ones."""
+
+    prompts: Prompts
+    held_out: list[Pair]
+    supplies: list[Supply]
+    left_out: int
+    puzzles: list[str]
+    backgrounds: Backgrounds
+
+    def digest(self) -> str:
+        pairs = [fingerprint(self.held_out), *(supply.digest() for supply in self.supplies)]
+        return digest(pairs, self.prompts.digests(), self.puzzles, self.backgrounds.texts)[:16]
+
+    def translation_request(self, pair: Pair, number: int) -> str:
+        return self.prompts.translate(pair, self.backgrounds.pick(number, pair.id))
+
+    def puzzle(self, number: int) -> str:
+        return Rng("puzzle", number).choice(self.puzzles)
+
+
+def read_inputs(recipe: Recipe) -> Inputs:
+    prompts = Prompts.load(recipe.prompts)
+    held_out = read_held_out(recipe.held_out)
+    screen = Screen(held_out)
+    sources = [stage.pairs for stage in recipe.curriculum] if isinstance(recipe, Warmup) else [recipe.pairs]
+    # Streams differ with the command, so that reinforcement learning does not replay its warm start's stories.
+    seeds = [derive(recipe.seed, type(recipe).__name__, number) for number in range(len(sources))]
+    supplies = [Supply(one, screen, seed) for one, seed in zip(sources, seeds, strict=True)]
+    dual = recipe if isinstance(recipe, Translators) else None
+    puzzles = read_texts(dual.puzzles) if dual and dual.puzzles else []
+    backgrounds = Backgrounds.load(dual.backgrounds) if dual else Backgrounds(())
+    return Inputs(prompts, held_out, supplies, screen.caught, puzzles, backgrounds)
+
+
+def located(model: str) -> str:
+    """A Hub name, or a folder's full path, so that an adapter finds its base from anywhere."""
+    name = model.removeprefix("hf/")
+    if not Path(name).expanduser().is_dir() and not _HUB_NAME.fullmatch(name):
+        raise InputError(
+            f"model '{model}': is not a folder or a Hub repository; correct it, or train that model first"
+        )
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else name

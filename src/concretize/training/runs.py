@@ -1,0 +1,110 @@
+"""A training run's folder.
+
+Training is a sequence of phases: the stages of a warm start, or the turns of the two translators. Each phase
+keeps its checkpoints and final weights under `phases/`, so a killed run skips the finished phases and resumes
+the one it was in. Under `accelerate launch`, only the first process writes.
+"""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from concretize.core.errors import InputError
+from concretize.core.files import locked, read_jsonl, replacing, write_jsonl
+from concretize.core.runs import LOCK, MANIFEST, Manifest, earlier_manifest, write_manifest
+from concretize.training.config import Recipe
+
+CURVES = "curves.jsonl"
+HELD_OUT = "held-out.jsonl"
+_KIND = "train"
+# Settings that may change between one attempt and the next, since they leave what was learned valid.
+_FREE = {"output", "micro_batch", "checkpoint_activations", "save_every", "log_every", "log_to", "workers"}
+_FREE |= {"limits", "generation", "vllm", "eval_every", "rounds"}
+_ROLES = ("solver", "translator", "back_translator", "auditor")
+
+
+def processes() -> int:
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def rank() -> int:
+    return int(os.environ.get("RANK", "0"))
+
+
+class Run:
+    def __init__(self, folder: Path, details: dict[str, Any]) -> None:
+        self.folder = folder
+        self.details = details
+
+    def phase(self, name: str) -> Path:
+        return self.folder / "phases" / name
+
+    def note(self, **details: Any) -> None:
+        self.details.update(details)
+        if rank() == 0:
+            write_manifest(self.folder, Manifest(kind=_KIND, details=self.details))
+
+    def say(self, text: str) -> None:
+        if rank() == 0:
+            print(text, file=sys.stderr, flush=True)
+
+    def warn(self, code: str, text: str) -> None:
+        """Print a warning, and keep the latest one of each `code` for the report."""
+        others = [warning for warning in self.details.get("warnings", []) if warning["code"] != code]
+        self.note(warnings=[*others, {"code": code, "text": text}])
+        self.say(f"warning: {text}")
+
+    def rows(self, file: str) -> list[dict[str, Any]]:
+        path = self.folder / file
+        return [row for _, row in read_jsonl(path)] if path.exists() else []
+
+    def record(self, file: str, key: str, value: object, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Make `rows` the file's only rows whose `key` is `value`."""
+        if rank() == 0:
+            others = [row for row in self.rows(file) if row[key] != value]
+            write_jsonl(self.folder / file, [*others, *({key: value, **row} for row in rows)])
+
+    def publish(self, weights: Path, name: str = "") -> None:
+        """Copy a phase's weights to where `hf/FOLDER` finds them, with the config that announces them last."""
+        if rank() == 0:
+            for file in sorted(weights.iterdir(), key=lambda file: file.name.endswith("config.json")):
+                with replacing(self.folder / name / file.name) as scratch:
+                    shutil.copyfile(file, scratch)
+
+
+@contextmanager
+def opened(command: str, recipe: Recipe, data: str) -> Iterator[Run]:
+    """The run in `recipe.output`, new or continued. `data` is a digest of the pairs and prompts."""
+    folder = recipe.output
+    settings = recipe.model_dump(mode="json", exclude={role: {"headers"} for role in _ROLES})
+    with locked(folder / LOCK, folder) if rank() == 0 else nullcontext():
+        earlier = earlier_manifest(folder, _KIND)
+        if earlier is not None:
+            _check_same(folder, earlier.details, command, {**settings, "data": data})
+        elif rank() == 0 and any(folder.glob("*config.json")):
+            raise InputError(f"{folder}: holds a model but no {MANIFEST}; choose another folder with -o")
+        run = Run(folder, dict(earlier.details) if earlier else {})
+        run.note(command=command, settings={**settings, "data": data}, finished=False)
+        yield run
+        run.note(finished=True)
+
+
+def _check_same(folder: Path, earlier: dict[str, Any], command: str, settings: dict[str, Any]) -> None:
+    fix = "choose another folder with -o"
+    if earlier.get("command") != command:
+        raise InputError(f"{folder}: holds a run of 'train {earlier.get('command')}'; {fix}")
+    before = earlier["settings"]
+    longer = {"steps"} if command == "abstraction" and settings["steps"] > before["steps"] else set()
+    for key, value in settings.items():
+        if key not in _FREE | longer and _meaning(key, before.get(key)) != _meaning(key, value):
+            what = "other pairs or prompts" if key == "data" else f"another '{key}'"
+            raise InputError(f"{folder}: was started with {what}; restore that, or {fix}")
+
+
+def _meaning(key: str, value: Any) -> Any:
+    """A served model may come back at another address."""
+    return {**value, "name": value["name"].partition("@")[0]} if key in _ROLES and value else value

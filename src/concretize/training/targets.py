@@ -1,0 +1,98 @@
+"""The code that a warm start teaches for a story, and shorter stories for the start of a curriculum.
+
+A template's own code has an order that its story does not show, and a model cannot learn what it cannot see.
+So the target follows the story: rule by rule, and within a rule, in the order that variables are mentioned.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from concretize.core.errors import InputError
+from concretize.core.records import Pair, Span
+from concretize.core.seeds import Rng
+from concretize.logic.printing import to_code
+from concretize.logic.problem import Problem, ranges
+from concretize.logic.reader import read_code
+from concretize.logic.terms import Node, variables
+
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class _Rule:
+    term: Node
+    text: str
+
+
+def _rules(pair: Pair, problem: Problem) -> list[_Rule]:
+    """Every constraint. Those with no sentence of their own, such as ranges, come first."""
+    told = {span.constraint: span for span in _rule_spans(pair)}
+    rules = [_Rule(term, "") for index, term in enumerate(problem.constraints) if index not in told]
+    for index, span in told.items():
+        rules.append(
+            _Rule(problem.constraints[index or 0], " ".join(pair.content[span.start : span.end].split()))
+        )
+    return rules
+
+
+def _rule_spans(pair: Pair) -> list[Span]:
+    spans = (span for span in pair.spans if span.kind != "range" and span.constraint is not None)
+    return sorted(spans, key=lambda span: span.start)
+
+
+def target_code(pair: Pair, quote: bool) -> str:
+    """With `quote`, each constraint follows a comment that repeats its sentence."""
+    problem = read_code(pair.code)
+    rules = _rules(pair, problem)
+    terms = tuple(_as_mentioned(rule.term, rule.text, pair.definitions) for rule in rules)
+    lines = to_code(Problem(problem.variables, terms)).splitlines()
+    head, adds = lines[: len(lines) - len(rules)], lines[len(lines) - len(rules) :]
+    quoted = (
+        f"# {rule.text}\n{add}" if quote and rule.text else add for rule, add in zip(rules, adds, strict=True)
+    )
+    return "\n".join([*head, *quoted])
+
+
+def _as_mentioned(term: Node, text: str, definitions: Mapping[str, str]) -> Node:
+    if term[0] == "not":
+        return ("not", _as_mentioned(term[1], text, definitions))
+    if term[0] not in ("and", "or") or not text:
+        return term
+    places = {word: place for place, word in reversed(list(enumerate(_WORD.findall(text.lower()))))}
+    meanings = [
+        {word for _, name in variables(part) for word in _WORD.findall(definitions.get(name, "").lower())}
+        for part in term[1:]
+    ]
+
+    def place(index: int) -> int:
+        """Where the sentence has the longest word that only this part's definition has."""
+        own = meanings[index].difference(*meanings[:index], *meanings[index + 1 :]) & places.keys()
+        return places[max(sorted(own), key=len)] if own else len(places)
+
+    return (term[0], *(term[1 + index] for index in sorted(range(len(meanings)), key=place)))
+
+
+def shortened(pair: Pair, most: int, rng: Rng) -> Pair:
+    """The story cut down to its variables and at most `most` of its rules, with the code to match."""
+    spans = _rule_spans(pair)
+    if not spans:
+        raise InputError(
+            f"pair {pair.id}: does not say where its rules stand; remove 'constraints' from the stage"
+        )
+    problem = read_code(pair.code)
+    count = min(len(spans), rng.between((most + 1) // 2, most))
+    kept = sorted(rng.sample(spans, count), key=lambda span: span.start)
+    terms = list(problem.constraints[: len(ranges(problem))])
+    introductions = sorted({(span.start, span.end) for span in pair.spans if span.kind == "range"})
+    content, new_spans = " ".join(pair.content[start:end] for start, end in introductions) + "\n", []
+    for span in kept:
+        text = pair.content[span.start : span.end]
+        content += " " if new_spans else "\n"
+        new_spans.append(
+            Span(kind=span.kind, start=len(content), end=len(content) + len(text), constraint=len(terms))
+        )
+        content += text[:1].upper() + text[1:]
+        terms.append(problem.constraints[span.constraint or 0])
+    code = to_code(Problem(problem.variables, tuple(terms)))
+    return pair.model_copy(update={"code": code, "content": content, "spans": tuple(new_spans)})

@@ -1,0 +1,231 @@
+"""A config of `concretize train`, as the files that verl 0.9 needs.
+
+verl trains one adapter a run, so each turn of the translators is a run of its own, which continues the adapter
+of that role's last turn and reaches the frozen translator on a server.
+"""
+
+import functools
+import json
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from concretize.core.errors import InputError
+from concretize.core.files import read_json, replacing, write_json, write_text
+from concretize.core.records import Pair, Record
+from concretize.models.local.weights import ADAPTER, base_of
+from concretize.models.settings import Limits, Model
+from concretize.puzzles.prompts import user
+from concretize.training.config import Abstraction, Grpo, Translators
+from concretize.training.inputs import Inputs, located
+from concretize.training.turns import BACK, FORTH, abstraction_row, back_translator_row, translator_row, turns
+
+ABSTRACTION = "abstraction"
+_ROWS = {ABSTRACTION: abstraction_row, FORTH: translator_row, BACK: back_translator_row}
+_ATTENTION = ["q_proj", "k_proj", "v_proj", "o_proj"]
+_FEED_FORWARD = ["gate_proj", "up_proj", "down_proj"]
+_CHAT_TOKENS = 256
+
+
+class RewardSettings(Record):
+    """reward.json: what `integrations.verl.compute_score` needs beyond a row."""
+
+    partial_credit: bool = False
+    prompts: dict[str, str] = Field(default_factory=dict)
+    frozen: Model | None = None
+    solver: Model | None = None
+    solver_rollouts: int = 16
+    tokenizer: str = ""
+    limits: Limits = Limits()
+
+
+@dataclass(frozen=True)
+class _Phase:
+    """`adapter` is the one to continue. `note` tells the user what must be served meanwhile."""
+
+    folder: Path
+    role: str
+    numbers: range
+    adapter: str | None
+    reward: RewardSettings
+    note: str = ""
+
+    @property
+    def result(self) -> Path:
+        return self.folder / "merged" / "lora_adapter"
+
+
+def write_export(recipe: Grpo, inputs: Inputs, folder: Path, frozen_url: str | None) -> list[Path]:
+    """The launch scripts, in the order to run them."""
+    start = located(recipe.model)
+    base = base_of(Path(start))
+    if isinstance(recipe, Translators):
+        phases = list(_turns(recipe, inputs, folder.resolve(), start, frozen_url))
+    else:
+        partial = isinstance(recipe, Abstraction) and recipe.partial_credit
+        numbers, reward = range(recipe.steps * recipe.batch), RewardSettings(partial_credit=partial)
+        phases = [_Phase(folder.resolve() / ABSTRACTION, ABSTRACTION, numbers, base and start, reward)]
+    for phase in phases:
+        train = _write_rows(phase, "train", map(functools.partial(_ROWS[phase.role], inputs), phase.numbers))
+        held_out = _write_rows(phase, "val", _held_out_rows(phase.role, inputs))
+        write_json(phase.folder / "reward.json", phase.reward.row())
+        settings = _settings(recipe, phase, max(train, held_out) + _CHAT_TOKENS) | _model_settings(
+            recipe, start, phase
+        )
+        write_text(phase.folder / "launch.sh", _script(phase, settings))
+    return [folder / phase.folder.name / "launch.sh" for phase in phases]
+
+
+def _turns(
+    recipe: Translators, inputs: Inputs, folder: Path, start: str, url: str | None
+) -> Iterator[_Phase]:
+    base = base_of(Path(start))
+    latest = dict.fromkeys((FORTH, BACK), ("start", start))
+    for turn in turns(recipe):
+        other, fixed = (BACK, recipe.back_translator) if turn.role == FORTH else (FORTH, recipe.translator)
+        if fixed is None and url is None:
+            raise InputError(
+                "verl cannot hold the frozen translator; give --frozen-url, the server that will"
+            )
+        name, weights = latest[other]
+        reward = RewardSettings(
+            prompts=dict(inputs.prompts.replaced),
+            frozen=_savable(fixed or Model(name=f"server/{name}@{url}", max_tokens=recipe.max_tokens)),
+            solver=_savable(recipe.solver) if turn.role == FORTH else None,
+            solver_rollouts=recipe.solver_rollouts,
+            tokenizer=start,
+            limits=recipe.limits,
+        )
+        adapter = latest[turn.role][1] if base or turn.round > 1 else None
+        count = turn.steps * recipe.batch
+        note = "" if fixed else f"First serve {weights} under the name {name} at {url}"
+        phase = _Phase(
+            folder / turn.name,
+            turn.role,
+            range((turn.round - 1) * count, turn.round * count),
+            adapter,
+            reward,
+            note,
+        )
+        latest[turn.role] = (turn.name, str(phase.result))
+        yield phase
+
+
+def _savable(model: Model) -> Model:
+    if model.headers:
+        raise InputError(f"{model.name}: has headers, which may be secret and are never saved; use 'key_env'")
+    return model
+
+
+def _held_out_rows(role: str, inputs: Inputs) -> Iterator[dict[str, Any]]:
+    def row(number: int, pair: Pair) -> dict[str, Any]:
+        if role == BACK:
+            return {"prompt": user(inputs.prompts.formalize(pair.content)), "puzzle": pair.content}
+        request = (
+            inputs.translation_request(pair, number) if role == FORTH else inputs.prompts.solve(pair, "z3")
+        )
+        return {"prompt": user(request), "code": pair.code, "family": pair.family}
+
+    return (row(number, pair) for number, pair in enumerate(inputs.held_out))
+
+
+def _write_rows(phase: _Phase, split: str, rows: Iterable[dict[str, Any]]) -> int:
+    """Returns the bytes in the longest prompt, which no tokenizer turns into more tokens."""
+    import pyarrow
+    import pyarrow.parquet
+
+    table = [
+        {
+            "format": 1,
+            "data_source": f"concretize/{phase.role}",
+            "prompt": row["prompt"],
+            "ability": "logic",
+            "reward_model": {
+                "style": "rule",
+                "ground_truth": row["puzzle" if phase.role == BACK else "code"],
+            },
+            "extra_info": {"index": index, "split": split, "family": row.get("family", "custom")},
+        }
+        for index, row in enumerate(rows)
+    ]
+    with replacing(phase.folder / f"{split}.parquet") as scratch:
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(table), scratch)
+    return max(len(row["prompt"][0]["content"].encode()) for row in table)
+
+
+def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]:
+    steps, actor, rollout = (
+        len(phase.numbers) // recipe.batch,
+        "actor_rollout_ref.actor",
+        "actor_rollout_ref.rollout",
+    )
+    return {
+        "algorithm.adv_estimator": "grpo",
+        "data.train_files": str(phase.folder / "train.parquet"),
+        "data.val_files": str(phase.folder / "val.parquet"),
+        "data.train_batch_size": recipe.batch,
+        "data.max_prompt_length": prompt_tokens,
+        "data.max_response_length": recipe.max_tokens,
+        "data.seed": recipe.seed,
+        f"{actor}.optim.lr": recipe.learning_rate,
+        f"{actor}.ppo_mini_batch_size": recipe.batch,
+        f"{actor}.ppo_micro_batch_size_per_gpu": recipe.micro_batch or 1,
+        f"{actor}.loss_agg_mode": "seq-mean-token-mean",
+        f"{actor}.use_kl_loss": recipe.kl > 0,
+        f"{actor}.kl_loss_coef": recipe.kl,
+        "actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu": recipe.micro_batch or 1,
+        f"{rollout}.log_prob_micro_batch_size_per_gpu": recipe.micro_batch or 1,
+        f"{rollout}.name": "vllm",
+        f"{rollout}.load_format": "safetensors",
+        f"{rollout}.n": recipe.rollouts,
+        f"{rollout}.temperature": recipe.temperature,
+        f"{rollout}.top_p": recipe.top_p,
+        f"{rollout}.tensor_model_parallel_size": recipe.vllm.tensor_parallel if recipe.vllm else 1,
+        "reward.custom_reward_function.path": "pkg://concretize.integrations.verl",
+        "reward.custom_reward_function.name": "compute_score",
+        "+reward.custom_reward_function.reward_kwargs.settings": str(phase.folder / "reward.json"),
+        "trainer.project_name": "concretize",
+        "trainer.experiment_name": phase.folder.name,
+        "trainer.logger": ["console", *recipe.log_to],
+        "trainer.default_local_dir": str(phase.folder / "checkpoints"),
+        "trainer.total_training_steps": steps,
+        "trainer.save_freq": recipe.save_every,
+        "trainer.test_freq": getattr(recipe, "eval_every", None) or steps,
+    }
+
+
+def _model_settings(recipe: Grpo, start: str, phase: _Phase) -> dict[str, Any]:
+    """A warm start's adapter keeps its own rank. Only dense layers get LoRA, whatever `lora.experts` says."""
+    base = base_of(Path(start))
+    own = read_json(Path(start) / ADAPTER) if base else {}
+    settings = {
+        "path": base or start,
+        "lora_rank": own.get("r", recipe.lora.rank),
+        "lora_alpha": round(own.get("lora_alpha", recipe.lora.alpha)),
+        "target_modules": [f"self_attn.{name}" for name in _ATTENTION]
+        + [f"mlp.{name}" for name in _FEED_FORWARD],
+        **({"lora_adapter_path": phase.adapter} if phase.adapter else {}),
+    }
+    return {f"actor_rollout_ref.model.{key}": value for key, value in settings.items()}
+
+
+def _script(phase: _Phase, settings: dict[str, Any]) -> str:
+    overrides = (
+        f"{key}={json.dumps(value, separators=(',', ':'), ensure_ascii=False)}"
+        for key, value in settings.items()
+    )
+    last = phase.folder / "checkpoints" / f"global_step_{settings['trainer.total_training_steps']}" / "actor"
+    merge = ["--backend", "fsdp", "--local_dir", str(last), "--target_dir", str(phase.result.parent)]
+    lines = [
+        "#!/bin/sh",
+        "# Further arguments go to verl, such as trainer.nnodes=2 trainer.n_gpus_per_node=8.",
+        *([f"# {' '.join(phase.note.split())}"] if phase.note else []),
+        "set -e",
+        " \\\n  ".join(["python -m verl.trainer.main_ppo", *map(shlex.quote, overrides), '"$@"']),
+        f"python -m verl.model_merger merge {shlex.join(merge)}",
+    ]
+    return "\n".join([*lines, ""])

@@ -1,0 +1,129 @@
+"""`train warmup`: supervised training with TRL, on the replies alone, through the stages of a curriculum."""
+
+import copy
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from transformers import TrainerCallback
+from trl import SFTConfig, SFTTrainer
+
+from concretize.training.config import Stage, Warmup
+from concretize.training.inputs import Inputs, located
+from concretize.training.lessons import Batches, Lessons
+from concretize.training.muon import MuonWithAdamW
+from concretize.training.phases import WEIGHTS, arguments, free_memory, passes, run_phase, seal
+from concretize.training.runs import Run
+from concretize.training.scratch import model_config, new_model
+from concretize.training.weights import load_whole, load_with_adapter
+
+_TOKENIZER_LESSONS = 300
+# `until` looks at the first task's latest batches, as many as hold this many replies.
+_WINDOW = 256
+
+
+def warm_up(run: Run, recipe: Warmup, inputs: Inputs) -> None:
+    stages = recipe.curriculum
+    courses = [
+        Lessons(stage, supply, inputs.prompts, recipe.quote)
+        for stage, supply in zip(stages, inputs.supplies, strict=True)
+    ]
+    start = recipe.model and located(recipe.model)
+    for number, lessons in enumerate(courses, start=1):
+        name = f"stage-{number}"
+        if not (run.phase(name) / WEIGHTS).exists():
+            args = _arguments(recipe, lessons.stage, run.phase(name))
+            trainer = _Trainer(recipe, _load(recipe, start, courses), args, lessons)
+            seal(run_phase(run, name, trainer, ("loss", "exact/")))
+            del trainer
+            free_memory()
+        start = located(str(run.phase(name) / WEIGHTS))
+    run.publish(Path(str(start)))
+
+
+def _load(recipe: Warmup, start: str | None, courses: list[Lessons]) -> tuple[Any, Any]:
+    if start is None:
+        return new_model(model_config(copy.copy(recipe.architecture) or {}), _texts(courses), recipe.seed)
+    return load_whole(start) if recipe.trains_all else load_with_adapter(start, recipe)
+
+
+def _texts(courses: list[Lessons]) -> Iterator[str]:
+    for lessons in courses:
+        for task in lessons.tasks:
+            if task != "copy":
+                for number in range(_TOKENIZER_LESSONS):
+                    yield from lessons.lesson(task, number)
+
+
+def _arguments(recipe: Warmup, stage: Stage, folder: Path) -> Any:
+    """A row of the data set is the number of a whole batch, which `Batches` then makes."""
+    own = {
+        "max_steps": stage.steps,
+        "per_device_train_batch_size": 1,
+        "gradient_accumulation_steps": passes(recipe.batch, recipe.micro_batch)[1],
+        "learning_rate": stage.learning_rate,
+        "lr_scheduler_type": "warmup_stable_decay",
+        "lr_scheduler_kwargs": {"num_decay_steps": stage.steps * 3 // 10, "min_lr_ratio": 0.05},
+        "warmup_steps": min(50, stage.steps // 20),
+        "train_sampling_strategy": "sequential",
+        "dataloader_num_workers": recipe.workers,
+        "dataset_kwargs": {"skip_prepare_dataset": True},
+        "remove_unused_columns": False,
+        "max_length": None,
+        "router_aux_loss_coef": None if recipe.trains_all else 0.0,
+    }
+    return arguments(SFTConfig, recipe, folder, **own)
+
+
+class _Trainer(SFTTrainer):  # type: ignore[misc]
+    """Also logs, for each task, the share of replies whose every token the model would have chosen itself."""
+
+    def __init__(self, recipe: Warmup, loaded: tuple[Any, Any], args: Any, lessons: Lessons) -> None:
+        model, tokenizer = loaded
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        size = passes(recipe.batch, recipe.micro_batch)[0]
+        self._muon, self._tasks = recipe.optimizer == "muon", lessons.tasks
+        self._gate = _Gate(lessons.stage.until, -(-_WINDOW // size))
+        numbers = Dataset.from_dict({"number": range(lessons.stage.steps * recipe.batch // size)})
+        batches = Batches(lessons, tokenizer, size)
+        super().__init__(model, args, batches, numbers, processing_class=tokenizer, callbacks=[self._gate])
+        self._exact: Any = None
+        self.model.register_forward_hook(self._keep_exact)
+
+    def _keep_exact(self, _model: Any, _inputs: Any, output: Any) -> None:
+        self._exact = (output.is_top1.bool() | ~output.label_mask).all(dim=1).float().mean()
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        task = inputs.pop("task")
+        loss = super().compute_loss(model, inputs, *args, **kwargs)
+        by_task = defaultdict(list)
+        for index, share in self.accelerator.gather(torch.stack([task, self._exact])[None]).tolist():
+            by_task[int(index)].append(share)
+        for index, shares in by_task.items():
+            self._metrics["train"][f"exact/{self._tasks[index]}"] += shares
+        self._gate.recent += by_task[0]
+        return loss
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        if self._muon and getattr(self, "optimizer", None) is None:
+            self.optimizer = MuonWithAdamW(self.model, self.args.learning_rate)
+        return super().create_optimizer(*args, **kwargs)
+
+    def _send_telemetry(self) -> None:
+        """Nothing is sent."""
+
+
+class _Gate(TrainerCallback):  # type: ignore[misc]
+    """Ends a stage once its first task is learned."""
+
+    def __init__(self, until: float | None, batches: int) -> None:
+        self._until = until
+        self.recent: deque[float] = deque(maxlen=batches)
+
+    def on_step_end(self, _args: Any, _state: Any, control: Any, **_: Any) -> None:
+        full = len(self.recent) == self.recent.maxlen
+        if self._until is not None and full and sum(self.recent) / len(self.recent) >= self._until:
+            control.should_log = control.should_training_stop = True
