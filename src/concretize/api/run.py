@@ -12,7 +12,7 @@ from concretize.api.build import calls_left, finish, rejected_row, sample_prompt
 from concretize.api.evaluate import EvalOptions, Models, conclude, evaluation_of, plan_of
 from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report
-from concretize.api.sets import UNFILTERED, recipes_of
+from concretize.api.sets import UNFILTERED, is_sample, recipes_of
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, locked, write_json, write_jsonl
 from concretize.core.records import Pair
@@ -101,15 +101,16 @@ class _Made:
     rejected: list[dict[str, Any]] = field(default_factory=list)
 
 
-async def _collect(job: Build) -> _Made:
+async def _collect(name: str, job: Build) -> _Made:
     made = _Made()
-    # The same story may be in the hard set too.
-    suffix = f"-{UNFILTERED}" if (job.recipe.name or "").endswith(f" {UNFILTERED}") else ""
     async with aclosing(job.outcomes()) as outcomes:
         async for outcome in outcomes:
             if outcome.kept:
-                made.pairs.append(Pair.model_validate(outcome.row | {"id": outcome.row["id"] + suffix}))
-            elif outcome.left != "deferred" and not suffix:
+                pair = Pair.model_validate(outcome.row)
+                # The same story may be in the hard set too.
+                apart = {"id": f"{pair.id}-{UNFILTERED}", "set": f"{pair.set_name} {UNFILTERED}"}
+                made.pairs.append(pair.model_copy(update=apart) if is_sample(name) else pair)
+            elif outcome.left != "deferred" and not is_sample(name):
                 made.rejected.append(rejected_row(outcome))
     return made
 
@@ -118,7 +119,7 @@ async def _work(
     caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluation, to_check: Path | None
 ) -> tuple[_Made, Results | None]:
     async with caller:
-        parts = await asyncio.gather(*map(_collect, jobs.values()))
+        parts = await asyncio.gather(*map(_collect, jobs, jobs.values()))
         made = _Made(
             _distinct([part.pairs for part in parts]), [row for part in parts for row in part.rejected]
         )
@@ -158,7 +159,7 @@ async def _plan(caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluatio
     async with caller:
         for name, job in jobs.items():
             # An unfiltered sample is made of calls that its hard set makes anyway.
-            count, more = (0, []) if name.endswith(f" {UNFILTERED}") else await calls_left(job)
+            count, more = (0, []) if is_sample(name) else await calls_left(job)
             calls, notes = calls + count, notes + more
     pairs = sum(job.funnel.wanted for job in jobs.values())
     evaluating = pairs * evaluation.grid.calls_each

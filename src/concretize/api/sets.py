@@ -24,6 +24,10 @@ _ONLY_FOR = {
 }
 
 
+def is_sample(name: str) -> bool:
+    return name.endswith(f" {UNFILTERED}")
+
+
 def recipes_of(options: Mapping[str, Any]) -> dict[str, Recipe]:
     """Each set's recipe by its name, and after each hard set its unfiltered sample."""
     shared = {name: value for name, value in options.items() if value is not None}
@@ -31,10 +35,11 @@ def recipes_of(options: Mapping[str, Any]) -> dict[str, Recipe]:
     if type(sample) is not int or sample < 0:
         raise InputError(f"--unfiltered {sample!r}: give a number of pairs, or 0 for none")
     recipes: dict[str, Recipe] = {}
-    for number, table in enumerate(
-        _tables(shared.pop("preset", None), shared.pop("sets", None), shared), start=1
-    ):
+    tables = _tables(shared.pop("preset", None), shared.pop("sets", None), shared)
+    for number, table in enumerate(tables, start=1):
         recipe = validated(Recipe, table, f"set {number}" if options.get("sets") else "run")
+        if recipe.templates and not recipe.name and len(tables) > 1:
+            recipe = recipe.model_copy(update={"name": recipe.templates.stem})
         first = next(recipe.source())
         name = recipe.name or (recipe.templates.stem if recipe.templates else f"{first.family} {first.size}")
         if name in recipes:
@@ -42,7 +47,7 @@ def recipes_of(options: Mapping[str, Any]) -> dict[str, Recipe]:
         recipes[name] = recipe
         if recipe.solver and sample:
             n = options.get(UNFILTERED) or min(sample, recipe.wanted)
-            recipes[f"{name} {UNFILTERED}"] = _unfiltered(recipe, f"{name} {UNFILTERED}", n)
+            recipes[f"{name} {UNFILTERED}"] = _unfiltered(recipe, n)
     return recipes
 
 
@@ -68,9 +73,9 @@ def _tables(
     ]
 
 
-def _unfiltered(recipe: Recipe, name: str, n: int) -> Recipe:
+def _unfiltered(recipe: Recipe, n: int) -> Recipe:
     """The first faithful stories, hard or not."""
     table = {field: getattr(recipe, field) for field in recipe.model_fields_set - {"solver", *SOLVING}}
     if recipe.search:
         table["wordings"] = (*recipe.wordings, RANDOM)
-    return Recipe(**table | {"name": name, "n": n})
+    return Recipe(**table | {"n": n})

@@ -40,7 +40,14 @@ class Results:
     def add(self, row: Answered) -> None:
         """The first row for a call stands."""
         line = json_line(row.row()).encode(errors="backslashreplace")
-        values = (self._places[self._key(row)], row.model, row.method, row.sample, row.status == "error", line)
+        values = (
+            self._places[self._key(row)],
+            row.model,
+            row.method,
+            row.sample,
+            row.status == "error",
+            line,
+        )
         self._db.execute("INSERT OR IGNORE INTO rows VALUES (?, ?, ?, ?, ?, ?)", values)
 
     def __bool__(self) -> bool:

@@ -1,0 +1,55 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from concretize import InputError, Unfinished
+from concretize.core.files import locked, read_jsonl, write_jsonl
+from concretize.core.seeds import Rng
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_scratch(tmp_path):
+    def rows():
+        yield {"a": 2}
+        raise OSError("the disk is full")
+
+    path = tmp_path / "rows.jsonl"
+    write_jsonl(path, [{"a": 1}])
+    with pytest.raises(OSError, match="full"):
+        write_jsonl(path, rows())
+    assert (path.read_text(), list(tmp_path.iterdir())) == ('{"format": 1, "a": 1}\n', [path])
+
+
+def test_any_text_survives_and_stays_on_one_line(tmp_path):
+    text = "caf\u00e9 \u2028 \x85 \x00 \ud800 \r\n"
+    write_jsonl(tmp_path / "a.jsonl", [{"text": text}])
+    (line,) = (tmp_path / "a.jsonl").read_text(encoding="utf-8").splitlines()
+    assert json.loads(line)["text"] == text
+
+
+def test_joined_files_keep_their_line_numbers(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes('\ufeff{"a": 1}\r\n\r\n\ufeff{"a": 2}'.encode())
+    assert list(read_jsonl(tmp_path / "a.jsonl")) == [(1, {"a": 1}), (3, {"a": 2})]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"), [(b'{"a": "\xe9"}', "UTF-8"), (b"[" * 100_000, "not valid JSON")]
+)
+def test_bad_bytes(tmp_path, data, message):
+    (tmp_path / "a.jsonl").write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        list(read_jsonl(tmp_path / "a.jsonl"))
+
+
+def test_a_second_holder_is_turned_away(tmp_path):
+    with locked(tmp_path / "lock", tmp_path), pytest.raises(Unfinished), locked(tmp_path / "lock", tmp_path):
+        pass
+
+
+def test_random_choices_are_the_same_in_another_process():
+    code = "from concretize.core.seeds import Rng; print(Rng('a', {'x': 1, 'y': 2}).shuffled(range(9)))"
+    other = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env={"PYTHONHASHSEED": "7"}
+    )
+    assert other.stdout.strip() == str(Rng("a", {"y": 2, "x": 1}).shuffled(range(9)))

@@ -1,0 +1,186 @@
+import asyncio
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support import rows
+from support.cli import concretize
+from support.server import completion, error, prompt
+
+import concretize as api
+from concretize.core.records import write_records
+
+TWO = ("--methods", "formal,natural")
+
+
+def evaluate(world, name, *flags):
+    return concretize("eval", world.pairs, "--model", world.model(name), "-o", "run", *flags)
+
+
+def results():
+    return rows("run/results.jsonl")
+
+
+def manifest():
+    return json.loads(Path("run/run.json").read_text())
+
+
+def test_every_call_has_its_row_in_input_order(world):
+    assert evaluate(world, "perfect", "--samples", 2).status == 0
+    methods = ("formal", "natural", "abstract", "z3")
+    expected = [
+        (pair.id, method, k, "correct") for pair in world.narrated for method in methods for k in (0, 1)
+    ]
+    assert [(row["id"], row["method"], row["sample"], row["status"]) for row in results()] == expected
+    assert {request["temperature"] for request in world.server.requests} == {0}
+    assert {"report.html", "summary.json"} <= {path.name for path in Path("run").iterdir()}
+
+
+def test_work_goes_pair_by_pair_across_the_sets(world):
+    write_records(
+        world.pairs, [p.model_copy(update={"set": "ab"[i > 2]}) for i, p in enumerate(world.narrated)]
+    )
+    evaluate(world, "perfect", *TWO, "--concurrency", 1)
+    assert [world.index(prompt(r)) for r in world.server.requests] == [0, 0, 3, 3, 1, 1, 4, 4, 2, 2, 5, 5]
+    assert [row["id"] for row in results()][::2] == [pair.id for pair in world.narrated]
+
+
+def test_a_failed_call_is_no_wrong_answer_and_is_asked_again(world):
+    sound = world.perfect
+    world.perfect = lambda i, *rest: error(400) if i == 2 else sound(i, *rest)
+    ran = evaluate(world, "perfect", *TWO)
+    assert (ran.status, Counter(row["status"] for row in results())) == (3, {"correct": 10, "error": 2})
+    assert "100.0" in ran.out
+    world.perfect = sound
+    assert evaluate(world, "perfect", *TWO).status == 0
+    assert (len(world.server.requests), {row["status"] for row in results()}) == (14, {"correct"})
+
+
+def test_a_finished_run_repeats_with_the_server_off(world):
+    evaluate(world, "solver")
+    before = Path("run/results.jsonl").read_bytes(), Path("run/summary.json").read_bytes()
+    world.server.stop()
+    assert evaluate(world, "solver").status == 0
+    assert (Path("run/results.jsonl").read_bytes(), Path("run/summary.json").read_bytes()) == before
+
+
+def test_a_higher_cap_asks_only_what_was_cut_off(world):
+    def wordy(i, text, request):
+        cap = request.get("max_tokens") or request["max_completion_tokens"]
+        return completion("Hm", "length", completion_tokens=cap) if i == 0 and cap < 99 else world.right(i)
+
+    world.wordy = wordy
+    evaluate(world, "wordy", *TWO, "--max-tokens", 50)
+    assert Counter(row["status"] for row in results()) == {"correct": 10, "truncated": 2}
+    evaluate(world, "wordy", *TWO, "--max-tokens", 100)
+    assert (len(world.server.requests), {row["status"] for row in results()}) == (14, {"correct"})
+
+
+def test_a_run_grows_by_models_methods_and_pairs(world):
+    write_records(world.pairs, world.narrated[:3])
+    evaluate(world, "perfect", "--methods", "formal")
+    evaluate(world, "perfect", "--methods", "natural")
+    write_records(world.pairs, world.narrated)
+    assert evaluate(world, "solver", *TWO).status == 0
+    assert Counter(row["model"] for row in results()) == {
+        world.model("perfect"): 6,
+        world.model("solver"): 12,
+    }
+    assert (manifest()["methods"], manifest()["pending"]) == (["formal", "natural"], 6)
+
+
+def test_other_settings_are_never_mixed(world, caplog):
+    evaluate(world, "perfect", *TWO)
+    evaluate(world, "perfect", "--methods", "formal", "--temperature", 0.6)
+    assert {row["method"] for row in results()} == {"formal"}
+    assert manifest()["models"][0]["sampling"]["temperature"] == 0.6
+    assert "were replaced" in caplog.text
+
+
+@pytest.mark.parametrize("change", [{"id": "other"}, {"content": "Another story."}])
+def test_a_folder_of_other_pairs_is_refused(world, change):
+    evaluate(world, "perfect", *TWO)
+    before = Path("run/results.jsonl").read_bytes()
+    write_records(world.pairs, [world.narrated[0].model_copy(update=change), *world.narrated[1:]])
+    ran = evaluate(world, "perfect", *TWO)
+    assert (ran.status, Path("run/results.jsonl").read_bytes()) == (2, before)
+    assert "other pairs" in ran.err
+
+
+def test_a_fatal_fault_loses_no_earlier_result(world):
+    evaluate(world, "perfect", *TWO)
+    before = results()
+    world.typo = lambda *_: error(401)
+    assert evaluate(world, "typo").status == 2
+    assert results() == before
+
+
+def test_a_judge_labels_only_wrong_answers_without_code(world):
+    world.judge = lambda i, *_: {1: "**Verdict:** Misunderstood", 3: "Verdict: unsolved", 5: "Hard to say."}[
+        i
+    ]
+    evaluate(world, "solver", *TWO, "--judge", world.model("judge"), "--temperature", 0.5)
+    labels = [(row["cause"], row.get("judge")) for row in results() if row["status"] == "wrong"]
+    judge = world.model("judge")
+    assert labels == [("misunderstood", judge), ("unsolved", judge), ("unclassified", None)]
+    assert [r["temperature"] for r in world.server.requests if r["model"] == "judge"] == [0, 0, 0]
+
+
+def test_a_dry_run_counts_only_what_is_not_paid_for(world):
+    plan = api.evaluate(world.pairs, world.model("perfect"), output="run", dry_run=True)
+    assert (plan.calls, world.server.requests, Path("run").exists()) == (24, [], False)
+    assert world.narrated[0].content in plan.prompt
+    evaluate(world, "perfect", *TWO)
+    assert "Calls to pay for: 12" in evaluate(world, "perfect", "--dry-run").out
+
+
+def test_shards_merge_into_the_whole(world):
+    def table(*runs):
+        return api.write_report(runs, output="merged").terminal
+
+    for name, shard in (("a", "1/2"), ("b", "2/2"), ("whole", None)):
+        api.evaluate(world.pairs, world.model("solver"), output=name, shard=shard)
+    assert len(rows("a/results.jsonl")) == 12
+    assert table("a", "b") == table("whole")
+
+
+def test_it_works_where_an_event_loop_is_running(world):
+    async def notebook():
+        return api.evaluate(world.narrated, world.model("perfect"), output="run", methods=["formal"])
+
+    assert asyncio.run(notebook()).page.is_file()
+
+
+def test_a_file_from_windows_reads_like_a_clean_one(world):
+    text = world.pairs.read_text().replace("\n", "\r\n\r\n")
+    for encoding in ("utf-8-sig", "utf-16"):
+        world.pairs.write_bytes(text.encode(encoding))
+        assert evaluate(world, "perfect", *TWO).status == 0
+    assert len(world.server.requests) == len(results()) == 12
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda row: "{", "not valid JSON"),
+        (lambda row: "[]", "not a JSON object"),
+        (lambda row: row | {"format": 2}, "upgrade concretize"),
+        (lambda row: {k: v for k, v in row.items() if k != "content"}, "'content' is missing"),
+        (lambda row: {k: row[k] for k in ("id", "family", "size", "code", "solution")}, "build --templates"),
+        (lambda row: row | {"definitions": {}}, "lack A1"),
+        (lambda row: row | {"code": "import os"}, "unreadable"),
+        (lambda row: row | {"solution": row["solution"] | {"A1": not row["solution"]["A1"]}}, "breaks"),
+        (lambda row: row | {"solution": row["solution"] | {"A1": "True"}}, "solution.A1"),
+        (lambda row: row | {"solution": row["solution"] | {"Z9": True}}, "Z9"),
+        (lambda row: row, "used twice"),
+    ],
+)
+def test_a_bad_row_is_named_before_any_call(world, spoil, message):
+    bad = spoil(world.narrated[0].row())
+    with world.pairs.open("a") as file:
+        print(bad if isinstance(bad, str) else json.dumps(bad), file=file)
+    ran = evaluate(world, "perfect")
+    assert (ran.status, len(ran.err.splitlines()), world.server.requests) == (2, 1, [])
+    assert "narrated.jsonl, line 7" in ran.err
+    assert message in ran.err
