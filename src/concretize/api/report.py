@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from concretize.core.errors import InputError, Unfinished
-from concretize.core.files import PathLike, write_json, write_text
+from concretize.core.files import PathLike, read_json, write_json, write_text
 from concretize.core.runs import MANIFEST, PAGE, SUMMARY, read_manifest
 from concretize.core.version import FORMAT
 from concretize.report.page import Part, write_page
@@ -28,7 +28,7 @@ class Report:
     terminal: str = field(repr=False)
 
     def gaps_above(self, limit: float, *, end: Literal["low", "high"] = "low") -> list[dict[str, Any]]:
-        """The rows of `summary["gaps"]` whose 95% interval has that `end` above `limit` (0.05 is five points).
+        """The rows of `summary["gaps"]` whose 95% interval has that `end` above `limit` (a fraction).
 
         With `low` these gaps are shown to be above the limit; with `high` they are not shown to be within it.
         A report with no gap is refused, so that it never passes for lack of one.
@@ -62,10 +62,7 @@ def write_report(runs: PathLike | Iterable[PathLike], *, output: PathLike | None
     page = target if _is_page(target) else target / PAGE
     write_page(page, list(parts.values()))
     if page != target:
-        for part in parts.values():
-            for name, content in part.files.items():
-                write_text(target / name, content)
-        write_json(target / SUMMARY, summary)
+        _write_beside(target, parts, summary)
     terminal = "\n\n".join(part.terminal.strip("\n") for part in parts.values() if part.terminal)
     return Report(summary, page, printable(terminal))
 
@@ -117,7 +114,8 @@ def _with_own_files(parts: dict[str, Part]) -> dict[str, Part]:
 
 def _merged(parts: dict[str, Part]) -> dict[str, Any]:
     """One summary. `warnings` are joined; any other key that is taken gets its kind put before it."""
-    summary: dict[str, Any] = {"format": FORMAT, "kinds": list(parts)}
+    files = [name for part in parts.values() for name in part.files]
+    summary: dict[str, Any] = {"format": FORMAT, "kinds": list(parts), "files": files}
     for kind, part in parts.items():
         for key, value in part.summary.items():
             if key == "warnings":
@@ -125,3 +123,18 @@ def _merged(parts: dict[str, Part]) -> dict[str, Any]:
             elif key != "format":
                 summary[f"{kind}_{key}" if key in summary else key] = value
     return summary
+
+
+def _write_beside(folder: Path, parts: dict[str, Part], summary: dict[str, Any]) -> None:
+    """Write the files and the summary. A table or figure that only an earlier report had would mislead."""
+    try:
+        stale = set(read_json(folder / SUMMARY)["files"]) - set(summary["files"])
+    except (InputError, KeyError, TypeError):
+        stale = set()
+    for part in parts.values():
+        for name, content in part.files.items():
+            write_text(folder / name, content)
+    for path in folder.iterdir():
+        if path.name in stale and path.suffix in (".csv", ".md", ".tex", ".svg"):
+            path.unlink()
+    write_json(folder / SUMMARY, summary)

@@ -35,7 +35,8 @@ def command(
         str,
         typer.Option(
             metavar="low|high",
-            help="The end of the interval that is held to X. 'high' fails unless every gap is shown to be within X.",
+            help="The end of the interval that is held to X. With 'high', a gap fails unless it is shown to "
+            "be within X.",
         ),
     ] = "low",
 ) -> None:

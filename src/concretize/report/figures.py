@@ -74,7 +74,8 @@ def draw(title: str, paint: Callable[["Figure"], object], size: tuple[float, flo
     svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
     svg = _in_styles(svg, lambda css: css.replace("'DejaVu Sans'", "Helvetica, Arial, 'Liberation Sans'"))
     svg = svg.replace("<svg ", f'<svg role="img" aria-label="{escape(printable(title))}" ', 1)
-    return Picture(svg, Markup(f'<div class="picture">{_in_styles(svg, _themed)}</div>'))
+    html = f'<div class="picture" style="--inches: {size[0]:g}">{_in_styles(svg, _themed)}</div>'
+    return Picture(svg, Markup(html))
 
 
 def _clean_labels(figure: "Figure") -> None:

@@ -1,4 +1,4 @@
-"""The report on `concretize eval` and `concretize run`: the paper's Table 1 and Figures 1 and 4, and the pairs."""
+"""The report on `eval` and `run`: the paper's Table 1 and Figures 1 and 4, and the pairs."""
 
 import json
 import textwrap

@@ -13,7 +13,7 @@ from concretize.stats.power import pairs_needed, smallest_gap
 
 FEW = 30  # templates
 WIDE = 0.2  # an interval's width
-FLOOR = 0.1
+FLOOR = 0.05  # an accuracy
 MANY = 0.1  # a share of replies
 
 
@@ -50,8 +50,11 @@ def direction(difference: Interval) -> int:
 def at_chance(measures: Measures, model: str, column: Column) -> bool:
     """Whether `formal` cannot be told from guessing, or is so near zero that a gap has no room to show."""
     cell = measures.cells.get((model, column.name, "formal"))
-    score = cell.accuracy if cell else None
-    return score is not None and (score.low <= (column.chance or 0) or score.high < FLOOR)
+    if cell is None or cell.accuracy is None:
+        return False
+    score, chance = cell.accuracy, column.chance or 0
+    # Two right out of two cannot be told from a lucky guess either, but that is for lack of pairs.
+    return score.value < FLOOR or (score.low <= chance and score.value <= (1 + chance) / 2)
 
 
 def rests_on_cut_offs(gap: Gap) -> bool:
@@ -72,15 +75,15 @@ def _unfinished(merged: Merged, measures: Measures) -> Iterator[Caution]:
         if run.manifest.pending:
             name = f"The run {run.name}" if len(merged.runs) > 1 else "The run"
             text = (
-                f"{name} still lacks an answer to {counted(run.manifest.pending, 'call')}, so its figures will "
-                "change. The command that made it continues it."
+                f"{name} still lacks an answer to {counted(run.manifest.pending, 'call')}, so its figures "
+                "will change. The command that made it continues it."
             )
             yield Caution("unfinished", "Unfinished", text)
     for subject in measures.subjects:
         if failed := [cell for cell in _cells(measures, subject.label) if cell.error]:
             text = (
-                f"{counted(sum(cell.error for cell in failed), 'call')} to {subject.label} failed. A failed call "
-                "is left out, not counted wrong; the command that made the run asks it again."
+                f"{counted(sum(cell.error for cell in failed), 'call')} to {subject.label} failed. "
+                "A failed call is left out, not counted wrong; the command that made the run asks it again."
             )
             sets = tuple(dict.fromkeys(cell.set for cell in failed))
             yield Caution("failed_calls", "Failed calls", text, subject.label, sets)
@@ -136,7 +139,7 @@ def _cut_offs(measures: Measures) -> Iterator[Caution]:
         if gaps := [gap for gap in gaps if not gap.pooled] or gaps:
             text = (
                 f"Replies cut off by the token cap could explain or hide the gap of {model}. "
-                f"{' '.join(map(_bounds, gaps))} Raise --max-tokens: only the cut-off calls are asked again."
+                f"{' '.join(map(_bounds, gaps))} Raise --max-tokens: only those calls are asked again."
             )
             yield Caution("cut_off", "Cut-off replies", text, model, tuple(gap.set for gap in gaps))
 
@@ -164,11 +167,11 @@ def _few_pairs(measures: Measures) -> Iterator[Caution]:
         fewest = {name: min(counts) for name, counts in sizes.items()}
         most = max(fewest.values())
         reach = smallest_gap(most)
-        shows = "no gap at all" if reach is None else f"only a gap of about {100 * reach:.0f} points or more"
+        missed = "any gap" if reach is None else f"a gap under {100 * reach:.0f} points"
         text = (
-            f"There are too few independent pairs in {listed(f'{name} ({n})' for name, n in fewest.items())}. "
-            f"With {most}, a run is likely to detect {shows}; a gap of 10 points can need "
-            f"{pairs_needed(0.1)} pairs. Read the intervals, not the estimates."
+            f"There are too few pairs in {listed(f'{name} ({n})' for name, n in fewest.items())}. With "
+            f"{most}, {missed} is easily missed; to detect 10 points can take {pairs_needed(0.1)} "
+            "independent pairs. Read the intervals, not the estimates."
         )
         yield Caution("few_pairs", "Too few pairs", text, sets=tuple(fewest))
 
@@ -184,8 +187,8 @@ def _filtered(measures: Measures) -> Iterator[Caution]:
         advice = f"Compare with {listed(twins)}." if twins else "Measure an unfiltered sample beside them."
         text = (
             f"The pairs of {listed(sets)} were kept by a hardness filter, because {solver} failed their "
-            "stories. That selection inflates its gap and every mitigation's gain, and, less so, those of any "
-            f"model that errs alike. The filter's own rollouts are not reused here. {advice}"
+            "stories. That selection inflates its gap and every mitigation's gain, and, less so, those of "
+            f"any model that errs alike. The filter's own rollouts are not reused here. {advice}"
         )
         yield Caution("filtered", "Filtered for hardness", text, solver, tuple(sets))
 
@@ -220,7 +223,7 @@ def _different_pairs(merged: Merged) -> Iterator[Caution]:
     if sets:
         text = (
             f"The models were not all measured on the same pairs of {listed(sets)}, so their accuracies are "
-            "not directly comparable. Each gap and gain still uses only the pairs that have both of its sides."
+            "not directly comparable. Each gap and gain still uses only the pairs that have both sides."
         )
         yield Caution("different_pairs", "Different pairs", text, sets=tuple(sets))
 
@@ -235,7 +238,10 @@ def _kept_apart(merged: Merged) -> Iterator[Caution]:
             yield Caution("different_settings", "Different settings", text, subject.label)
     for label, items in merged.sets.items():
         if (name := next(iter(items.values())).pair.set_name) != label:
-            text = f"Two runs have a set named {name} whose pairs differ in text or making. One is shown as {label}."
+            text = (
+                f"Two runs have a set named {name}, but its pairs were told or chosen differently. "
+                f"They are kept apart, the later as {label}."
+            )
             yield Caution("different_sets", "Different sets", text, sets=(name, label))
     if merged.repeats:
         text = (
@@ -249,7 +255,7 @@ def _settings(merged: Merged) -> Iterator[Caution]:
     for subject in merged.subjects:
         use = subject.use
         if use.dropped:
-            text = f"The server of {subject.label} refused or ignores {listed(use.dropped)}; its own default applied."
+            text = f"The server of {subject.label} refused or ignores {listed(use.dropped)}."
             yield Caution("dropped_settings", "Settings not used", text, subject.label)
         if use.trained_from and subject.base is None:
             text = (

@@ -1,4 +1,4 @@
-"""The columns of Table 1: each set and their pools, with how their pairs were made and what a guess scores."""
+"""The columns of Table 1: the sets and their pools, how their pairs were made, and what a guess scores."""
 
 import math
 from collections import Counter

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from concretize.core.records import METHODS
 from concretize.report.eval.measures import Measures
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _CAUSE_COLOURS = dict(zip(CAUSES, (SERIES[4], SERIES[7], SERIES[6], SERIES[3], SERIES[5]), strict=True))
 _MOST_SETS = 16
+_ABOVE: dict[str, Any] = {"xytext": (0, 2), "textcoords": "offset points", "ha": "center", "fontsize": 8}
+_SPACING = {"hspace": 0.1, "wspace": 0.05}
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class _Bars:
 
 
 def figure1(measures: Measures) -> Picture | None:
-    """A panel for each model. As in the paper, a base's panel also has a bar for the model trained from it."""
+    """A panel for each model. As in the paper, a base also gets a bar for the model trained from it."""
     names = _shown_sets(measures)
 
     def accuracies(subject: Subject, method: str) -> list[Interval | None]:
@@ -80,11 +82,11 @@ def _colour(method: str) -> str:
 
 
 def _as_accuracy(axes: "Axes") -> None:
-    axes.set(ylim=(0, 102), yticks=range(0, 101, 25), ylabel="accuracy, %")
+    axes.set(ylim=(-1.5, 108), yticks=range(0, 101, 25), ylabel="accuracy, %")
 
 
 def _as_change(axes: "Axes") -> None:
-    axes.axhline(0, color=MUTED, linewidth=0.8)
+    axes.axhline(0, color=MUTED, linewidth=0.8, zorder=0.9)
     axes.set_ylabel("extra misses in 100 pairs")
 
 
@@ -94,25 +96,26 @@ def _picture(
     panels = {label: kept for label, bars in panels.items() if (kept := [b for b in bars if any(b.heights)])}
     if not panels:
         return None
-    across = min(len(panels), 3 if len(sets) <= 2 else 2 if len(sets) <= 6 else 1)
-    down = -(-len(panels) // across)
+    width = 10 if len(panels) * len(sets) > 2 else 5.2
+    across = min(len(panels), 3 if len(sets) <= 2 and len(panels) != 4 else 2 if len(sets) <= 6 else 1)
+    down, room = -(-len(panels) // across), int(12 * width / across)
 
     def paint(figure: "Figure") -> None:
-        grid = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
+        grid = list(figure.subplots(down, across, sharey=True, squeeze=False, gridspec_kw=_SPACING).flat)
         legend = {}
         for i, (axes, (label, bars)) in enumerate(zip(grid, panels.items(), strict=False)):
-            _panel(axes, bars, sets, 120 // across)
-            axes.set_title(shortened(label, 100 // across))
+            _panel(axes, bars, sets, room)
+            axes.set_title(shortened(label, room * 5 // 6))
             finish(axes)
             axes.yaxis.label.set_visible(i % across == 0)
             legend |= {b.label: handle for b, handle in zip(bars, axes.containers[1::2], strict=True)}
         for axes in grid[len(panels) :]:
             axes.remove()
         labels = [shortened(label, 50) for label in legend]
-        columns = 3 if sum(map(len, labels)) > 90 else len(labels)
+        columns = len(labels) if sum(len(label) + 8 for label in labels) < 15 * width else int(width // 3)
         figure.legend(legend.values(), labels, loc="outside upper left", ncols=columns)
 
-    return draw(name, paint, (10, 0.5 + down * (2.9 if down == 1 else 2.3)))
+    return draw(name, paint, (width, 0.5 + down * (3 if down == 1 else 2.4)))
 
 
 def _panel(axes: "Axes", bars: list[_Bars], sets: list[str], room: int) -> None:
@@ -123,18 +126,23 @@ def _panel(axes: "Axes", bars: list[_Bars], sets: list[str], room: int) -> None:
         axes.bar(
             [x for x, _ in drawn],
             [100 * y.value for _, y in drawn],
-            width * 0.9,
+            width * 0.85,
             yerr=[
                 [100 * abs(y.value - y.low) for _, y in drawn],
                 [100 * abs(y.high - y.value) for _, y in drawn],
             ],
             color=series.colour,
+            edgecolor=series.colour,  # so that a bar of no height shows
+            linewidth=1.5,
             error_kw={"ecolor": INK, "elinewidth": 0.8},
         )
+        for x, y in drawn if room * width / len(sets) >= 3.5 else []:
+            axes.annotate(f"{100 * y.value:.0f}", (x, 100 * y.high), **_ABOVE)
     letters = max(7, room // len(sets))
     axes.set_xticks(range(len(sets)), [textwrap.fill(shortened(name, 3 * letters), letters) for name in sets])
-    margin = max(0.5, (room / 40 - len(sets) + 1) / 2)  # so that a lone set's bars are not a panel wide
+    margin = max(0.5, (room / 50 - len(sets) + 1) / 2)  # so that a lone set's bars are not a panel wide
     axes.set_xlim(-margin, len(sets) - 1 + margin)
+    axes.margins(y=0.1)
     axes.tick_params(length=0)
-    axes.spines["left"].set_visible(False)
+    axes.spines[:].set_visible(False)
     axes.grid(axis="y")

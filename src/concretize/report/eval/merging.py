@@ -5,6 +5,7 @@ model of its own, a set whose pairs were told or chosen otherwise becomes a set 
 two runs both hold counts once.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +30,7 @@ class Run:
 
 @dataclass(eq=False)
 class Subject:
-    """A model under one choice of settings. `prompts` has each method's digest, or None for the built-in one."""
+    """A model under one choice of settings. `prompts` has each method's digest; None is built in."""
 
     label: str
     use: ModelUse
@@ -67,7 +68,7 @@ Outcomes = dict[Item, dict[int, Outcome]]  # by pair, then by sample
 
 @dataclass
 class Merged:
-    """`repeats` counts the answered calls that an earlier row already held; `disputed`, those graded otherwise."""
+    """`repeats` counts answered calls that an earlier row held; `disputed`, those graded otherwise."""
 
     runs: list[Run]
     subjects: list[Subject] = field(default_factory=list)
@@ -182,7 +183,7 @@ def _add_subject(merged: Merged, run: Run, use: ModelUse) -> Subject:
 
 
 def _under_their_bases(subjects: list[Subject]) -> list[Subject]:
-    """Link each trained model to its base (one asked with the same settings, if there is one), and follow it."""
+    """Link each trained model to its base, sampled alike if there is a choice, and put it next."""
     ordered: list[Subject] = []
 
     def place(subject: Subject, base: Subject | None) -> None:
@@ -219,7 +220,7 @@ def _outcome(result: Result, item: Item, run: int, line: int) -> Outcome:
         judge=result.judge,
         prompt_tokens=result.prompt_tokens,
         completion_tokens=result.completion_tokens,
-        cost=result.cost,
+        cost=result.cost if math.isfinite(result.cost or 0) else None,
         run=run,
         line=line,
         length=len(result.reply) + len(result.reasoning or ""),

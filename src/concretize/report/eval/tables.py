@@ -1,15 +1,14 @@
 """The tables of an evaluation: the paper's Table 1, and the details under it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from concretize.report.eval.columns import Column
 from concretize.report.eval.measures import Cell, Measures, total
 from concretize.report.eval.merging import CAUSES, Subject
 from concretize.report.tables import Cell as Entry
 from concretize.report.tables import Table
-from concretize.report.text import counted, estimate, listed, p_value, percent, points
+from concretize.report.text import counted, estimate, p_value, percent, points
 from concretize.stats.intervals import Difference, Interval
 
 CAUSE_NAMES = {
@@ -64,11 +63,11 @@ def _spelt(line: Line) -> list[str]:
 def table1(measures: Measures) -> Table:
     """Models and methods down, sets across."""
     rows = [
-        ["" if i else title(subject), line.label, *_spelt(line)]
+        [title(subject), line.label, *_spelt(line)]
         for subject in measures.subjects
-        for i, line in enumerate(lines(measures, subject))
+        for line in lines(measures, subject)
     ]
-    return Table(["model", "method", *(column.name for column in measures.columns)], rows, 2, LEGEND)
+    return _across_sets(measures, rows, LEGEND)
 
 
 def table1_numbers(measures: Measures) -> Table:
@@ -106,21 +105,29 @@ def terminal(measures: Measures, subject: Subject) -> Iterator[Table]:
             yield Table(["set", "pairs", *(line.label for line in part)], rows)
 
 
-def _models_and_sets(measures: Measures) -> Iterator[tuple[str, Column, dict[str, Cell]]]:
+def _rates(measures: Measures, rate: Callable[[Cell], Interval | None]) -> list[list[str]]:
+    """Rows in the shape of Table 1."""
+    rows = []
     for subject in measures.subjects:
-        for column in measures.columns:
-            keys = [(subject.label, column.name, method) for method in measures.methods]
-            if cells := {key[2]: measures.cells[key] for key in keys if key in measures.cells}:
-                yield subject.label, column, cells
+        for method in measures.methods:
+            cells = [measures.cells.get((subject.label, column.name, method)) for column in measures.columns]
+            if any(rates := [rate(cell) if cell else None for cell in cells]):
+                rows.append([subject.label, method, *map(estimate, rates)])
+    return rows
+
+
+def _across_sets(measures: Measures, rows: list[list[str]], caption: str = "") -> Table:
+    return Table(["model", "method", *(column.name for column in measures.columns)], _once(rows), 2, caption)
+
+
+def _once(rows: Sequence[Sequence[Entry]]) -> list[list[Entry]]:
+    """The rows, with a model named only on its first."""
+    return [["" if i and row[0] == rows[i - 1][0] else row[0], *row[1:]] for i, row in enumerate(rows)]
 
 
 def per_variable(measures: Measures) -> Table:
-    rows = [
-        [model, column.name, percent(column.chance_per_variable)]
-        + [estimate(cells[method].per_variable if method in cells else None) for method in measures.methods]
-        for model, column, cells in _models_and_sets(measures)
-    ]
-    return Table(["model", "set", "a guess", *measures.methods], rows, 2)
+    guess = ["a guess", "", *(percent(column.chance_per_variable) for column in measures.columns)]
+    return _across_sets(measures, [*_rates(measures, lambda cell: cell.per_variable), guess])
 
 
 def by_variable(measures: Measures) -> dict[str, Table]:
@@ -131,19 +138,12 @@ def by_variable(measures: Measures) -> dict[str, Table]:
         names = list(dict.fromkeys(name for cell in cells for name in cell.by_variable))
         if 0 < len(names) <= _MOST_NAMES:
             rows = [[c.model, c.method, *(percent(c.by_variable.get(name)) for name in names)] for c in cells]
-            tables[column.name] = Table(["model", "method", *names], rows, 2)
+            tables[column.name] = Table(["model", "method", *names], _once(rows), 2)
     return tables
 
 
 def faithful(measures: Measures) -> Table:
-    methods = list(dict.fromkeys(cell.method for cell in measures.cells.values() if cell.faithful))
-    rows = [
-        [subject.label, method, *(estimate(cell.faithful if cell else None) for cell in cells)]
-        for subject in measures.subjects
-        for method in methods
-        if any(cells := [measures.cells.get((subject.label, c.name, method)) for c in measures.columns])
-    ]
-    return Table(["model", "method", *(column.name for column in measures.columns)], rows, 2)
+    return _across_sets(measures, _rates(measures, lambda cell: cell.faithful))
 
 
 def extra_misses(measures: Measures) -> Table:
@@ -153,7 +153,7 @@ def extra_misses(measures: Measures) -> Table:
         [gap.model, gap.set, *(estimate(gap.causes.get(cause), signed=True) for cause in causes)]
         for gap in measures.gaps.values()
     ]
-    return Table(["model", "set", *(CAUSE_NAMES[cause] for cause in causes)], rows, 2)
+    return Table(["model", "set", *(CAUSE_NAMES[cause] for cause in causes)], _once(rows), 2)
 
 
 def _groups(measures: Measures, *, by_set: bool) -> dict[tuple[str, ...], list[Cell]]:
@@ -170,12 +170,12 @@ def misses(measures: Measures) -> Table:
         [*key, _labeller(key[1], cells), *(sum(cell.causes[cause] for cell in cells) for cause in CAUSES)]
         for key, cells in _groups(measures, by_set=False).items()
     ]
-    return Table(["model", "method", "first two told apart by", *CAUSE_NAMES.values()], rows, 3)
+    return Table(["model", "method", "cause decided by", *CAUSE_NAMES.values()], _once(rows), 3)
 
 
 def _labeller(method: str, cells: list[Cell]) -> str | None:
-    if judges := sorted({judge for cell in cells for judge in cell.judges}):
-        return f"{listed(judges)} (model-labelled)"
+    if any(cell.judges for cell in cells):
+        return "a judge (model-labelled)"
     return "the model's own code" if method in ("abstract", "z3") else None
 
 
@@ -191,10 +191,10 @@ def calls(measures: Measures, *, by_set: bool) -> Table:
         "failed",
         "tokens in",
         "tokens out",
-        "out a reply",
+        "out per reply",
     ]
     rows = [[*key, *_counts(cells), *([_cost(cells)] if priced else [])] for key, cells in groups.items()]
-    return Table([*labels, *counts, *(["cost"] if priced else [])], rows, len(labels))
+    return Table([*labels, *counts, *(["cost"] if priced else [])], _once(rows), len(labels))
 
 
 def _counts(cells: list[Cell]) -> list[Entry]:
@@ -222,7 +222,7 @@ def cut_off_bounds(measures: Measures) -> Table:
         if (cut := gap.cut_off)
     ]
     names = ["formal cut off", "natural cut off", "gap, counted wrong", "gap, counted right", "extremes"]
-    return Table(["model", "set", *names], rows, 2)
+    return Table(["model", "set", *names], _once(rows), 2)
 
 
 def tested(figure: Interval, pairs: int) -> str:

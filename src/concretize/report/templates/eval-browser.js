@@ -82,7 +82,8 @@
       .map((pair) => ({ pair, calls: pair.calls[model].sort((a, b) => a.order - b.order || a.sample - b.sample) }))
       .map((row) => ({ ...row, call: filter(row.calls) }))
       .filter((row) => row.call);
-    choose(Math.max(0, state.rows.findIndex((row) => row.pair === before)));
+    const wanted = (row) => (before ? row.pair === before : row.call.status === "wrong" && row.call.method === "natural");
+    choose(Math.max(0, state.rows.findIndex(wanted)));
   }
 
   function mark(calls, method) {
@@ -199,7 +200,7 @@
     if (turn !== state.turn) return;
     const focused = $("pair-view").contains(document.activeElement);
     $("pair-view").replaceChildren(...(row ? parts(row, call, pair, result) : []));
-    if (focused) $("pair-view").querySelector("[aria-pressed=true]").focus({ preventScroll: true });
+    if (focused) $("pair-view").querySelector("[aria-pressed=true]")?.focus({ preventScroll: true });
     for (const box of $("pair-view").querySelectorAll(".twin .box")) {
       box.scrollTop = (box.querySelector("mark")?.offsetTop ?? 0) - box.clientHeight / 3;
     }
