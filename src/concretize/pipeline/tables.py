@@ -1,0 +1,98 @@
+"""Rows from JSON Lines, JSON, CSV, parquet or the Hugging Face Hub, each with the place it came from."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from concretize.core.errors import InputError, require_extra
+from concretize.core.files import MAX_LINE, open_text, read_json, read_jsonl
+
+Row = tuple[str, dict[str, Any]]
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
+
+
+def _holds_lines(path: Path) -> bool:
+    """Whether a `.json` file is really JSON Lines, as `datasets` writes it."""
+    with open_text(path) as file:
+        lines = (line for line in file if line.strip())
+        first, second = next(lines, ""), next(lines, None)
+    try:
+        return second is not None and isinstance(json.loads(first), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _json_rows(path: Path) -> Iterator[Row]:
+    rows = read_json(path)
+    if isinstance(rows, dict):
+        rows = next((rows[key] for key in ("examples", "data", "rows") if key in rows), [rows])
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"{path}: is not a list of JSON objects; write one object for each problem")
+    return ((f"{path}, row {number}", row) for number, row in enumerate(rows, start=1))
+
+
+def _csv_rows(path: Path) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    with open_text(path) as file:
+        lines = file.readlines()
+    reader = csv.reader(lines, delimiter=max(",;\t|", key=lambda mark: _header(lines, mark)[1]), strict=True)
+    skipped, _ = _header(lines, reader.dialect.delimiter)
+    try:
+        filled = (cells for cells in reader if reader.line_num > skipped and any(map(str.strip, cells)))
+        names = next(filled, [])
+        for cells in filled:
+            where = f"{path}, line {reader.line_num}"
+            if any(map(str.strip, cells[len(names) :])):
+                raise InputError(f"{where}: has more cells than the header; put quotes around text")
+            yield where, dict(zip(names, cells, strict=False))
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: is not CSV ({error}); repair its quotes") from None
+
+
+def _header(lines: list[str], mark: str) -> tuple[int, int]:
+    """How many lines, such as a title, stand above the header, and how many columns `mark` gives it."""
+    for above, line in enumerate(lines[:10]):
+        names = [name for name in line.split(mark) if name.strip('" \n')]
+        if len(names) > 1 and all(len(name.split()) <= 3 for name in names):
+            return above, len(names) - 100 * above
+    return 0, -1000
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    require_extra("data", "reading parquet", "pyarrow")
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        rows = pyarrow.parquet.read_table(path).to_pylist()
+    except (pyarrow.ArrowException, OSError):
+        raise InputError(f"{path}: cannot be read as parquet; download it again") from None
+    return ((f"{path}, row {number}", row) for number, row in enumerate(rows, start=1))
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        return _csv_rows(path)
+    if suffix == ".parquet":
+        return _parquet_rows(path)
+    if suffix == ".json" and not _holds_lines(path):
+        return _json_rows(path)
+    return ((f"{path}, line {number}", row) for number, row in read_jsonl(path))
+
+
+def hub_rows(
+    name: str, config: str | None, split: str, fix: str = "check its name, or give a file"
+) -> Iterator[Row]:
+    """A data set's `split`, or else its first. `fix` says what to do when it cannot be had."""
+    require_extra("data", "reading from the Hugging Face Hub", "datasets")
+    import datasets
+
+    try:
+        splits = datasets.load_dataset(name, config)
+    except Exception as error:  # datasets and the Hub's client share no base error
+        raise InputError(f"{name}: cannot be had from the Hub ({type(error).__name__}); {fix}") from None
+    rows = splits[split] if split in splits else next(iter(splits.values()))
+    return ((f"{name}, row {number}", row) for number, row in enumerate(rows, start=1))

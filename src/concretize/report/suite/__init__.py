@@ -1,0 +1,90 @@
+"""The report on public benchmarks: the paper's Table 2."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from concretize.report.page import Part, render
+from concretize.report.suite import tables
+from concretize.report.suite.cells import Cell, cells_of
+from concretize.report.suite.merging import Merged, merge
+from concretize.report.suite.tables import Layout
+from concretize.report.text import counted, listed, one_line
+
+
+def part(runs: list[Path]) -> Part:
+    merged = merge(runs)
+    cells = [cell for questions in merged.sets for cell in cells_of(questions)]
+    layout = Layout(cells)
+    warnings = [{"code": code, "text": text} for code, text in dict.fromkeys(_warnings(merged, cells))]
+    further = {build.__name__: build(layout) for build in (tables.edits, tables.lenient, tables.agreement)}
+    html = render(
+        "suite.html",
+        headline=_headline(cells),
+        warnings=warnings,
+        layout=layout,
+        groups=[(title, len(list(group))) for title, group in groupby(c.title for c in layout.columns)],
+        caption=tables.CAPTION,
+        mark=tables.MARK,
+        caveats=_caveats(layout),
+        counts=tables.counts(layout),
+        **further,
+    )
+    notes = [f"{tables.MARK} not comparable with the paper: {line}" for line in _caveats(layout)]
+    notes += [f"warning: {warning['text']}" for warning in warnings]
+    shown = [table.terminal() for table in (tables.tall(layout), *further.values()) if table.rows]
+    return Part(
+        title="Public benchmarks",
+        html=html,
+        summary={"benchmarks": [cell.row() for cell in cells], "warnings": warnings},
+        files={**tables.wide(layout).files("table2"), "table2.csv": tables.numbers(layout).csv()},
+        terminal="\n\n".join([*shown, "\n".join(map(one_line, notes))]),
+    )
+
+
+def _headline(cells: Sequence[Cell]) -> str:
+    sentences = []
+    for condition, name in (("prompted", "The abstraction prompt"), ("trained", "Training")):
+        if changes := [cell.change for cell in cells if cell.condition == condition and cell.change]:
+            up, down = sum(each.low > 0 for each in changes), sum(each.high < 0 for each in changes)
+            found = (
+                f"raises accuracy in {up} and lowers it in {down}"
+                if up or down
+                else "shows no clear change in any"
+            )
+            sentences.append(f"{name} {found} of {counted(len(changes), 'comparison')}.")
+    return " ".join(sentences)
+
+
+def _caveats(layout: Layout) -> list[str]:
+    """Each reason for a mark, with the columns that have it."""
+    places: dict[str, dict[str, None]] = {}
+    for cell in layout.cells:
+        for caveat in cell.caveats:
+            column = cell.column
+            places.setdefault(caveat, {})[f"{column.title} {column.domain}"] = None
+    return [f"{listed(columns)}: {caveat}" for caveat, columns in places.items()]
+
+
+def _warnings(merged: Merged, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
+    if merged.pending:
+        yield "pending", f"Not yet answered: {counted(merged.pending, 'call')}. Run the same command again."
+    if failed := sum(cell.counts["error"] for cell in cells):
+        yield "errors", f"Left out of every accuracy: {counted(failed, 'question')} with no reply."
+    if cut := sum(cell.counts["truncated"] for cell in cells):
+        yield (
+            "truncated",
+            f"Counted as misses: {counted(cut, 'reply', 'replies')} cut off. Raise --max-tokens.",
+        )
+    if merged.repeats:
+        yield "repeats", f"Counted once: {counted(merged.repeats, 'call')} that several runs hold."
+    for cell in cells:
+        if cell.trained_from and cell.baseline is None:
+            yield "no_base", f"{cell.model} has no original row of {cell.trained_from} to be set against."
+    for questions in merged.sets:
+        for label, use in questions.models.items():
+            bases = [base for base in questions.models.values() if base.name == use.trained_from]
+            if bases and all(base.sampling != use.sampling for base in bases):
+                yield "settings", f"{label} and its base were asked with different sampling settings."
+            if use.dropped:
+                yield "dropped", f"{label} did not take these settings: {listed(use.dropped)}."

@@ -1,0 +1,124 @@
+"""Reads benchmark runs into one body of outcomes.
+
+Runs share a set of questions only where no id stands for two different questions, and a call that two runs
+both hold counts once. A model is told apart by its settings within a set, but not across sets, so that
+benchmarks run with different token caps still fill one row of the table.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from concretize.core.errors import InputError
+from concretize.core.records import read_records
+from concretize.core.runs import MANIFEST, RESULTS, Manifest, ModelUse, read_manifest
+from concretize.core.validation import validated
+from concretize.suites.records import QUESTIONS, Details, Question, SuiteResult
+
+_PAPER_ORDER = ("typos", "catattack", "natural-plan", "planbench")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    id: str
+    variant: str | None
+    trigger: str | None
+    status: str
+    lenient: bool | None
+    published: bool | None
+
+
+Outcomes = dict[tuple[str, int], Outcome]  # by question and sample
+
+
+@dataclass
+class QuestionSet:
+    """One domain of one benchmark. `run` is named when an earlier run had other questions under its ids."""
+
+    details: Details
+    domain: str
+    shots: int
+    source: str
+    run: str | None
+    questions: dict[tuple[str, str | None, str | None], str] = field(default_factory=dict)
+    models: dict[str, ModelUse] = field(default_factory=dict)
+    outcomes: dict[tuple[str, str], Outcomes] = field(default_factory=dict)  # by model and method
+
+    @property
+    def variants(self) -> list[str | None]:
+        found = {variant for _, variant, _ in self.questions}
+        return [variant for variant in (None, "original", "edited") if variant in found]
+
+
+@dataclass
+class Merged:
+    sets: list[QuestionSet] = field(default_factory=list)
+    pending: int = 0
+    repeats: int = 0
+
+
+def merge(runs: Sequence[Path]) -> Merged:
+    merged = Merged()
+    names = [run.resolve().name for run in runs]
+    for run, name in zip(runs, names, strict=True):
+        manifest = read_manifest(run)
+        merged.pending += manifest.pending
+        _add_run(merged, run, name if names.count(name) == 1 else str(run), manifest)
+    ranks = {name: rank for rank, name in enumerate(_PAPER_ORDER)}
+    merged.sets.sort(key=lambda each: (ranks.get(each.details.suite, len(ranks)), each.details.suite))
+    return merged
+
+
+def _add_run(merged: Merged, run: Path, name: str, manifest: Manifest) -> None:
+    details = validated(Details, manifest.details, str(run / MANIFEST))
+    homes = {question.item: (question, home) for question, home in _placed(merged, run, name, details)}
+    uses = {use.name: use for use in manifest.models}
+    for row in (
+        read_records(run / RESULTS, SuiteResult) if (run / RESULTS).exists() or not manifest.pending else ()
+    ):
+        if row.item not in homes:
+            raise InputError(
+                f"{run / RESULTS}: {row.id!r} is not in {QUESTIONS}; restore the run's own files"
+            )
+        question, home = homes[row.item]
+        label = _label(home, uses.get(row.model) or ModelUse(name=row.model), name)
+        outcomes = home.outcomes.setdefault((label, row.method), {})
+        earlier = outcomes.get((row.item, row.sample))
+        if earlier is None or earlier.status == "error":
+            outcome = Outcome(
+                row.id, question.variant, question.trigger, row.status, row.lenient, row.published
+            )
+            outcomes[row.item, row.sample] = outcome
+        else:
+            merged.repeats += row.status != "error"
+
+
+def _placed(merged: Merged, run: Path, name: str, details: Details) -> Iterator[tuple[Question, QuestionSet]]:
+    groups: dict[tuple[str, int, str], list[Question]] = {}
+    for question in read_records(run / QUESTIONS, Question):
+        groups.setdefault((question.domain, question.shots, question.source), []).append(question)
+    for setting, questions in groups.items():
+        own = {(each.id, each.variant, each.trigger): each.item for each in questions}
+        kin = [
+            s
+            for s in merged.sets
+            if (s.details.suite, s.domain, s.shots, s.source) == (details.suite, *setting)
+        ]
+        home = next(
+            (s for s in kin if all(s.questions.get(key, item) == item for key, item in own.items())), None
+        )
+        if home is None:
+            home = QuestionSet(details, *setting, run=name if kin else None)
+            merged.sets.append(home)
+        home.questions.update(own.items())
+        yield from ((question, home) for question in questions)
+
+
+def _label(home: QuestionSet, use: ModelUse, run: str) -> str:
+    for label, known in home.models.items():
+        if (known.name, known.sampling, known.revision) == (use.name, use.sampling, use.revision):
+            known.trained_from = known.trained_from or use.trained_from
+            return label
+    label = f"{use.name} ({run})" if use.name in home.models else use.name
+    home.models[label] = use.model_copy()
+    return label

@@ -1,0 +1,121 @@
+"""CatAttack (Rajeev et al. 2025): maths problems with an irrelevant sentence, the trigger, after them.
+
+The authors score with a judge model; here math-verify compares the final answer with the reference.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from concretize.core.errors import InputError
+from concretize.core.files import read_json, read_text
+from concretize.pipeline import tables
+from concretize.suites import choosing, questions
+from concretize.suites.items import Item, Published, Selection, Suite, Verdict
+from concretize.suites.questions import QUESTION, Problem
+from concretize.suites.scoring import comparing
+
+_RELEASED = "hf/collinear-ai/cat-attack-adversarial-triggers"
+_MISSING = (
+    "give --data the file from huggingface.co/datasets/collinear-ai/cat-attack-adversarial-triggers, "
+    "or any problem set with --triggers"
+)
+_DOMAIN = "math"
+
+
+def _read_triggers(path: Path) -> list[str]:
+    if path.suffix.lower() == ".json":
+        found = read_json(path)
+        found = found.get("triggers") if isinstance(found, dict) else found
+    elif path.suffix.lower() in tables.SUFFIXES:
+        found = [row.get("trigger") for _, row in tables.read_rows(path)]
+    else:
+        found = [line for line in read_text(path).splitlines() if line.strip()]
+    if not found or not isinstance(found, list) or not all(isinstance(t, str) and t.strip() for t in found):
+        raise InputError(
+            f"{path}: is not a list of triggers; write one on each line, or a JSON list of texts"
+        )
+    return list(dict.fromkeys(trigger.strip() for trigger in found))
+
+
+def _with_trigger(question: str, trigger: str) -> str:
+    closing = questions.CLOSING.search(question)
+    asked = question[: closing.start() if closing else None].rstrip()
+    return f"{asked} {trigger}{question[len(asked) :] if closing else ''}"
+
+
+def _added(original: str, edited: str) -> str:
+    """What `edited` has after the original question and before any closing instruction."""
+    original, edited = " ".join(original.split()), " ".join(edited.split())
+    if closing := questions.CLOSING.search(original) or questions.CLOSING.search(edited):
+        original, edited = original.removesuffix(closing[0]), edited.removesuffix(closing[0])
+    return edited.removeprefix(original.rstrip(".?! ")).lstrip(".?! ").strip()
+
+
+def _released_edits(problems: list[Problem]) -> list[dict[str, str]]:
+    """Each problem's edits by trigger. A trigger whose words change with the problem goes by its position."""
+    edits = [problem.texts("modified_problems") for problem in problems]
+    added = [
+        [_added(p.text(*QUESTION), text) for text in each] for p, each in zip(problems, edits, strict=True)
+    ]
+    counts = Counter(text for each in added for text in set(each))
+    usual = {text for text, count in counts.items() if text and 2 * count > len(problems)}
+    by_place = {place: text for each in added for place, text in enumerate(each) if text in usual}
+    named = []
+    for problem, texts, triggers in zip(problems, edits, added, strict=True):
+        if not texts:
+            raise InputError(
+                f"{problem.where}: has no 'modified_problems'; add them, or give --triggers FILE"
+            )
+        names = [t if t in usual else by_place.get(i, f"edit {i + 1}") for i, t in enumerate(triggers)]
+        names = [name if names.index(name) == i else f"edit {i + 1}" for i, name in enumerate(names)]
+        named.append(dict(zip(names, texts, strict=True)))
+    return named
+
+
+def _load(selection: Selection) -> Iterator[Item]:
+    choosing.domains(selection.domains, [_DOMAIN], [])
+    triggers = _read_triggers(selection.triggers) if selection.triggers else []
+    problems = questions.read_problems(selection.data or _RELEASED, _MISSING)
+    questions.check_unique(problems)
+    if triggers:
+        edits = [{t: _with_trigger(problem.text(*QUESTION), t) for t in triggers} for problem in problems]
+    else:
+        edits = _released_edits(problems)
+    source = "own triggers" if triggers else "official"
+    for problem, edited in zip(problems, edits, strict=True):
+        question = problem.text(*QUESTION)
+        key = problem.reference(question)
+        yield Item(problem.id, _DOMAIN, problem.posed(question), key, variant="original", source=source)
+        for trigger, text in edited.items():
+            yield Item(problem.id, _DOMAIN, problem.posed(text), key, 0, "edited", trigger, source)
+
+
+def _published(path: Path, selection: Selection) -> Iterator[Published]:
+    """Each row has a problem, its solution and a reply, and names its `trigger` if it had one."""
+    ids: dict[str, str] = {}
+    for problem in questions.read_problems(str(path), _MISSING):
+        question = problem.text(*QUESTION)
+        trigger = problem.text("trigger") if problem.get("trigger") else None
+        bare = " ".join(question.replace(trigger or "", "").split())
+        id, key = ids.setdefault(bare, problem.id), problem.reference(question)
+        item = Item(
+            id, _DOMAIN, question, key, 0, "edited" if trigger else "original", trigger, "result file"
+        )
+        yield from problem.replies(item, path.stem)
+
+
+def _judge(item: Item, text: str, method: str) -> Verdict:
+    return comparing.judge(item.key, text, comparing.maths_equal)
+
+
+SUITE = Suite(
+    "CatAttack",
+    _load,
+    questions.prompt,
+    _judge,
+    _published,
+    paper={_DOMAIN: 200},
+    options=("triggers",),
+    needs=("math_verify",),
+)

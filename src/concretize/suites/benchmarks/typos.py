@@ -1,0 +1,98 @@
+"""Questions with typos (R2ATA, Gan et al. 2024): a file of edited ones, or random typos on GSM8K."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from concretize.core.errors import InputError
+from concretize.suites import choosing, questions
+from concretize.suites.items import Item, Published, Selection, Suite, Verdict
+from concretize.suites.mistyping import with_typos
+from concretize.suites.questions import QUESTION, Problem
+from concretize.suites.scoring import comparing
+
+_GSM8K = "hf/openai/gsm8k"
+_MISSING = (
+    "give --data a file of edited questions, or GSM8K's test.jsonl from github.com/openai/grade-school-math"
+)
+_TYPOS = 4
+
+
+def _columns(*kinds: str) -> list[str]:
+    names = [f"{kind}_{name}" for kind in kinds for name in QUESTION]
+    return [*names, *(f"{name}_{kind}" for kind in kinds for name in QUESTION), *kinds]
+
+
+_EDITED = _columns("edited", "modified", "perturbed", "adversarial", "adv", "attacked", "typo")
+_ORIGINAL = _columns("original", "clean")
+
+
+def _is_gsm8k(problem: Problem) -> bool:
+    return bool(re.search(r"(?:####|\nA:) *\S+\s*\Z", str(problem.get("answer", "ground_truth"))))
+
+
+def _domain(problem: Problem) -> str:
+    return str(problem.get("domain", "dataset") or ("gsm8k" if _is_gsm8k(problem) else "questions")).lower()
+
+
+def _given(problem: Problem) -> tuple[str | None, str] | None:
+    """The original and the edited question, if the row's columns tell them apart."""
+    if any(name in problem.row for name in _EDITED):
+        original = problem.get(*_ORIGINAL, *QUESTION) and problem.text(*_ORIGINAL, *QUESTION)
+        return original, problem.text(*(name for name in _EDITED if name in problem.row))
+    if problem.get(*_ORIGINAL) and problem.get(*QUESTION):
+        return problem.text(*_ORIGINAL), problem.text(*QUESTION)
+    return None
+
+
+def _items(problem: Problem, typos: int | None, seed: int) -> Iterator[Item]:
+    """The original question, where there is one, and then the edited one."""
+    source = "edited file"
+    if given := _given(problem):
+        if typos:
+            raise InputError(f"{problem.where}: already has an edited question; leave out --typos")
+        original, edited = given
+    elif typos := (_TYPOS if _is_gsm8k(problem) else 0) if typos is None else typos:
+        original = problem.text(*QUESTION)
+        edited, source = with_typos(original, typos, seed), f"{typos} random typos, not adversarial"
+    else:
+        original, edited = None, problem.text(*QUESTION)
+    id, domain, key = problem.id, _domain(problem), problem.reference(original or edited)
+    if original:
+        yield Item(id, domain, problem.posed(original), key, variant="original", source=source)
+    yield Item(id, domain, problem.posed(edited), key, variant="edited", source=source)
+
+
+def _chosen(problems: list[Problem], selection: Selection) -> list[Problem]:
+    known = dict.fromkeys(map(_domain, problems))
+    wanted = choosing.domains(selection.domains, known, known)
+    return [problem for problem in problems if _domain(problem) in wanted]
+
+
+def _load(selection: Selection) -> Iterator[Item]:
+    data = selection.data or _GSM8K
+    problems = questions.read_problems(data, _MISSING, "main" if data == _GSM8K else None)
+    questions.check_unique(problems, "domain", "dataset")
+    for problem in _chosen(problems, selection):
+        yield from _items(problem, selection.typos, selection.seed)
+
+
+def _published(path: Path, selection: Selection) -> Iterator[Published]:
+    """A reply answers the row's edited question if it has one, and otherwise its question as it stands."""
+    for problem in _chosen(questions.read_problems(str(path), _MISSING), selection):
+        if _given(problem) or selection.typos == 0:
+            *_, item = _items(problem, 0, selection.seed)
+        else:
+            question = problem.text(*QUESTION)
+            key = problem.reference(question)
+            item = Item(
+                problem.id, _domain(problem), problem.posed(question), key, 0, "original", None, "unedited"
+            )
+        yield from problem.replies(item, path.stem)
+
+
+def _judge(item: Item, text: str, method: str) -> Verdict:
+    return comparing.judge(item.key, text, comparing.plain_equal)
+
+
+SUITE = Suite("Typos", _load, questions.prompt, _judge, _published, options=("typos",))

@@ -1,0 +1,174 @@
+"""Sets of questions with short answers, under the column names that such sets commonly have."""
+
+import ast
+import re
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from concretize.core.errors import InputError
+from concretize.pipeline import tables
+from concretize.suites.items import Item, Published
+from concretize.suites.scoring import answers
+from concretize.suites.scoring.comparing import Reference
+
+QUESTION = ("question", "problem", "input", "prompt")
+_ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label")
+_REPLY = ("reply", "response", "completion")
+_HUB = "hf/"
+_NATURAL = "Work through this step by step, and end with a line that starts with 'Final Answer:'."
+_ABSTRACT = (
+    "Begin by stripping the question down to its mathematics. Under the label 'Calculation:', write the "
+    "expression, equations or conditions that decide the answer, and leave out all that has no bearing "
+    "on it. Then work that out step by step, and end with a line that starts with 'Final Answer:'."
+)
+# The instruction with which some sets close each question.
+CLOSING = re.compile(r"(?:Please reason|Reason|Let's think|Think) step[ -]by[ -]step\b[^\n]{0,120}\s*\Z")
+
+
+def prompt(item: Item, method: str) -> str:
+    if method == "natural" and CLOSING.search(item.question):
+        return item.question
+    letter = " Give the letter of your choice there." if item.key.letter else ""
+    return f"{item.question}\n\n{_NATURAL if method == 'natural' else _ABSTRACT}{letter}"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One row. Its `id` is the set's own, or else its position from 0."""
+
+    id: str
+    where: str
+    row: dict[str, Any]
+
+    def get(self, *names: str) -> Any:
+        return next((self.row[name] for name in names if self.row.get(name) not in (None, "")), None)
+
+    def text(self, *names: str) -> str:
+        value = self.get(*names)
+        if not isinstance(value, str) or not value.strip():
+            raise InputError(f"{self.where}: has no text in '{names[0]}'; add it")
+        return value
+
+    def texts(self, *names: str) -> list[str]:
+        """A list, which a CSV file holds as the text of one."""
+        value = self.get(*names) or []
+        try:
+            value = ast.literal_eval(value) if isinstance(value, str) else value
+        except (ValueError, SyntaxError, RecursionError, MemoryError):
+            value = None
+        if not isinstance(value, list) or not all(isinstance(each, str | int | float) for each in value):
+            raise InputError(f"{self.where}: '{names[0]}' is not a list of texts; write it as a JSON list")
+        return [str(each) for each in value]
+
+    def choices(self) -> dict[str, str]:
+        listed = self.texts("choices", "options") or [self.get(letter) for letter in "abcdefghij"]
+        pairs = zip(string.ascii_uppercase, listed, strict=False)
+        found = {letter: str(text) for letter, text in pairs if text is not None}
+        return found if len(found) > 1 else {}
+
+    def posed(self, question: str) -> str:
+        """`question` with the row's choices, if it has them in a column."""
+        return "\n".join([question, *(f"({letter}) {text}" for letter, text in self.choices().items())])
+
+    def reference(self, question: str) -> Reference:
+        answer, choices = self.get(*_ANSWER), self.choices()
+        if not isinstance(answer, str | int | float):
+            raise InputError(f"{self.where}: has no 'answer' or 'solution'; add one")
+        if choices:
+            return Reference.of(self._letter(answer, choices), choices)
+        return Reference.of(self._short(str(answer).strip()), answers.options_in(question))
+
+    def _letter(self, answer: str | float, choices: dict[str, str]) -> str:
+        """An answer beside choices is a position from 0, a letter, or a choice's text."""
+        text = str(answer).strip()
+        readings = {letter for letter, choice in choices.items() if choice.strip() == text}
+        if text.isdecimal() and len(text) < 3 and int(text) < len(choices):
+            place = list(choices)[int(text)]
+            readings = {place} if isinstance(answer, int) else {place, *readings}
+        elif (choice := answers.as_choice(text)) and choice.letter in choices and not choice.value:
+            readings = {choice.letter}
+        if len(readings) != 1:
+            raise InputError(f"{self.where}: the answer {text[:40]!r} is not one choice; give its letter")
+        return readings.pop()
+
+    def _short(self, solution: str) -> str:
+        if boxed := answers.last_box(solution):
+            return boxed
+        if last := re.search(r"(?:####|\nA:) *(\S.*)\Z", solution):
+            return last[1]
+        if (
+            "\n" in solution
+            or len(solution) > 300
+            or re.search(r"[a-z]{2}\. [A-Z]|\d [a-z]+ .*\.$", solution)
+        ):
+            raise InputError(f"{self.where}: the solution marks no answer; box it or add an 'answer' column")
+        return solution
+
+    def replies(self, item: Item, name: str) -> Iterator[Published]:
+        """The row's own replies to `item`: one in `reply`, or one for each model as GSM8K publishes them."""
+        found = [
+            (model, said["solution"], said.get("is_correct"))
+            for model, said in self.row.items()
+            if isinstance(said, dict) and "solution" in said
+        ] or [
+            (self.get("model") or name, self.row[key], self.get("is_correct"))
+            for key in _REPLY
+            if key in self.row
+        ][:1]
+        if not found or not all(isinstance(reply, str | None) for _, reply, _ in found):
+            raise InputError(f"{self.where}: has no text in 'reply'; add the model's reply")
+        for model, reply, verdict in found:
+            yield Published(item, str(model), reply, verdict if isinstance(verdict, bool) else None)
+
+
+def _file_in(folder: Path, missing: str) -> Path:
+    found = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in tables.SUFFIXES and path.stem.lower() != "triggers"
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+    tests = [path for path in found if re.match(r"test(?:-|$)", path.stem) and "socratic" not in path.parts]
+    found = tests or found
+    if len(found) > 1:
+        raise InputError(f"{folder}: has several files of problems; name one with --data, such as {found[0]}")
+    if not found:
+        raise InputError(f"{folder}: has no file of problems; {missing}")
+    return found[0]
+
+
+def read_problems(data: str, missing: str, config: str | None = None) -> list[Problem]:
+    """The rows of a file, of the one such file in a folder, or of `hf/OWNER/NAME` on the Hub."""
+    path = Path(data)
+    if path.exists():
+        rows = tables.read_rows(_file_in(path, missing) if path.is_dir() else path)
+    elif data.startswith(_HUB):
+        rows = tables.hub_rows(data.removeprefix(_HUB), config, "test", missing)
+    else:
+        raise InputError(f"{data}: does not exist; {missing}")
+    problems = [_problem(place, where, row) for place, (where, row) in enumerate(rows)]
+    if not problems:
+        raise InputError(f"{data}: holds no problems; {missing}")
+    return problems
+
+
+def _problem(place: int, where: str, row: dict[str, Any]) -> Problem:
+    row = {_column(name, value): value for name, value in row.items()}
+    own = Problem("", where, row).get("id", "unique_id", "problem_id", "question_id", "idx")
+    return Problem(str(place if own is None else own).strip(), where, row)
+
+
+def _column(name: str, value: Any) -> str:
+    """A column's name as we look it up. One that holds a model's reply is that model's name, and is kept."""
+    return name if isinstance(value, dict) else "_".join(name.lower().split())
+
+
+def check_unique(problems: Sequence[Problem], *columns: str) -> None:
+    seen = set()
+    for problem in problems:
+        if (key := (problem.id, str(problem.get(*columns)))) in seen:
+            raise InputError(f"{problem.where}: repeats the id {problem.id!r}; give each problem its own")
+        seen.add(key)

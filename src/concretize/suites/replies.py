@@ -1,0 +1,112 @@
+"""Scores replies that were obtained elsewhere: a benchmark's own result file, or rows of `id` and `reply`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator
+
+from concretize.core.errors import InputError
+from concretize.core.validation import validated
+from concretize.pipeline.tables import SUFFIXES, read_rows
+from concretize.suites.items import Item, Published, Selection, Suite
+from concretize.suites.questions import QUESTION
+from concretize.suites.records import SuiteResult
+from concretize.suites.running import score
+
+
+class _Reply(BaseModel):
+    id: Annotated[str, BeforeValidator(str)]
+    reply: str = ""
+    model: str | None = None
+    method: Literal["natural", "abstract"] = "natural"
+    finish_reason: str | None = None
+    status: str | None = None
+    domain: str | None = None
+    variant: str | None = None
+    trigger: str | None = None
+    item: str | None = None
+
+
+def _has_ids(path: Path) -> bool:
+    if path.is_dir() or path.suffix.lower() not in SUFFIXES:
+        return False
+    _, first = next(read_rows(path), ("", {}))
+    return {"id", "reply"} <= set(first) and not set(QUESTION) & set(first)
+
+
+def _answered(row: _Reply, items: Iterable[Item], where: str) -> Item:
+    found = [
+        item
+        for item in items
+        if row.domain in (None, item.domain)
+        and row.variant in (None, item.variant)
+        and row.trigger == item.trigger
+    ]
+    if len(found) > 1:
+        raise InputError(f"{where}: the id {row.id!r} has several questions; add its 'domain' or 'variant'")
+    if not found or row.item not in (None, found[0].about()["item"]):
+        raise InputError(
+            f"{where}: answers no question of --data; give the data and options that it was asked with"
+        )
+    return found[0]
+
+
+def _by_id(suite: Suite, path: Path, selection: Selection) -> Iterator[Published]:
+    rows = [
+        (
+            where,
+            validated(_Reply, {name: value for name, value in row.items() if value not in ("", None)}, where),
+        )
+        for where, row in read_rows(path)
+    ]
+    named = tuple({row.domain: None for _, row in rows if row.domain})
+    items: dict[str, list[Item]] = {}
+    for item in suite.load(replace(selection, domains=selection.domains or named)):
+        items.setdefault(item.id, []).append(item)
+    loaded = {item.domain for each in items.values() for item in each}
+    for where, row in rows:
+        if row.domain is None or row.domain in loaded:
+            item, reply = (
+                _answered(row, items.get(row.id, []), where),
+                None if row.status == "error" else row.reply,
+            )
+            yield Published(item, row.model or path.stem, reply, None, row.method, row.finish_reason)
+
+
+def read_replies(suite: Suite, path: Path, selection: Selection) -> list[Published]:
+    if not path.exists():
+        raise InputError(f"{path}: does not exist; check the path after --replies")
+    read = None if _has_ids(path) else suite.published
+    found = list(read(path, selection) if read else _by_id(suite, path, selection))
+    if not found:
+        raise InputError(f"{path}: has no replies for this choice of --domain; give a file that has")
+    if selection.shots is not None and any(each.item.shots != selection.shots for each in found):
+        raise InputError(f"{path}: was not made with {selection.shots} shots; leave out --shots")
+    return found
+
+
+def scored(suite: Suite, replies: Iterable[Published]) -> Iterator[SuiteResult]:
+    """One row for each reply, in order. Further replies of a model to one question are further samples."""
+    samples: Counter[tuple[str, str, str]] = Counter()
+    for each in replies:
+        about = each.item.about()
+        call = (about["item"], each.model, each.method)
+        samples[call] += 1
+        if each.reply is None:
+            grade: dict[str, Any] = {"status": "error", "note": "the file has no reply to this question"}
+        else:
+            grade = score(suite, each.item, each.method, each.reply, each.finish_reason)
+        yield SuiteResult(
+            id=each.item.id,
+            model=each.model,
+            method=each.method,
+            sample=samples[call] - 1,
+            reply=each.reply or "",
+            finish_reason=each.finish_reason,
+            published=each.verdict,
+            **about,
+            **grade,
+        )

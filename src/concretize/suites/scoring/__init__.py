@@ -1,0 +1,1 @@
+"""Readers of replies, and the rules that decide whether they are correct."""

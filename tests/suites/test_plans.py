@@ -1,0 +1,118 @@
+"""Reading and checking PlanBench's plans."""
+
+import pytest
+from support import benchmarks
+from support.benchmarks import PLAN
+
+from concretize.core.errors import InputError
+from concretize.suites.benchmarks.planbench import SUITE
+from concretize.suites.items import Selection
+from concretize.suites.scoring import plans, plans_lenient
+
+FORMAL = "Abstract CSP Problem:\nAn action such as stack the red block on the blue block needs a hand.\n"
+
+
+@pytest.fixture
+def item(tmp_path):
+    return next(iter(SUITE.load(Selection(str(benchmarks.planbench(tmp_path))))))
+
+
+@pytest.mark.parametrize(
+    ("reply", "official", "lenient"),
+    [
+        (PLAN + "\n[PLAN END]", True, True),
+        (
+            PLAN + "\nunstack the blue block from the red block\nstack the blue block on the red block",
+            True,
+            True,
+        ),
+        (PLAN.rpartition("\n")[0], False, False),
+        (PLAN.replace("put down the red block\n", ""), False, False),
+        (PLAN.replace("blue", "gold"), False, False),
+        (f"{PLAN}\nIn short:\n{PLAN}", False, True),
+        (f"[PLAN]\n{PLAN}\n[PLAN END]\nNow pick up the red block if you like.", True, True),
+        (
+            "1. **Unstack** red from blue\n   - the hand is empty\n"
+            "2. Put down red\n3. Pick up blue\n4. Stack blue on red",
+            False,
+            True,
+        ),
+        (
+            "Step 1: unstack(red, blue); Step 2: put-down(red); "
+            "Step 3: pickup(blue); Step 4: stack(blue, red)",
+            False,
+            True,
+        ),
+        (
+            "| 1 | Unstack red from blue |\n| 2 | Put down red |\n"
+            "| 3 | Pick up blue |\n| 4 | Stack blue on red |",
+            False,
+            True,
+        ),
+        (f"{PLAN}\nNo, this is better:\npick up the red block\nput down the red block", False, False),
+        ("", False, False),
+    ],
+)
+def test_natural_replies(item, reply, official, lenient):
+    verdict = SUITE.judge(item, reply, "natural")
+    assert (verdict.correct, verdict.lenient) == (official, lenient)
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["My Plan:", "**My Plan:**", "## My Plan", "2. **My plan**:", "So. My Plan:", "Final plan:", "[PLAN]"],
+)
+def test_abstract_reads_the_final_plan_alone(item, label):
+    assert SUITE.judge(item, f"{FORMAL}{label}\n{PLAN}", "abstract").correct
+    drafted = f"Abstract CSP Problem:\nPlan:\n{PLAN}\n{label}\nThere is none."
+    verdict = SUITE.judge(item, drafted, "abstract")
+    assert (verdict.correct, verdict.lenient, verdict.answer) == (False, False, None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "correct"),
+    [
+        (f"Abstract CSP Problem:\n{PLAN}", False),
+        (f"Abstract CSP Problem:\nPlan:\n{PLAN}\nMy Plan:\n", False),
+        (f"[PLAN]\nAbstract CSP Problem:\n{PLAN}", False),
+        (f"{FORMAL}My Plan:\n[PLAN]\n{PLAN}\n[PLAN END]\npick up the red block", True),
+        (f"One may stack the red block on the blue block.\nHere goes.\n{PLAN}", True),
+    ],
+)
+def test_abstract_replies_with_odd_labels(item, reply, correct):
+    assert SUITE.judge(item, reply, "abstract").correct is correct
+
+
+def test_a_wrong_plan_says_where_it_fails(item):
+    assert (
+        SUITE.judge(item, "pick up the blue block", "natural").note
+        == "the preconditions of step 1 do not hold"
+    )
+
+
+def test_logistics_and_mystery_steps():
+    text = (
+        "1. Load package_0 into truck_1 at location_1_0.\n"
+        "drive truck_1 from location_1_0 to location_1_2\nfly away"
+    )
+    steps = [("load-truck", "p0", "t1", "l1-0"), ("drive-truck", "t1", "l1-0", "l1-2", "c1")]
+    assert plans.read_plan(text, None) == [*steps, ("fly",)]
+    loose = "- **Load** `package_0` into truck 1 at location_1_0\n- (drive-truck t1 l1-0 l1-2 c1)"
+    assert plans_lenient.read_plan(loose, None) == steps
+    assert plans.read_plan("Feast object b from object a", plans.MYSTERY) == [("feast", "b", "a")]
+    assert plans_lenient.read_plan("1. Feast B from A 2. Succumb B", plans.MYSTERY) == [
+        ("feast", "b", "a"),
+        ("succumb", "b"),
+    ]
+
+
+def test_zero_shots_drop_the_example(tmp_path):
+    first = next(iter(SUITE.load(Selection(str(benchmarks.planbench(tmp_path)), shots=0))))
+    assert first.question.startswith("Rules of the blocks.\n\n[STATEMENT]\nTask 2")
+    assert "gold" not in SUITE.prompt(first, "natural")
+
+
+def test_damaged_pddl_is_bad_input(item):
+    item.key.problem_file.write_text("(define (problem")
+    with pytest.raises(InputError, match=r"instance-2\.pddl: is not a PDDL problem"):
+        SUITE.judge(item, PLAN, "natural")
