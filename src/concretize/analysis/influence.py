@@ -92,6 +92,8 @@ def _forward(model: Any, ids: Tensor) -> tuple[Tensor, Tensor, _Head]:
         head.register_forward_hook(lambda module, inputs, logits: seen.update(logits=logits)),
     ):
         logits = model(input_ids=ids, use_cache=False).logits
+    if seen["hidden"].shape[1] != ids.shape[1]:
+        raise InputError("the model adds tokens of its own to a prompt; use a whole model or a LoRA adapter")
     plain = logits is seen["logits"]
     return seen["embeddings"], seen["hidden"], head if plain else partial(_through_model, model, ids[:, :1])
 

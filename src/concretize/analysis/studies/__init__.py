@@ -1,0 +1,1 @@
+"""The two studies: which puzzle is harder, and the quality audit."""

@@ -1,0 +1,234 @@
+"""The numbers of `explain` over a whole data set.
+
+A prompt gives one value of each measure. Prompts are averaged within a group (a model, a method and a kind of
+telling), and a template is the unit of every interval. Perplexities are geometric means.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from concretize.analysis.regions import REGIONS
+from concretize.analysis.traces import SEAM_REACH, Trace, measures
+from concretize.analysis.words import CLASSES
+from concretize.core.records import METHODS
+from concretize.report.tables import Cell, Table
+from concretize.report.text import NOTHING, estimate, percent, points
+from concretize.stats.intervals import Interval, mean
+
+_COMPARED = {"constraints": "On constraints, points", "content": "On content words, points"}
+_WORDS = {"content": "content words", "function": "function words"}
+
+
+class Group(NamedTuple):
+    """Stories without spans (`whole`) are kept apart, since their regions are not the same."""
+
+    model: str
+    method: str
+    telling: str | None
+    whole: bool
+
+    @classmethod
+    def of(cls, trace: Trace, model: str) -> "Group":
+        return cls(model, trace.method, trace.telling, "story" in trace.regions)
+
+    @property
+    def prompt(self) -> str:
+        return ", ".join(filter(None, [self.method, self.telling, "no spans" if self.whole else None]))
+
+    @property
+    def place(self) -> tuple[int, str, bool]:
+        return (*METHODS, self.method).index(self.method), self.telling or "", self.whole
+
+
+class Numbers:
+    def __init__(self) -> None:
+        self._values: dict[Group, dict[str, dict[str, list[float]]]] = {}
+        self._seen: set[tuple[Group, int]] = set()
+
+    def add(self, group: Group, trace: Trace) -> None:
+        """A prompt counts once, although every telling of a template has a row for its code."""
+        if (seen := (group, hash(tuple(trace.prompt_ids)))) not in self._seen:
+            self._seen.add(seen)
+            for name, value in measures(trace).items():
+                self._values.setdefault(group, {}).setdefault(name, {}).setdefault(
+                    trace.template_id, []
+                ).append(value)
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(group.model for group in self._values))
+
+    @property
+    def groups(self) -> list[Group]:
+        return sorted(self._values, key=lambda group: (self.models.index(group.model), group.place))
+
+    def mean(self, group: Group, measure: str) -> Interval | None:
+        return mean(self._values[group].get(measure, {}))
+
+    def change(self, before: Group, after: Group, measure: str) -> Interval | None:
+        """`after` minus `before`, over the templates that both have."""
+        old, new = (self._values[group].get(measure, {}) for group in (before, after))
+        return mean(fmean(new[template]) - fmean(old[template]) for template in old if template in new)
+
+    def contrasts(self) -> Iterator[tuple[Group, Group]]:
+        """A story against its code, a hard telling against an easy one, and one model against another."""
+        for first, second in combinations(self.groups, 2):
+            if first.model != second.model:
+                if first.prompt == second.prompt:
+                    yield first, second
+            elif first.method == "formal" or (first.method, first.telling, second.telling) == (
+                second.method,
+                "easy",
+                "hard",
+            ):
+                yield first, second
+
+
+def _exp(found: Interval) -> Interval:
+    value, low, high = (math.exp(x) if x < 700 else math.inf for x in (found.value, found.low, found.high))
+    return Interval(value, low, high, found.n)
+
+
+def _share(found: Interval) -> Interval:
+    """With its limits held to what a share can be."""
+    return Interval(found.value, max(found.low, 0), min(found.high, 1), found.n)
+
+
+def _spelt(found: Interval | None, *, signed: bool = False) -> str:
+    """One template gives no interval."""
+    if found is None or found.n > 1:
+        return estimate(found, signed=signed)
+    return (points if signed else percent)(found.value)
+
+
+def _plain(found: Interval) -> str:
+    value, low, high = (
+        f"{x:,.2f}" if x < 10 else f"{x:,.1f}" if x < 1e9 else f"{x:.1e}"
+        for x in (found.value, found.low, found.high)
+    )
+    return f"{value} [{low}, {high}]" if found.n > 1 else value
+
+
+def shares(numbers: Numbers, group: Group, names: tuple[str, ...]) -> dict[str, dict[str, Interval]]:
+    """For each name that the group has: `influence`, `tokens`, and the `excess` of one over the other."""
+    return {
+        name: {
+            side: found if side == "excess" else _share(found)
+            for side in ("influence", "tokens", "excess")
+            if (found := numbers.mean(group, f"{name} {side}"))
+        }
+        for name in names
+        if numbers.mean(group, f"{name} influence")
+    }
+
+
+def _seams(numbers: Numbers, group: Group) -> dict[str, Interval]:
+    return {
+        name: _exp(found) for name in ("seams", "elsewhere", "ratio") if (found := numbers.mean(group, name))
+    }
+
+
+def _changes(numbers: Numbers) -> Iterator[tuple[Group, Group, dict[str, Interval]]]:
+    for before, after in numbers.contrasts():
+        found = {name: numbers.change(before, after, f"{name} excess") for name in _COMPARED}
+        if known := {name: change for name, change in found.items() if change}:
+            yield before, after, known
+
+
+def _shares_table(numbers: Numbers, names: tuple[str, ...], heading: str, caption: str) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            group.model,
+            group.prompt,
+            _WORDS.get(name, name),
+            found["influence"].n,
+            _spelt(found["influence"]),
+            _spelt(found["tokens"]),
+            _spelt(found["excess"], signed=True),
+        ]
+        for group in numbers.groups
+        for name, found in shares(numbers, group, names).items()
+    ]
+    columns = ["Model", "Prompt", heading, "Templates", "Influence, %", "Tokens, %", "Excess, points"]
+    return Table(columns, rows, labels=3, caption=caption)
+
+
+def _seams_table(numbers: Numbers) -> Table:
+    rows: list[list[Cell]] = []
+    for group in numbers.groups:
+        found = _seams(numbers, group)
+        figures = [found["ratio"].n, *map(_plain, found.values())] if found else [0, *[NOTHING] * 3]
+        rows.append([group.model, group.prompt, *figures])
+    columns = ["Model", "Prompt", "Templates with a seam", "At the seams", "Elsewhere", "Ratio"]
+    caption = (
+        f"Perplexity of the {SEAM_REACH} tokens on each side of a seam between prose and symbols, against "
+        "the rest of the problem."
+    )
+    return Table(columns, rows, labels=2, caption=caption)
+
+
+def _changes_table(numbers: Numbers) -> Table:
+    rows: list[list[Cell]] = []
+    for before, after, found in _changes(numbers):
+        one_model = before.model == after.model
+        what = (
+            (before.model, after.prompt, before.prompt)
+            if one_model
+            else (before.prompt, after.model, before.model)
+        )
+        templates = max(change.n for change in found.values())
+        rows.append([*what, templates, *(_spelt(found.get(name), signed=True) for name in _COMPARED)])
+    caption = "Differences in excess influence, over the templates that both sides have."
+    return Table(
+        ["For", "This", "Minus this", "Templates", *_COMPARED.values()], rows, labels=3, caption=caption
+    )
+
+
+def tables(numbers: Numbers) -> dict[str, Table]:
+    found = {
+        "influence-by-region": _shares_table(
+            numbers,
+            REGIONS,
+            "Region",
+            "Each region's share of absolute influence, against its share of tokens.",
+        ),
+        "influence-by-word": _shares_table(
+            numbers, CLASSES, "Word class", "The same by word class, within the problem's own text."
+        ),
+        "perplexity-at-seams": _seams_table(numbers),
+        "influence-differences": _changes_table(numbers),
+    }
+    if len(numbers.models) == 1:  # its name would fill a column
+        found = {
+            name: Table(table.columns[1:], [row[1:] for row in table.rows], table.labels - 1, table.caption)
+            for name, table in found.items()
+        }
+    return {name: table for name, table in found.items() if table.rows}
+
+
+def _rows(found: dict[str, Interval]) -> dict[str, Any]:
+    return {name: interval.row() for name, interval in found.items()}
+
+
+def _named(group: Group) -> dict[str, Any]:
+    return {"model": group.model, "method": group.method, "telling": group.telling, "spans": not group.whole}
+
+
+def summary(numbers: Numbers) -> dict[str, Any]:
+    groups = [
+        {
+            **_named(group),
+            "regions": {name: _rows(found) for name, found in shares(numbers, group, REGIONS).items()},
+            "words": {name: _rows(found) for name, found in shares(numbers, group, CLASSES).items()},
+            "perplexity": _rows(_seams(numbers, group)),
+        }
+        for group in numbers.groups
+    ]
+    differences = [
+        {"of": _named(after), "minus": _named(before), **_rows(found)}
+        for before, after, found in _changes(numbers)
+    ]
+    return {"groups": groups, "differences": differences}
