@@ -20,6 +20,7 @@ from concretize.pipeline.recipe import Recipe
 from concretize.pipeline.shards import read_shard
 from concretize.pipeline.stages import Outcome, narrated
 from concretize.puzzles.prompts import Prompts
+from concretize.report.text import counted
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Built:
 @overload
 def build(*, output: PathLike, dry_run: Literal[True], **options: Any) -> Plan: ...
 @overload
-def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built: ...
+def build(*, output: PathLike, dry_run: Literal[False] = False, **options: Any) -> Built: ...
 def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built | Plan:
     """Tell templates as puzzles, and keep those that are faithful and, with a solver, hard.
 
@@ -81,7 +82,7 @@ def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built |
     if not recipe.models:
         wanted = zip(range(job.funnel.wanted), job.candidates(), strict=False)
         count = write_jsonl(path, (narrated(candidate, recipe) for _, candidate in wanted))
-        return Built(path, count, {"kept": count}, f"Wrote {count:,} pairs to {path}")
+        return Built(path, count, {"kept": count}, f"Wrote {counted(count, 'pair')} to {path}")
     with locked(path.with_name(f".{path.name}.lock"), path):
         built = _build_with_models(path, caller, job)
     finish(caller, [job], built)
@@ -127,7 +128,7 @@ def _build_with_models(path: Path, caller: Caller, job: Build) -> Built:
     if funnel.tried:
         write_json(beside(path, "funnel.json"), funnel.row())
     lines = [funnel.text()] * bool(funnel.tried)
-    lines += [f"Wrote {funnel.kept:,} pairs to {path}"] * bool(funnel.kept)
+    lines += [f"Wrote {counted(funnel.kept, 'pair')} to {path}"] * bool(funnel.kept)
     lines += [f"Rejected puzzles and their reasons: {rejected_path}"] * bool(funnel.reasons)
     if funnel.tried and not funnel.kept and not funnel.unfinished and not job.gave_up:
         lines.append(f"Nothing was kept: {funnel.bottleneck()}")

@@ -22,6 +22,7 @@ from concretize.pipeline.pairs import read_pairs
 from concretize.pipeline.results import Grid, Results, read_methods
 from concretize.pipeline.shards import Shard, read_shard
 from concretize.puzzles.prompts import Prompts
+from concretize.report.text import counted
 
 Pairs = PathLike | Iterable[Pair]
 Models = str | Model | Sequence[str | Model]
@@ -42,7 +43,12 @@ def evaluate(
 ) -> Plan: ...
 @overload
 def evaluate(
-    pairs: Pairs, models: Models, *, output: PathLike, dry_run: bool = False, **options: Unpack[EvalOptions]
+    pairs: Pairs,
+    models: Models,
+    *,
+    output: PathLike,
+    dry_run: Literal[False] = False,
+    **options: Unpack[EvalOptions],
 ) -> Report: ...
 def evaluate(
     pairs: Pairs, models: Models, *, output: PathLike, dry_run: bool = False, **options: Unpack[EvalOptions]
@@ -111,7 +117,13 @@ def _share(pairs: list[Pair], shard: Shard | None) -> list[Pair]:
 
 def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, calls: int) -> Plan:
     grid = evaluation.grid
-    factors = f"{len(pairs):,} pairs x {len(grid.models)} models x {len(grid.methods)} methods x {grid.samples} samples"
+    sizes = {
+        "pair": len(pairs),
+        "model": len(grid.models),
+        "method": len(grid.methods),
+        "sample": grid.samples,
+    }
+    factors = " x ".join(counted(size, noun) for noun, size in sizes.items())
     notes = [f"  of {len(pairs) * grid.calls_each:,} ({factors}); the rest are in the journal or are repeats"]
     if calls >= len(pairs) * grid.calls_each:
         notes = [f"  {factors}"]

@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 @overload
 def run(models: Models, *, output: PathLike, dry_run: Literal[True], **options: Any) -> Plan: ...
 @overload
-def run(models: Models, *, output: PathLike, dry_run: bool = False, **options: Any) -> Report: ...
+def run(models: Models, *, output: PathLike, dry_run: Literal[False] = False, **options: Any) -> Report: ...
 def run(models: Models, *, output: PathLike, dry_run: bool = False, **options: Any) -> Report | Plan:
     """Build pairs, evaluate `models` on them, and write the report, all in the folder `output`.
 
@@ -155,7 +155,8 @@ def _save_funnels(folder: Path, jobs: Mapping[str, Build], made: _Made) -> dict[
 
 async def _plan(caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluation) -> Plan:
     """The pairs are not all known yet, so no call of the evaluation is taken to be in the journal."""
-    calls, notes = 0, []
+    calls = 0
+    notes: list[str] = []
     async with caller:
         for name, job in jobs.items():
             # An unfiltered sample is made of calls that its hard set makes anyway.
