@@ -5,7 +5,7 @@ the start of a long one and `minimal` gives the same templates with fewer constr
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Protocol
 
@@ -19,7 +19,7 @@ from concretize.logic.generators.identity import fingerprint
 from concretize.logic.generators.pairs import PairGenerator
 from concretize.logic.printing import to_code
 
-__all__ = ["MAX_TEMPLATES", "Spec", "take", "templates"]
+__all__ = ["MAX_TEMPLATES", "Spec", "drawing", "take", "templates"]
 
 MAX_TEMPLATES = 100_000_000
 # A size has run out after this many repeats in a row.
@@ -39,28 +39,33 @@ def _generator(spec: Spec) -> _Generator:
     return AbelianGenerator(spec.layout) if spec.family == "abelian" else PairGenerator(spec.layout)
 
 
-def _draws(spec: Spec, seed: int) -> Iterator[Template | None]:
-    """Each draw's template, or None for a repeat, until the size runs out."""
-    generator, seen, repeats = _generator(spec), set(), 0
-    for index in count():
+def drawing(spec: Spec, seed: int = 0) -> Callable[[int], Template]:
+    """Random access to the draws behind `templates`, repeats included."""
+    generator = _generator(spec)
+
+    def draw(index: int) -> Template:
         draft = generator.draw(Rng("template", spec.family, spec.size, seed, index), spec.minimal)
         problem = spec.layout.problem(draft.constraints)
-        key = fingerprint(problem)
-        repeats = repeats + 1 if key in seen else 0
+        return Template(
+            id=f"{spec.family}-{spec.size}-{fingerprint(problem)}",
+            family=str(spec.family),
+            size=str(spec.size),
+            code=to_code(problem),
+            solution=draft.solution,
+        )
+
+    return draw
+
+
+def _draws(spec: Spec, seed: int) -> Iterator[Template | None]:
+    """Each draw's template, or None for a repeat, until the size runs out."""
+    seen, repeats = set(), 0
+    for template in map(drawing(spec, seed), count()):
+        repeats = repeats + 1 if template.id in seen else 0
         if repeats == _PATIENCE[spec.generator]:
             return
-        seen.add(key)
-        yield (
-            None
-            if repeats
-            else Template(
-                id=f"{spec.family}-{spec.size}-{key}",
-                family=str(spec.family),
-                size=str(spec.size),
-                code=to_code(problem),
-                solution=draft.solution,
-            )
-        )
+        seen.add(template.id)
+        yield None if repeats else template
 
 
 def templates(spec: Spec, seed: int = 0) -> Iterator[Template]:
@@ -90,8 +95,8 @@ def _first(spec: Spec, seed: int, n: int) -> Iterator[Template]:
             if (made := made + 1) == n:
                 return
         if draws % _WINDOW == 0:
-            # The share of repeats estimates the share of the supply that is used up.
-            if repeats >= 30 and n > 10 * (supply := made * _WINDOW // repeats):
+            # The share of repeats estimates how much of the supply is used up. Near its end, we count it.
+            if 30 <= repeats < 0.99 * _WINDOW and n > 10 * (supply := made * _WINDOW // repeats):
                 raise _too_many(spec, n, f"begins to repeat itself within about {supply:,}")
             repeats = 0
     raise _too_many(spec, n, f"gives only {made:,}")

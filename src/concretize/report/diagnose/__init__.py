@@ -1,0 +1,138 @@
+"""The report on `concretize diagnose`: the ranking, the forest plot, what `abstract` wins back, and examples."""
+
+import textwrap
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from concretize.analysis.diagnosis.effects import Effect, confidence
+from concretize.report.diagnose import words
+from concretize.report.diagnose.examples import examples
+from concretize.report.diagnose.forest import forest
+from concretize.report.diagnose.reading import Diagnosis, read_diagnosis
+from concretize.report.page import Part, render
+from concretize.report.tables import Table
+from concretize.report.text import counted, estimate, one_line, percent
+
+_TITLE = "Which wording breaks it?"
+_NUMBERS = ("wording", "verdict", "effect", "low", "high", "pairs", "pairs_needed", "plain", "won_back")
+_TOTALS = ("calls", "truncated", "format_error", "error", "prompt_tokens", "completion_tokens")
+
+
+def part(runs: list[Path]) -> Part:
+    """Runs are shown one after another. Each is an experiment of its own, with its own correction."""
+    parts = [
+        _part(read_diagnosis(run), f"-{i}" if len(runs) > 1 else "") for i, run in enumerate(runs, start=1)
+    ]
+    summary: dict[str, Any] = {
+        key: [row for one in parts for row in one.summary[key]]
+        for key in ("effects", "diagnoses", "warnings")
+    }
+    files = {name: text for one in parts for name, text in one.files.items()}
+    html = Markup("").join(Markup(one.html) for one in parts)
+    return Part(_TITLE, html, summary, files, "\n\n".join(one.terminal for one in parts))
+
+
+def _part(diagnosis: Diagnosis, suffix: str) -> Part:
+    about, rows = _about(diagnosis), [_row(diagnosis, effect) for effect in diagnosis.effects]
+    warnings, picture = words.cautions(diagnosis), forest(diagnosis)
+    ranking, won = _ranking(diagnosis), _won_back(diagnosis)
+    html = render(
+        "diagnose.html",
+        diagnosis=diagnosis,
+        about=about,
+        warnings=warnings,
+        picture=picture,
+        ranking=ranking,
+        won=won,
+        examples=examples(diagnosis),
+        suffix=suffix,
+    )
+    numbers = Table(_NUMBERS, [["" if row[name] is None else row[name] for name in _NUMBERS] for row in rows])
+    files = ranking.files(f"effects{suffix}") | {f"effects{suffix}.csv": numbers.csv()}
+    files |= {f"forest{suffix}.svg": picture.svg} if picture else {}
+    notes = [about["headline"], *(f"warning: {warning.text}" for warning in warnings)]
+    blocks = [_opening(diagnosis), ranking.terminal(), *([won.terminal()] if won.rows else [])]
+    blocks += [textwrap.fill(one_line(note), 110, break_on_hyphens=False) for note in notes]
+    listed = [asdict(warning) | {"sets": list(warning.sets)} for warning in warnings]
+    summary = {"effects": rows, "diagnoses": [about], "warnings": listed}
+    return Part(_TITLE, html, summary, files, "\n\n".join(blocks))
+
+
+def _about(diagnosis: Diagnosis) -> dict[str, Any]:
+    accuracies = {"formal": diagnosis.accuracy("formal"), "plain": diagnosis.accuracy("natural")}
+    return {
+        "model": diagnosis.model,
+        "headline": words.headline(diagnosis),
+        "complete": not (diagnosis.manifest.pending or diagnosis.totals["error"]),
+        **diagnosis.details.model_dump(mode="json"),
+        "templates": diagnosis.templates,
+        "samples": diagnosis.manifest.samples,
+        "confidence": confidence(len(diagnosis.effects)),
+        **{name: interval.row() if interval else None for name, interval in accuracies.items()},
+        **{name: diagnosis.totals[name] for name in _TOTALS},
+    }
+
+
+def _row(diagnosis: Diagnosis, effect: Effect) -> dict[str, Any]:
+    change, recovery = effect.change, diagnosis.recoveries.get(effect.wording)
+    return {
+        "wording": effect.wording,
+        "effect": change.value if change else None,
+        "low": change.low if change else None,
+        "high": change.high if change else None,
+        "verdict": effect.verdict,
+        "words": words.verdict(effect),
+        "pairs": change.n if change else 0,
+        "pairs_needed": effect.pairs_needed,
+        "plain": effect.plain,
+        "truncated": diagnosis.outcomes.count(effect.wording, "truncated"),
+        "format_error": diagnosis.outcomes.count(effect.wording, "format_error"),
+        "won_back": recovery.share if recovery else None,
+        "abstract_gain": recovery.gain.row() if recovery else None,
+        "abstract_effect": recovery.remaining.row() if recovery and recovery.remaining else None,
+        "model": diagnosis.model,
+        "set": diagnosis.set_name,
+    }
+
+
+def _ranking(diagnosis: Diagnosis) -> Table:
+    count = diagnosis.outcomes.count
+    rows: list[list[str | int]] = [
+        [
+            effect.wording,
+            words.verdict(effect),
+            estimate(effect.change, signed=True),
+            effect.change.n if effect.change else 0,
+            count(effect.wording, "truncated") + count(effect.wording, "format_error"),
+        ]
+        for effect in diagnosis.effects
+    ]
+    caption = (
+        f"Change in accuracy in points, with 95% intervals corrected for {counted(len(rows), 'comparison')}."
+    )
+    return Table(["wording", "verdict", "effect", "pairs", "no answer"], rows, labels=2, caption=caption)
+
+
+def _won_back(diagnosis: Diagnosis) -> Table:
+    rows = [
+        [
+            wording,
+            estimate(recovery.gain, signed=True),
+            None if recovery.share is None else f"{percent(recovery.share)}%",
+            estimate(recovery.remaining, signed=True),
+        ]
+        for wording, recovery in diagnosis.recoveries.items()
+    ]
+    columns = ["wording", "abstract minus natural", "of the loss won back", "effect left under abstract"]
+    return Table(columns, rows, caption="What abstract wins back, in points, with uncorrected 95% intervals.")
+
+
+def _opening(diagnosis: Diagnosis) -> str:
+    formal, plain = (estimate(diagnosis.accuracy(method)) for method in ("formal", "natural"))
+    return (
+        f"{one_line(diagnosis.model)} on {counted(diagnosis.templates, 'template')} of {diagnosis.set_name}\n"
+        f"Percent solved: {formal} as code, {plain} as a plain story"
+    )
