@@ -100,13 +100,15 @@ def test_secrets_that_a_server_echoes_are_neither_shown_nor_saved(journal, serve
     server.answer = echo
     name = "openai/m" if kind == "key" else server.model().replace("://", "://ann:hunter2%2Fpass@")
     asked = ask(journal, name, headers={"X-Key": "header-secret"}, limits={"retries": 0}, progress=True)
-    shown = f"{asked.error} {asked.outcomes} {asked.use} {asked.model!r} {asked.model.model_dump()} {capsys.readouterr()}"
+    shown = repr(
+        [asked.error, asked.outcomes, asked.use, asked.model, asked.model.model_dump(), capsys.readouterr()]
+    )
     everything = shown + journal.read_bytes().decode("latin-1")
     basic = base64.b64encode(b"ann:hunter2/pass").decode()
     secrets = ["sk-openai", "cdef"] if kind == "key" else ["hunter2", basic[:10]]
     assert [secret for secret in [*secrets, "header-secret"] if secret in everything] == []
     assert "[hidden]" in shown
-    assert "\x1b" not in shown
+    assert "\x1b" not in str(asked.error)
     assert kind == "key" or server.headers[0]["authorization"] == f"Basic {basic}"
 
 
@@ -192,6 +194,11 @@ def test_a_cap_that_does_not_fit_is_lowered_and_recorded(journal, server, messag
         asked = ask(journal, server.model(), limits={"retries": 0})
         assert (asked.texts, asked.use.sampling["max_tokens_lowered_to"]) == (["ok"], lowered)
     assert server.requests[-1]["max_tokens"] == lowered
+
+
+def test_a_reply_cut_by_the_servers_context_is_not_blamed_on_the_cap(journal, server):
+    server.answer = lambda _: completion("so", "length", prompt_tokens=1000, completion_tokens=3096)
+    assert ask(journal, server.model()).use.sampling["max_tokens_lowered_to"] == 3096
 
 
 def test_a_prompt_past_the_context_fails_and_is_never_cut(journal, server):

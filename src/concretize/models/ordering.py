@@ -50,6 +50,6 @@ async def in_order(
             changed.clear()
             await changed.wait()
     finally:
-        for task in running:
-            task.cancel()
+        for unfinished in running:
+            unfinished.cancel()
         await asyncio.gather(*running, return_exceptions=True)

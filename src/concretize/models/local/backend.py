@@ -39,9 +39,10 @@ class Local:
         return engine.reply(call, row)
 
     async def close(self) -> None:
-        for work in filter(None, (self._driver, self._engine)):
-            work.cancel()
-            await asyncio.gather(work, return_exceptions=True)
+        for work in (self._driver, self._engine):
+            if work is not None:
+                work.cancel()
+                await asyncio.gather(work, return_exceptions=True)
         self._engine = self._driver = None
         self._thread.shutdown(wait=False, cancel_futures=True)
 

@@ -13,6 +13,7 @@ Body = dict[str, Any]
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 _DROPPABLE = ("seed", "top_p", "temperature", "reasoning_effort")
 _SMALLEST_CAP = 16
+_SMALLEST_CONTEXT = 1000
 
 _UNSUPPORTED = re.compile(
     r"unsupported|not support|n't support|unknown (?:name|field|param|arg)|unrecognized|unexpected"
@@ -68,6 +69,10 @@ class Dialect:
         asked = {name for name, value in {"seed": call.seed, **call.sampling}.items() if value is not None}
         dropped = {name for name in asked if name not in body or name in self._address.provider.ignored}
         cap = cap_of(body) or call.cap
+        # llama.cpp takes any cap, and simply stops where its context ends.
+        fills_a_context = reply.prompt_tokens + reply.completion_tokens >= _SMALLEST_CONTEXT
+        if reply.finish_reason == "length" and fills_a_context and reply.completion_tokens < 0.9 * cap:
+            cap = reply.completion_tokens
         return replace(reply, dropped=tuple(sorted(dropped)), lowered_cap=cap if cap < call.cap else None)
 
     def learn(self, complaint: Complaint, body: Body) -> bool:
