@@ -50,11 +50,6 @@ class Cast:
     negated: bool = False
 
 
-def fits(setting: Setting, problem: Problem) -> bool:
-    needed = sum(sort == "bool" for sort, _ in problem.variables)
-    return setting.numbered is not None or needed <= len(setting.facts)
-
-
 def cast_facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[Claim, ...]]:
     names = [name for sort, name in problem.variables if sort == "bool"]
     chosen = rng.sample(setting.facts, min(len(names), len(setting.facts)))

@@ -58,7 +58,7 @@ class Voice:
         return f"{self.sum(literal.left)} is {relation} {self.sum(literal.right)}"
 
     def _counted(self, literal: Comparison) -> str | None:
-        """ "Aldo bakes at most two pies", where the comparison can be put that way."""
+        """The comparison in the manner of "Aldo bakes at most two pies", if it can be put that way."""
         part, bound = self.quantity(literal.left.lone), literal.right.constant
         if part is None or literal.right.terms or bound < 0:
             return None
@@ -71,7 +71,8 @@ class Voice:
     def sum(self, total: Sum) -> str:
         """A noun phrase, which ends in a comma if it has commas inside."""
         first, *rest = self._parts(total, "plus", "minus")
-        fenced = any(abs(k) > 1 or not is_variable(term) for k, term in _ordered(total)[: len(rest)])
+        inner = _ordered(total)[: len(rest)]
+        fenced = len(rest) > 1 or any(abs(k) > 1 or not is_variable(term) for k, term in inner)
         return ", ".join([first, *rest]) + "," if fenced else " ".join([first, *rest])
 
     def steps(self, total: Sum) -> str:
@@ -79,7 +80,7 @@ class Voice:
         return ", ".join(self._parts(total, "add", "subtract"))
 
     def tally(self, total: Sum) -> str | None:
-        """ "Two for every pie and one for every jar", if the sum adds nothing but quantities."""
+        """A sum of quantities as "two for every pie and one for every jar"."""
         parts = [(k, part) for k, term in total.terms if k > 0 and (part := self.quantity(term))]
         if len(parts) < len(total.terms) or all(k == 1 for k, _ in parts):
             return None
@@ -124,7 +125,7 @@ class Voice:
         added = Sum(tuple((k, term) for k, term in total.terms if k > 0), max(total.constant, 0))
         sides = (added, added + total.scaled(-1))
         if any(len(side.terms) + bool(side.constant) > 1 for side in sides):
-            return f"the distance from zero that {self.sum(total)} lies at"
+            return f"the absolute value of ({self.sum(total).rstrip(',')})"
         return f"the absolute difference between {self.sum(sides[0])} and {self.sum(sides[1])}"
 
 

@@ -61,9 +61,11 @@ class Deck:
         if kind not in self._piles:
             self._piles[kind] = self.rng.shuffled(self.forms[kind])
         pile = self._piles[kind]
-        fitting = [index for index, form in enumerate(pile) if fits is None or fits(form)]
-        pile.append(pile.pop(self.rng.choice(fitting[: 2 if len(fitting) > 8 else 1])))
-        return pile[-1]
+        index = next(index for index, form in enumerate(pile) if fits is None or fits(form))
+        form = pile.pop(index)
+        # A long pile takes it back near the bottom, so that a long story does not fall into a cycle.
+        pile.insert(len(pile) - self.rng.below(len(pile) // 8 + 1), form)
+        return form
 
     def say(self, kind: str, **values: str) -> str:
         return self.draw(kind).fill(values)

@@ -19,7 +19,8 @@ class Introduction:
         self.cast, self.bounds, self.setting, self.deck = cast, bounds, setting, deck
 
     def paragraphs(self, problem: Problem) -> list[Passage]:
-        remainders = self._said("remainders") if any(map(_has_remainder, problem.constraints)) else []
+        divides = self.cast.numbers and any(map(_has_remainder, problem.constraints))
+        remainders = self._said("remainders") if divides else []
         return [
             spaced([*self._quantities(), self._facts()]),
             spaced([*self._cycle(), *self._scores(), remainders]),
@@ -62,9 +63,13 @@ class Introduction:
             size = self.cast.numbers[bound.high][0].noun
             text = self.deck.say("range.below", noun=part.noun, low=number(bound.low), size=size)
         else:
-            amount = self.deck.say("range", low=number(bound.low), high=number(bound.high))
-            counted = part.kind == "quantity"
-            text = f"{part.clause(amount, bound.high == 1)}." if counted else f"{part.noun} is {amount}."
+            ends = {"low": number(bound.low), "high": number(bound.high)}
+            if part.kind == "quantity":
+                unit = part.one if bound.high == 1 else part.many
+                kind = "range.from_zero" if bound.low == 0 and not part.after else "range"
+                text = f"{part.before}{self.deck.say(kind, unit=f' {unit}', **ends)}{part.after}."
+            else:
+                text = f"{part.noun} is {self.deck.say('range', unit='', **ends)}."
         return [Piece(capital(text), "range", bound.constraint)]
 
     def _ranges(self, names: list[str]) -> Iterator[Passage]:

@@ -6,6 +6,7 @@ because nested "and" and "or" have no single reading in English.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, islice, product
 
 from concretize.logic.terms import FALSE, TRUE, Node, Term, evaluate, is_variable
@@ -49,16 +50,17 @@ class Rule:
     sums: tuple[Sum, ...] = ()
 
 
-def rules(term: Node) -> list[Rule]:
+@lru_cache(maxsize=16_384)
+def rules(term: Node) -> tuple[Rule, ...]:
     """Rules that together state `term`. There are none for a constraint such as `1 < 2`."""
     if term[0] == "and":
-        return [rule for part in term[1:] for rule in rules(part)]
+        return tuple(rule for part in term[1:] for rule in rules(part))
     if rule := _shaped(term):
-        return [rule]
+        return (rule,)
     clauses = _Multiplier().clauses(term, True)
     # A clause such as Or(a, Not(a)) says nothing, and is told only when it is all there is.
     telling = [clause for clause in clauses if not any(~one in clause for one in clause)]
-    return [_clause(clause) for clause in telling or clauses[:1]]
+    return tuple(map(_clause, telling or clauses[:1]))
 
 
 def _literals(terms: Iterable[Node]) -> _Clause:

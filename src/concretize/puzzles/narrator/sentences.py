@@ -51,7 +51,8 @@ class Writer:
 
     def _sentence(self, rule: Rule, voice: Voice) -> str:
         if rule.kind in _SYMMETRIC:
-            rule = replace(rule, literals=tuple(self.order.shuffled(rule.literals)))
+            shuffled = self.order.shuffled(rule.literals)
+            rule = replace(rule, literals=tuple(sorted(shuffled, key=lambda one: not _best_affirmed(one))))
         elif rule.kind == "branch" and voice.negative(rule.literals[0]):
             rule = replace(rule, literals=(~rule.literals[0], rule.literals[2], rule.literals[1]))
         slots = {"plan": self.plan, **_slots(rule, voice)}
@@ -67,10 +68,16 @@ class Writer:
         return doubling.say("preface.double-negation", rule=text) if doubling and not closed else text
 
     def _form(self, rule: Rule, voice: Voice, slots: dict[str, str]) -> Form:
+        usable = set(slots)
+        if rule.kind == "pair":
+            usable -= {
+                f"not_{name}" for name, one in zip("pq", rule.literals, strict=True) if _best_affirmed(one)
+            }
+
         def fits(speaker: Voice) -> Callable[[Form], bool]:
             """A denial of a negative clause would be a double negation."""
             negative = any(map(speaker.negative, rule.literals))
-            return lambda form: form.slots <= slots.keys() and not (form.denial and negative)
+            return lambda form: form.slots <= usable and not (form.denial and negative)
 
         form = self.decks["forms"].draw(rule.kind, fits(self.plain_voice))
         if "conditionals" in self.decks and rule.kind in CONDITIONAL_KINDS:
@@ -78,6 +85,11 @@ class Writer:
         if self.cast.negated and not fits(voice)(form):
             return self.decks["negated-definitions"].draw(rule.kind, fits(voice))
         return form
+
+
+def _best_affirmed(literal: Literal) -> bool:
+    """People write "Aldo bakes exactly one pie" more readily than "the number of pies is not one"."""
+    return isinstance(literal, Comparison) and literal.op == "==" and literal.right != Sum()
 
 
 def _literal_in(slot: str, rule: Rule) -> Literal:

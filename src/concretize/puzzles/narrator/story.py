@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
+from concretize.core.seeds import Rng
 from concretize.logic.printing import show
 from concretize.logic.problem import Range
 from concretize.logic.terms import Node
@@ -17,7 +18,7 @@ from concretize.puzzles.narrator.sentences import Streams
 from concretize.puzzles.narrator.settings import Setting
 from concretize.puzzles.narrator.style import Style
 
-_LINKED = 0.3
+_LINKED = 0.35
 _RULES_IN_A_PARAGRAPH = 4
 
 
@@ -64,10 +65,11 @@ class Layout:
     def _rules(self, told: Sequence[Told]) -> list[Passage]:
         """Each rule as it will stand, in the story's order."""
         deck, order = self._deck("links"), self._order(len(told))
+        openers = {order[cut] for cut in _cuts(len(told))[:-1] if told}
         passages = []
         for index, rule in enumerate(told):
             link = deck.say("link") if deck.rng.random() < _LINKED else ""
-            if link and index not in (0, order[0]):
+            if link and index not in openers:
                 passages.append([Piece(f"{capital(link)} "), Piece(rule.text, "rule", rule.constraint)])
             else:
                 passages.append([Piece(capital(rule.text), "rule", rule.constraint)])
@@ -82,34 +84,38 @@ class Layout:
         others = [index for index in range(len(told)) if index != kept] or [kept]
         for index in sorted(deck.rng.sample(others, max(1, len(told) // 3))):
             code = Piece(show(told[index].term), "symbols", told[index].constraint)
-            passages[index] = [Piece(capital(deck.say("symbols")) + " "), code, Piece(".")]
+            passages[index] = [Piece(capital(deck.say("symbols")) + " `"), code, Piece("`.")]
 
     def _pad(self, asides: list[list[Passage]]) -> None:
-        deck, people = self._deck("padding"), cycle(self.setting.cast)
-        stock = [
-            capital(form.fill({"who": next(people)})) for form in deck.rng.shuffled(deck.forms["padding"])
-        ]
-        own = list(self.setting.padding)
-        stock = stock[: len(asides) + 8]
+        """The setting's own padding leads, and stock sentences are spread evenly over the whole story."""
+        deck, people, own = self._deck("padding"), cycle(self.setting.cast), self.setting.padding
         asides[0] += ([Piece(text)] for text in own[:2])
-        places = cycle(deck.rng.shuffled(range(len(asides))))
-        for text in own[2:] + stock:
-            asides[next(places)].append([Piece(text)])
+        for text in own[2:]:
+            deck.rng.choice(asides).append([Piece(text)])
+        stock = deck.rng.shuffled(deck.forms["padding"])[: len(asides) + 8]
+        for index, form in enumerate(stock):
+            text = capital(form.fill({"who": next(people)}))
+            asides[index * len(asides) // len(stock)].append([Piece(text)])
 
     def _distract(self, asides: list[list[Passage]]) -> None:
-        """Wishes and hunches about the story's own variables, right or wrong by the toss of a coin."""
+        """A remark follows half of the rules. Two in three are guesses, and the third is beside the point."""
         deck = self._deck("distractors")
         names = cycle(deck.rng.shuffled([*self.cast.facts, *self.cast.numbers]))
-        wanted = min(max(2, len(asides) // 3), len(asides), len(deck.forms["distractor"]))
-        for place in sorted(deck.rng.sample(range(len(asides)), wanted)):
-            name = next(names)
-            if name in self.cast.facts:
-                guess = Voice(self.cast).clause(Fact(name, deck.rng.random() < 0.5))
+        places = range(1, len(asides)) or range(1)
+        wanted = min(max(1, len(places) // 2), 3 * len(deck.forms["distractor"]) // 2)
+        for index, place in enumerate(deck.rng.sample(places, wanted)):
+            who = deck.rng.choice(self.setting.cast)
+            if index % 3 == 1:
+                text = deck.say("distractor.irrelevant", who=who)
             else:
-                value = deck.rng.between(*self._likely(name))
-                guess = Voice(self.cast).clause(comparison("==", ("int", name), value))
-            text = deck.say("distractor", who=deck.rng.choice(self.setting.cast), clause=guess)
-            asides[place or len(asides) - 1].append([Piece(capital(text))])
+                text = deck.say("distractor", who=who, clause=self._guess(next(names), deck.rng))
+            asides[place].append([Piece(capital(text))])
+
+    def _guess(self, name: str, rng: Rng) -> str:
+        """A value for a variable, drawn with no sight of the solution."""
+        if name in self.cast.facts:
+            return Voice(self.cast).clause(Fact(name, rng.random() < 0.5))
+        return Voice(self.cast).clause(comparison("==", ("int", name), rng.between(*self._likely(name))))
 
     def _likely(self, name: str) -> tuple[int, int]:
         bound = self.bounds.get(name, Range(0, 9, 0))
@@ -119,12 +125,11 @@ class Layout:
 
     def _body(self, rules: Sequence[Passage], asides: Sequence[list[Passage]]) -> Iterator[Passage]:
         deck = self._deck("paragraphs")
-        count = max(1, round(len(rules) / _RULES_IN_A_PARAGRAPH))
-        cuts = [len(rules) * index // count for index in range(count + 1)]
-        leads = [self.setting.lead, *self._interludes(count - 1, deck)]
+        cuts, entries = _cuts(len(rules)), list(zip(rules, asides, strict=True))
+        leads = [self.setting.lead, *self._interludes(len(cuts) - 2, deck)]
         talk = _Talk(self.setting.cast, self._deck("dialogue")) if "dialogue" in self.style.wordings else None
         for index, lead in enumerate(leads):
-            group = list(zip(rules, asides, strict=True))[cuts[index] : cuts[index + 1]]
+            group = entries[cuts[index] : cuts[index + 1]]
             head = [Piece(lead)] if lead else []
             if talk:
                 yield spaced([head, [] if index else talk.opening()])
@@ -141,6 +146,12 @@ class Layout:
             text = capital(deck.say("interlude", who=deck.rng.choice(self.setting.cast))) if fresh else ""
             chosen.insert(deck.rng.between(0, len(chosen)), text)
         return chosen
+
+
+def _cuts(rules: int) -> list[int]:
+    """Where paragraphs of about equal length start, and where the last one ends."""
+    count = max(1, round(rules / _RULES_IN_A_PARAGRAPH))
+    return [rules * index // count for index in range(count + 1)]
 
 
 class _Talk:

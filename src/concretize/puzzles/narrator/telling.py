@@ -15,7 +15,7 @@ from concretize.core.seeds import Rng, digest
 from concretize.logic.printing import show
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import Unreadable, read_code
-from concretize.puzzles.narrator.casting import Cast, cast_facts, cast_numbers, definition, fits
+from concretize.puzzles.narrator.casting import Cast, cast_facts, cast_numbers, definition
 from concretize.puzzles.narrator.forms import Deck, forms
 from concretize.puzzles.narrator.introduction import Introduction
 from concretize.puzzles.narrator.literals import Untellable
@@ -28,7 +28,8 @@ from concretize.puzzles.narrator.style import Style
 from concretize.puzzles.narrator.typos import with_typos
 
 _PLAIN = Style()
-_TEMPLATE_FIELDS = ("family", "size", "code", "solution")
+# A template may be a pair that is told again. Its other fields, a user's own included, are kept.
+_OF_A_TELLING = ("content", "definitions", "template_id", "made", "difficulty", "spans")
 
 
 def narrate(template: Template, style: Style = _PLAIN, *, seed: int = 0, telling: int = 0) -> Pair:
@@ -59,7 +60,7 @@ def _narrate(template: Template, problem: Problem, style: Style, seed: int, tell
     told = _told(problem, len(bounds), cast, setting, style, streams)
     story = Layout(setting, cast, bounds, style, streams).story(introduction.paragraphs(problem), told)
     if "typos" in style.wordings:
-        story = with_typos(story, definitions.values(), streams("typos"))
+        story = with_typos(story, cast, definitions.values(), streams("typos"))
     content, spans = assemble(story)
     made = Origin(
         writer="narrator",
@@ -69,14 +70,16 @@ def _narrate(template: Template, problem: Problem, style: Style, seed: int, tell
         half=style.half,
         wordings=style.wordings,
     )
-    kept = {**(template.model_extra or {}), **{field: getattr(template, field) for field in _TEMPLATE_FIELDS}}
-    new = {"content": content, "definitions": definitions, "made": made, "spans": spans}
-    return Pair.model_validate({**kept, "id": template.id, "template_id": template.id, **new})
+    own = {key: value for key, value in template if key not in _OF_A_TELLING}
+    return Pair(
+        **own, content=content, definitions=definitions, template_id=template.id, made=made, spans=spans
+    )
 
 
 def _setting(problem: Problem, style: Style, rng: Rng, telling: int) -> Setting:
     candidates = allowed(style)
-    fitting = [setting for setting in candidates if fits(setting, problem)]
+    needed = sum(sort == "bool" for sort, _ in problem.variables)
+    fitting = [setting for setting in candidates if setting.numbered or needed <= len(setting.facts)]
     if not fitting:
         raise Untellable(
             f"it has more Booleans than the setting {candidates[0].name!r} has facts "

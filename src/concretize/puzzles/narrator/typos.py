@@ -1,7 +1,8 @@
 """The `typos` wording: slips of the hand in words that carry no logic.
 
-A word is safe from them if any rule's form uses it, if it is a number, a name or short, or if it starts like a
-negation. A slip keeps the first and last letters and never makes another word of the same story.
+A word is safe from them if a rule's form uses it, if it tells a fact from its opposite, if it is a number, a
+name or short, or if it starts like a negation. A slip keeps the first and last letters and never makes another
+word of the same story.
 """
 
 import re
@@ -9,6 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from concretize.core.seeds import Rng
+from concretize.puzzles.narrator.casting import Cast
 from concretize.puzzles.narrator.english import NUMBER_WORDS
 from concretize.puzzles.narrator.forms import forms
 from concretize.puzzles.narrator.pieces import Passage
@@ -17,9 +19,9 @@ _WORD = re.compile(r"(?<![\w'-])(?!un|non|dis)[a-z]{5,}(?![\w'-])")
 _SHARE = 4
 _FILLER = ("padding", "interlude", "dialogue", "player")
 _BUILT_BY_CODE = (
-    "absolute anything between count difference distance divided equal every exactly fewer least minus negative "
-    "neither never nobody nothing number numbered product remainder result rounded subtract times twice value "
-    "whether without"
+    "absolute anything between cannot count difference divided equal every exactly except fewer least minus "
+    "negative neither never nobody nothing number numbered product remainder result rounded score several "
+    "subtract times twice value whether without"
 )
 
 
@@ -28,7 +30,7 @@ def _logic_words() -> frozenset[str]:
     texts = [
         form.text for kind, group in forms(None).items() if not kind.startswith(_FILLER) for form in group
     ]
-    return NUMBER_WORDS.union(re.findall("[a-z]+", " ".join([*texts, _BUILT_BY_CODE])))
+    return NUMBER_WORDS | _words(" ".join([*texts, _BUILT_BY_CODE]))
 
 
 def _slip(word: str, rng: Rng) -> str:
@@ -39,13 +41,23 @@ def _slip(word: str, rng: Rng) -> str:
     return word[:at] + word[at + 1 :] if how == 2 else word[:at] + word[at] + word[at:]
 
 
-def with_typos(story: Passage, definitions: Iterable[str], rng: Rng) -> Passage:
+def _telling_words(cast: Cast) -> set[str]:
+    """The words by which a fact differs from its opposite."""
+    claims = [claim for fact in cast.facts.values() for claim in fact]
+    return {word for claim in claims for word in _words(claim.yes) ^ _words(claim.no)}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall("[a-z]+", text.lower()))
+
+
+def with_typos(story: Passage, cast: Cast, definitions: Iterable[str], rng: Rng) -> Passage:
     """One in four of the words that may have a slip gets one, and at least one in each rule that has any."""
-    everything = " ".join([*(piece.text for piece in story), *definitions]).lower()
-    taken = _logic_words().union(re.findall("[a-z]+", everything))
+    safe = _logic_words() | _telling_words(cast)
+    taken = safe | _words(" ".join([*(piece.text for piece in story), *definitions]))
 
     def mistyped(text: str) -> str:
-        words = [word for word in _WORD.finditer(text) if word[0] not in _logic_words()]
+        words = [word for word in _WORD.finditer(text) if word[0] not in safe]
         chosen = rng.sample(words, -(-len(words) // _SHARE))
         for word in sorted(chosen, key=lambda word: -word.start()):
             if (slip := _slip(word[0], rng)) not in taken:
