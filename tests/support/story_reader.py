@@ -165,8 +165,8 @@ COMPARISONS = [
     "count S, and you reach R K.",
     "S makes R K.",
     "start with S, and the result is R K.",
-    "anyone who reckons up S arrives at R K.",
-    "allow S, and the total is R K.",
+    "anyone who reckons up S gets R K.",
+    "chalk up S, and the total is R K.",
 ]
 S_MINUS_T = ["S exceeds T by R K.", "T falls short of S by R K."]
 S_MODULO_T = [
@@ -187,7 +187,7 @@ TOTALS = [
     "R K of the claims that follow (?:is|are) correct: L.",
     "go down this list, and R K of its entries (?:is|are) right: L.",
     "score points as follows: L. the points come to R K.",
-    "a tally that starts at zero ends at R K after adding these: L.",
+    "a tally that starts at zero reaches R K after adding these: L.",
     "award marks like this: L. the marks add up to R K.",
     "the total is R K when you add together the following: L.",
 ]
