@@ -83,3 +83,17 @@ def test_models_on_different_pairs_are_flagged(tmp_path, summarise):
     assert "different_pairs" not in codes(
         summarise(first, save(tmp_path / "c", both("000", "000", model="c")))
     )
+
+
+def test_shards_may_each_have_their_own_server(tmp_path, summarise):
+    def part(name, number, **sampling):
+        uses = {name: {"sampling": sampling}}
+        rows = both("1", "0", model=name, start=number)
+        return save(tmp_path / f"{name[-1]}{number}", rows, uses=uses, shard=(number, 2))
+
+    summary = summarise(part("server/m@a", 1), part("server/m@b", 2, max_tokens_lowered_to=900))
+    assert (only(summary["gaps"])["pairs"], summary["complete"]) == (2, True)
+    assert only(summary["models"])["sampling"] == {"max_tokens_lowered_to": 900}
+    assert "several_servers" in codes(summary)
+    assert len(summarise(part("server/m@a", 1), part("server/m@b", 1))["models"]) == 2
+    assert len(summarise(part("server/m@a", 1), part("server/n@c", 2))["models"]) == 2

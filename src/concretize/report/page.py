@@ -17,7 +17,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from concretize.core.files import write_text
+from concretize.core.files import writing
 from concretize.core.version import VERSION
 from concretize.report import text
 
@@ -78,14 +78,18 @@ def script_json(data: Any) -> Markup:
 def write_page(path: Path, parts: Sequence[Part], *, title: str | None = None) -> None:
     """Write the parts as one page. Their `files` are offered on it; writing those is left to the caller."""
     headings = [found for part in parts for found in re.findall(r'<h2 id="([\w-]+)">([^<]*)', part.html)]
-    page = render(
-        "base.html",
-        title=title or " \N{MIDDLE DOT} ".join(part.title for part in parts),
-        parts=[(part, Markup(part.html)) for part in parts],
-        links=[(anchor, Markup(label)) for anchor, label in headings],
-        version=VERSION,
+    pieces = (
+        _environment()
+        .get_template("base.html")
+        .generate(
+            title=title or " \N{MIDDLE DOT} ".join(part.title for part in parts),
+            parts=parts,
+            links=[(anchor, Markup(label)) for anchor, label in headings],
+            version=VERSION,
+        )
     )
-    write_text(path, str(page) + "\n")
+    with writing(path) as file:
+        file.writelines(pieces)
 
 
 def _asset(name: str) -> Markup:

@@ -91,11 +91,9 @@ def _unfinished(merged: Merged, measures: Measures) -> Iterator[Caution]:
 
 def _missing_shards(merged: Merged) -> Iterator[Caution]:
     given = defaultdict(set)
-    for run in merged.runs:
-        if run.manifest.shard:
-            part, parts = run.manifest.shard
-            for use in run.manifest.models:
-                given[use.name, parts].add(part)
+    for subject in merged.subjects:
+        for part, parts in sorted(subject.shards):
+            given[subject.label, parts].add(part)
     lacking = defaultdict(list)
     for (model, parts), have in given.items():
         if len(have) < parts:
@@ -236,6 +234,9 @@ def _kept_apart(merged: Merged) -> Iterator[Caution]:
                 f"results are kept apart, as {subject.label}."
             )
             yield Caution("different_settings", "Different settings", text, subject.label)
+        if subject.other_names:
+            text = f"Shards answered by {listed(subject.other_names)} are taken to be from {subject.label}."
+            yield Caution("several_servers", "Several servers", text, subject.label)
     for label, items in merged.sets.items():
         if (name := next(iter(items.values())).pair.set_name) != label:
             text = (
@@ -263,7 +264,7 @@ def _settings(merged: Merged) -> Iterator[Caution]:
                 "model's run on the same pairs to see what training gained."
             )
             yield Caution("missing_base", "No base model", text, subject.label)
-        elif subject.base and subject.base.use.sampling != use.sampling:
+        elif subject.base and not subject.sampled_like(subject.base):
             text = (
                 f"{subject.label} and its base {subject.base.label} were sampled with different settings, so "
                 "its gains are not from training alone."

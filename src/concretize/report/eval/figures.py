@@ -1,7 +1,7 @@
 """The paper's Figure 1 (accuracy by method) and Figure 4 (the extra misses on stories, by cause)."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,7 @@ class _Bars:
 
     label: str
     colour: str
-    heights: list[Interval | None]
+    heights: Sequence[Interval | None]
 
 
 def figure1(measures: Measures) -> Picture | None:
@@ -102,7 +102,7 @@ def _picture(
 
     def paint(figure: "Figure") -> None:
         grid = list(figure.subplots(down, across, sharey=True, squeeze=False, gridspec_kw=_SPACING).flat)
-        legend = {}
+        legend: dict[str, Any] = {}
         for i, (axes, (label, bars)) in enumerate(zip(grid, panels.items(), strict=False)):
             _panel(axes, bars, sets, room)
             axes.set_title(shortened(label, room * 5 // 6))

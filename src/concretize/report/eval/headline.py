@@ -42,6 +42,8 @@ def _finding(measures: Measures, subject: Subject, column: Column) -> Finding:
     if at_chance(measures, subject.label, column) and not direction(gap.gap):
         verdict, tone = "at chance", "warn"
         doubt = "It is at or near chance even on code, so this says nothing about wording."
+        if gap.cut_off and gap.cut_off.formal and rests_on_cut_offs(gap):
+            doubt += " Replies cut off by the token cap may be why."
     elif rests_on_cut_offs(gap):
         verdict, tone = "cut-offs matter", "warn"
         doubt = "Replies cut off by the token cap could change that."

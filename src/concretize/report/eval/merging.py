@@ -19,6 +19,7 @@ from concretize.core.validation import validated
 from concretize.pipeline.pairs import fingerprint
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
+_LOWERED = "max_tokens_lowered_to"  # depends on a run's longest prompt, so it is not a choice of settings
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,20 @@ class Run:
 
 @dataclass(eq=False)
 class Subject:
-    """A model under one choice of settings. `prompts` has each method's digest; None is built in."""
+    """A model under one choice of settings.
+
+    `prompts` has each method's digest, or None for the built-in one. `other_names` are its addresses in other shards.
+    """
 
     label: str
     use: ModelUse
     prompts: dict[str, str | None] = field(default_factory=dict)
+    shards: set[tuple[int, int]] = field(default_factory=set)
+    other_names: list[str] = field(default_factory=list)
     base: "Subject | None" = None
+
+    def sampled_like(self, other: "Subject") -> bool:
+        return _chosen(self.use) == _chosen(other.use)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,13 +161,18 @@ def _belong(pairs: list[Pair], known: dict[str, Item], run: Run) -> bool:
     shared = [(pair, known[pair.id].pair) for pair in pairs if pair.id in known]
     if any(fingerprint(new) != fingerprint(old) for new, old in shared):
         return False
-    if {filtered_by(pair) for pair in pairs} != {filtered_by(pair) for pair in earlier}:
-        return run.manifest.shard is not None
-    return bool(shared or run.manifest.shard) or set(map(_making, pairs)) == set(map(_making, earlier))
+    if {filtered_by(pair) for pair in pairs}.isdisjoint(map(filtered_by, earlier)):
+        return False
+    ours, theirs = set(map(_making, pairs)), set(map(_making, earlier))
+    # The shards of a set with mixed wordings need not each have every one.
+    return (
+        bool(shared) or ours == theirs or (run.manifest.shard is not None and max(len(ours), len(theirs)) > 1)
+    )
 
 
 def _making(pair: Pair) -> tuple[object, ...]:
-    return (pair.made.writer, frozenset(pair.made.wordings), pair.made.half) if pair.made else ()
+    made = pair.made
+    return (filtered_by(pair), *((made.writer, frozenset(made.wordings), made.half) if made else ()))
 
 
 def filtered_by(pair: Pair) -> str | None:
@@ -168,18 +182,46 @@ def filtered_by(pair: Pair) -> str | None:
 
 def _add_subject(merged: Merged, run: Run, use: ModelUse) -> Subject:
     prompts = {method: run.manifest.prompts.get(method) for method in run.manifest.methods}
-    namesakes = [subject for subject in merged.subjects if subject.use.name == use.name]
-    for subject in namesakes:
-        known = subject.use
-        same_prompts = all(subject.prompts.get(method, own) == own for method, own in prompts.items())
-        if same_prompts and (known.sampling, known.revision) == (use.sampling, use.revision):
-            subject.prompts |= prompts
-            known.dropped = list(dict.fromkeys([*known.dropped, *use.dropped]))
-            known.trained_from = known.trained_from or use.trained_from
-            return subject
-    label = f"{use.name} ({run.name})" if namesakes else use.name
-    merged.subjects.append(Subject(label, use.model_copy(), prompts))
-    return merged.subjects[-1]
+    namesakes = [
+        subject for subject in merged.subjects if use.name in (subject.use.name, *subject.other_names)
+    ]
+    alike = (
+        subject
+        for subject in namesakes or _elsewhere(merged, run, use)
+        if (_chosen(subject.use), subject.use.revision) == (_chosen(use), use.revision)
+        and all(subject.prompts.get(method, own) == own for method, own in prompts.items())
+    )
+    subject = next(alike, None)
+    if subject is None:
+        subject = Subject(f"{use.name} ({run.name})" if namesakes else use.name, use.model_copy(deep=True))
+        merged.subjects.append(subject)
+    elif not namesakes:
+        subject.other_names.append(use.name)
+    subject.prompts |= prompts
+    subject.shards |= {run.manifest.shard} if run.manifest.shard else set()
+    known = subject.use
+    known.dropped = list(dict.fromkeys([*known.dropped, *use.dropped]))
+    known.trained_from = known.trained_from or use.trained_from
+    if caps := [settings[_LOWERED] for settings in (known.sampling, use.sampling) if _LOWERED in settings]:
+        known.sampling[_LOWERED] = min(caps)
+    return subject
+
+
+def _elsewhere(merged: Merged, run: Run, use: ModelUse) -> list[Subject]:
+    """The same model at another address, in the other shards of this run: each machine may have its own server."""
+    shard = run.manifest.shard
+    return [
+        subject
+        for subject in merged.subjects
+        if shard
+        and shard not in subject.shards
+        and {parts for _, parts in subject.shards} == {shard[1]}
+        and subject.use.name.partition("@")[0] == use.name.partition("@")[0]
+    ]
+
+
+def _chosen(use: ModelUse) -> dict[str, object]:
+    return {name: value for name, value in use.sampling.items() if name != _LOWERED}
 
 
 def _under_their_bases(subjects: list[Subject]) -> list[Subject]:
@@ -206,7 +248,7 @@ def _base(subject: Subject, subjects: list[Subject]) -> Subject | None:
         for other in subjects
         if other.use.name == subject.use.trained_from and other.use.trained_from != other.use.name
     ]
-    return min(found, key=lambda other: other.use.sampling != subject.use.sampling, default=None)
+    return min(found, key=lambda other: not other.sampled_like(subject), default=None)
 
 
 def _outcome(result: Result, item: Item, run: int, line: int) -> Outcome:

@@ -8,7 +8,7 @@ from concretize.report.eval.measures import Cell, Measures, total
 from concretize.report.eval.merging import CAUSES, Subject
 from concretize.report.tables import Cell as Entry
 from concretize.report.tables import Table
-from concretize.report.text import counted, estimate, p_value, percent, points
+from concretize.report.text import counted, estimate, p_value, percent
 from concretize.stats.intervals import Difference, Interval
 
 CAUSE_NAMES = {
@@ -214,14 +214,20 @@ def _cost(cells: list[Cell]) -> str | None:
 
 
 def cut_off_bounds(measures: Measures) -> Table:
-    rows: list[list[Entry]] = [
-        [gap.model, gap.set, cut.formal, cut.natural]
-        + [estimate(figure, signed=True) for figure in (gap.gap, cut.counted_right)]
-        + [f"{points(cut.lowest.value)} to {points(cut.highest.value)}"]
+    rows = [
+        [gap.model, gap.set, f"{cut.formal:,}", f"{cut.natural:,}"]
+        + [estimate(figure, signed=True) for figure in (gap.gap, cut.counted_right, cut.lowest, cut.highest)]
         for gap in measures.gaps.values()
         if (cut := gap.cut_off)
     ]
-    names = ["formal cut off", "natural cut off", "gap, counted wrong", "gap, counted right", "extremes"]
+    names = [
+        "formal cut off",
+        "natural cut off",
+        "gap, counted wrong",
+        "gap, counted right",
+        "lowest",
+        "highest",
+    ]
     return Table(["model", "set", *names], _once(rows), 2)
 
 
