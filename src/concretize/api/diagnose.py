@@ -56,7 +56,11 @@ def diagnose(
 ) -> Plan: ...
 @overload
 def diagnose(
-    model: str | Model, *, output: PathLike, dry_run: bool = False, **options: Unpack[DiagnoseOptions]
+    model: str | Model,
+    *,
+    output: PathLike,
+    dry_run: Literal[False] = False,
+    **options: Unpack[DiagnoseOptions],
 ) -> Report: ...
 def diagnose(
     model: str | Model, *, output: PathLike, dry_run: bool = False, **options: Unpack[DiagnoseOptions]
@@ -193,5 +197,8 @@ async def _plan(run: Path, experiment: Experiment, details: Details) -> Plan:
         notes.append(
             f"  and {each:,} by abstract for each harmful wording, with {each:,} more if there is any"
         )
+    notes.append(
+        "The correction for several wordings makes the smallest effect up to a third larger than this:"
+    )
     sets = {f"{details.family} {size}": experiment.n}
     return plan_for(experiment.prompts.solve(pairs[0], "natural"), experiment.caller.deferred, sets, notes)

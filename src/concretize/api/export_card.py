@@ -32,7 +32,7 @@ Real-World Scenarios: Concretization Disrupts LLM Logical Reasoning".
 ## Splits
 
 No two splits share a template, even under a renaming of its variables: every telling of a template, and of
-its renamings, is in one split. Settings and sentence forms do recur across splits. The seed of the division
+its renamings, is in one split. Settings and sentence forms may recur across splits. The seed of the division
 was {seed}.
 
 {splits}

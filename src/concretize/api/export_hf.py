@@ -58,7 +58,7 @@ def _write_parquet(path: Path, pairs: Sequence[Pair]) -> None:
 
 def _row(pair: Pair) -> dict[str, Any]:
     """Nested fields are JSON text, since Arrow would give every row the variables of all the others."""
-    row = pair.row() | {"extra": pair.model_extra or None}
+    row: dict[str, Any] = pair.row() | {"extra": pair.model_extra or None}
     for field, roles in _MODELS.items():
         for role in row.get(field, {}).keys() & roles:
             row[field][role] = row[field][role].partition("@")[0]

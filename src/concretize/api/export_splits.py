@@ -12,6 +12,7 @@ from concretize.core.records import Pair
 from concretize.core.seeds import digest
 from concretize.logic.reader import read_code
 from concretize.logic.renaming import shape
+from concretize.logic.solving import Undecided
 
 DEFAULT_SPLITS = "train=0.8,validation=0.1,test=0.1"
 _MAX_SPLITS = 20
@@ -37,13 +38,22 @@ def read_shares(given: str | Mapping[str, float]) -> dict[str, float]:
     return {name: share / total for name, share in shares.items()}
 
 
+def _shape(pair: Pair) -> str:
+    try:
+        return shape(read_code(pair.code))
+    except Undecided as error:
+        raise InputError(
+            f"pair {pair.id}: is too large to compare with the others ({error}); leave it out"
+        ) from None
+
+
 def kin(pairs: Sequence[Pair]) -> list[list[int]]:
     """The pairs' indices, grouped when they share a template id or a shape.
 
     Renamings of one template always share a shape. The rare strangers that do too are kept together, which
-    does no harm, and no solver is asked that could run out of time.
+    does no harm.
     """
-    shapes = {code: shape(read_code(code)) for code in {pair.code for pair in pairs}}
+    shapes = {code: _shape(pair) for code, pair in {pair.code: pair for pair in pairs}.items()}
     graph: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
     graph.add_nodes_from([None] * len(pairs))
     first: dict[tuple[str, str], int] = {}

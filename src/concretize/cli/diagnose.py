@@ -44,6 +44,7 @@ def command(
         "samples": samples,
         "prompts": prompts,
         "limits": calling.limits(),
+        "dry_run": dry_run,
         **templating.options(),
     }
-    reported(lambda: diagnose(models[0], output=output, dry_run=dry_run, **options))
+    reported(lambda: diagnose(models[0], output=output, **options))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_uppercase
@@ -93,8 +94,12 @@ class Spec:
         object.__setattr__(self, "family", family)
         object.__setattr__(self, "size", "".join(f"{n}{c}" for n, c in zip(numbers, letters, strict=False)))
         _check_options(self)
-        lay_out = {"sat": _sat_layout, "int": _int_layout, "abelian": _abelian_layout}[family]
-        object.__setattr__(self, "layout", lay_out(self, *numbers))
+        makers: dict[str, Callable[..., Layout]] = {
+            "sat": _sat_layout,
+            "int": _int_layout,
+            "abelian": _abelian_layout,
+        }
+        object.__setattr__(self, "layout", makers[family](self, *numbers))
 
 
 def _read_size(family: str | None, size: str | None) -> tuple[str, list[int]]:

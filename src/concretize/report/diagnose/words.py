@@ -69,7 +69,7 @@ def _too_hard(diagnosis: Diagnosis) -> Iterator[tuple[str, str, str]]:
         diagnosis.details.search,
     )
     if search and not any(probe.solved for probe in search):
-        text = f"The model mostly solved none of {listed(probe.size for probe in search)} as code, so the last was used."
+        text = f"As code, the model mostly solved none of {listed(probe.size for probe in search)}; the last was used."
         yield "no_size", "No size was easy enough", text
     elif formal and formal.value < _MOSTLY:
         text = (
