@@ -2,7 +2,6 @@
 
 import errno
 import importlib
-import importlib.util
 import sys
 from typing import Annotated, NoReturn
 
@@ -55,8 +54,6 @@ def _root(
 
 
 def _register(name: str) -> None:
-    if importlib.util.find_spec(f"concretize.cli.{name}") is None:
-        return
     module = importlib.import_module(f"concretize.cli.{name}")
     if hasattr(module, "command"):
         app.command(name)(flattened(module.command))
