@@ -1,6 +1,7 @@
 """`concretize verify`."""
 
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +17,21 @@ class Match(StrEnum):
     STRICT = "strict"
 
 
+def _template_code(path: Path) -> str:
+    from concretize.core.files import read_text
+
+    if path.suffix.lower() not in (".jsonl", ".cnf", ".dimacs"):
+        return read_text(path)
+    from concretize.pipeline.sources import read_templates
+
+    first, *others = islice(read_templates(path), 2)
+    if others:
+        raise InputError(f"{path}: holds several templates; give a file with one")
+    return first.code
+
+
 def command(
-    template: Annotated[Path, typer.Argument(help="A file with the template's Z3 code.")],
+    template: Annotated[Path, typer.Argument(help="A template: Z3 code, DIMACS, or one row of JSON Lines.")],
     candidate: Annotated[Path, typer.Argument(help="A file with Z3 code, or with a model's whole reply.")],
     rename: Annotated[
         bool, typer.Option("--rename", help="Look for a bijection between the variables, and print it.")
@@ -33,7 +47,7 @@ def command(
     from concretize.api.verify import verify
     from concretize.core.files import read_text
 
-    codes = read_text(template), read_text(candidate)
+    codes = _template_code(template), read_text(candidate)
     try:
         verdict = verify(*codes, rename=rename, match=match.value)
     except InputError as error:

@@ -7,6 +7,7 @@ the search. Whoever asks must confirm a proposal by comparing the renamed form.
 import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
@@ -14,10 +15,11 @@ from typing import Any
 from concretize.core.seeds import digest
 from concretize.logic import tables
 from concretize.logic.canonical import Form, Group, Judge
+from concretize.logic.congruences import as_congruence
 from concretize.logic.domains import count
 from concretize.logic.pieces import Piece
-from concretize.logic.smt import Clock
-from concretize.logic.terms import Node
+from concretize.logic.smt import Clock, Undecided
+from concretize.logic.terms import Node, evaluate
 
 Renaming = dict[Node, Node]
 
@@ -32,9 +34,22 @@ class Colouring:
     is_exact: bool
 
 
+def _can_fail(judge: Judge, group: Group, pieces: set[Piece]) -> bool:
+    """The domain's lowest corner usually shows it, which saves asking Z3."""
+    lows = {variable[1]: low for variable in group for low, _ in judge.domain.span(variable)[:1]}
+    corner = {name: int(low) for name, low in lows.items() if low > -math.inf}
+    with suppress(KeyError, ZeroDivisionError):
+        if not all(evaluate(as_congruence(piece.term, judge.domain), corner) for piece in pieces):
+            return True
+    return bool(judge.unimplied(group, (), pieces))
+
+
 def _roles(judge: Judge, group: Group, pieces: set[Piece]) -> dict[Node, str] | None:
     """For each variable, how often the group holds at each of its values. None if the group always holds."""
-    space = tables.space(judge.domain, group)
+    try:
+        space = tables.space(judge.domain, group)
+    except tables.NoTable:
+        return dict.fromkeys(group, f"{len(group)} large") if _can_fail(judge, group, pieces) else None
     table = judge.table(space, pieces)
     if table == space.cells:
         return None
@@ -82,7 +97,7 @@ def colouring(form: Form, clock: Clock) -> Colouring:
     for group, pieces in form.groups.items():
         try:
             roles = _roles(judge, group, pieces) or {}
-        except tables.NoTable:
+        except (tables.NoTable, Undecided):
             roles, is_exact = dict.fromkeys(group, f"{len(group)} large"), False
         for variable, role in roles.items():
             labels.setdefault(variable, variable[0])
@@ -133,10 +148,16 @@ def _by_sort(ours: Colouring, theirs: Colouring) -> Iterator[Renaming]:
             yield dict(zip(left, booleans + integers, strict=True))
 
 
+def _fixed_by_range(form: Form) -> int:
+    return sum(count(span) == 1 for span in form.domain.spans.values())
+
+
 def proposals(template: Form, candidate: Form, clock: Clock) -> Iterator[Renaming]:
     """Every renaming of the candidate's variables that could make it the template. Raises `Undecided`."""
     ours, theirs = colouring(template, clock), colouring(candidate, clock)
     if ours.shape == theirs.shape:
         yield from _isomorphisms(ours, theirs, clock)
-    if not (ours.is_exact and theirs.is_exact):
+    # What one side fixes by a range, the other may fix by a constraint, and then the colours differ.
+    is_blurred = _fixed_by_range(template) != _fixed_by_range(candidate)
+    if is_blurred or not (ours.is_exact and theirs.is_exact):
         yield from _by_sort(ours, theirs)

@@ -1,5 +1,6 @@
 """A program as a set of pieces over a domain, and which of two programs' pieces follow from the other's."""
 
+import copy
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -133,10 +134,11 @@ class Judge:
     def __init__(self, domain: Domain, clock: Clock) -> None:
         self.domain = domain
         self.clock = clock
+        self.solver_clock = copy.copy(clock)
 
     @cached_property
     def session(self) -> Session:
-        return Session(self.clock)
+        return Session(self.solver_clock)
 
     def table(self, space: tables.Space, pieces: Iterable[Piece]) -> int:
         cells = space.cells

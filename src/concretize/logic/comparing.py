@@ -7,6 +7,7 @@ Nothing is drawn from one group into another, which is what keeps a spelt-out an
 from dataclasses import dataclass, field
 
 from concretize.logic.canonical import Form, Group, Judge, grouped
+from concretize.logic.congruences import as_remainder
 from concretize.logic.domains import domain_of
 from concretize.logic.pieces import Piece
 from concretize.logic.smt import Clock, Undecided
@@ -65,9 +66,18 @@ def _missing_ranges(judge: Judge, groups: dict[Group, set[Piece]], kept: set[Pie
     return [piece for piece in doubted if not own.entails(piece)]
 
 
+def _are_spelt_alike(template: Form, candidate: Form) -> bool:
+    ours, theirs = set(template.pieces), set(candidate.pieces)
+    ours, theirs = ours - theirs, theirs - ours
+    if len(ours) != len(theirs) or not ours:
+        return ours == theirs
+    domain = template.domain
+    return {as_remainder(p.term, domain) for p in ours} == {as_remainder(p.term, domain) for p in theirs}
+
+
 def compare(template: Form, candidate: Form, clock: Clock) -> Difference:
     found = Difference()
-    if template.pieces.keys() == candidate.pieces.keys():
+    if _are_spelt_alike(template, candidate):
         return found
     domain, judge = template.domain, Judge(template.domain, clock)
     ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces, domain)
@@ -77,6 +87,8 @@ def compare(template: Form, candidate: Form, clock: Clock) -> Difference:
             found.in_candidate += 1
     # Small groups first: they are the cheapest, and one difference settles the verdict.
     for group in sorted(ours.keys() | theirs.keys(), key=len):
+        if found.missing or found.extra:
+            judge.solver_clock.hurry()
         try:
             _compare_group(judge, group, ours.get(group, set()), theirs.get(group, set()), found)
         except Undecided as error:

@@ -46,3 +46,16 @@ def as_congruence(term: Node, domain: Domain) -> Node:
         case ("and" | "or" | "xor" | "if" as op, *parts):
             return (op, *(as_congruence(part, domain) for part in parts))
     return term
+
+
+def as_remainder(term: Node, domain: Domain) -> Node:
+    """Spell `(e - r) % MOD == 0` as `e % MOD == r`, so that the two are seen to agree without a table."""
+    if term[0] != "==" or term[2] != 0 or term[1][0] != "%":
+        return term
+    _, total, modulus = term[1]
+    if isinstance(total, int) or total[0] != "+" or not isinstance(total[-1], int):
+        return term
+    span = ((modulus, modulus),) if isinstance(modulus, int) else domain.span(modulus)
+    if span and span[0][0] > 0 and 0 < -total[-1] < span[-1][1]:
+        return ("==", ("%", total[:-1] if len(total) > 3 else total[1], modulus), -total[-1])
+    return term

@@ -156,7 +156,5 @@ _remembered = lru_cache(maxsize=512)(_domain)
 
 def domain_of(pieces: Iterable[Piece]) -> Domain:
     bounds = frozenset([piece for piece in pieces if piece.may_bound])
-    is_small = len(bounds) <= 100 and all(
-        [piece.term[0] in ("<=", ">") and piece.term[1][0] in ("int", "+") for piece in bounds]
-    )
+    is_small = len(bounds) <= 100 and all(piece.is_small for piece in bounds)
     return _remembered(bounds) if is_small else _domain(bounds)

@@ -6,14 +6,14 @@ and a count becomes its smallest forbidden sets.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
 from concretize.logic.arithmetic import OPPOSITE, comparison, summed
 from concretize.logic.normal import choice, joined, negated, normal
-from concretize.logic.terms import Node, Term, is_variable, variables
+from concretize.logic.terms import Node, Term, is_variable, size, variables
 
 MAX_CLAUSES = 2_100  # from one part, which otherwise stays whole
 _MAX_WORK = 20_000
@@ -29,6 +29,7 @@ class Piece(NamedTuple):
     variables: frozenset[Node]
     term: Node
     may_bound: bool
+    is_small: bool
 
 
 class _TooMany(Exception):
@@ -46,9 +47,10 @@ def below(term: Node) -> tuple[Node, Node] | None:
 
 
 def piece(term: Node) -> Piece:
-    found = frozenset(variables(term))
-    is_unary = len(found) == 1 and next(iter(found))[0] == "int"
-    return Piece(found, term, is_unary or below(term) is not None)
+    uses = list(variables(term))
+    found = frozenset(uses)
+    may_bound = uses[0][0] == "int" if len(found) == 1 else len(found) == 2 and below(term) is not None
+    return Piece(found, term, may_bound, len(uses) <= 16)
 
 
 def _case_split(term: Node) -> Node | None:
@@ -170,19 +172,22 @@ class _Spreader:
             left -= weight
 
 
+def _spread(part: Node) -> Clauses | None:
+    if (part[0] in OPPOSITE and not _first_choice(part[1])) or size(part) > _MAX_SPREAD_SIZE:
+        return None
+    try:
+        clauses = _Spreader().clauses(part)
+    except (_TooMany, RecursionError):
+        return None
+    return clauses if len(clauses) <= MAX_CLAUSES else None
+
+
 def _cut(term: Node) -> Iterator[Piece]:
     whole = normal(term)
     for part in whole[1:] if whole[0] == "and" else (whole,):
         kept = piece(part)
-        if len(kept.variables) <= 2 or sum(1 for _ in variables(part)) > _MAX_SPREAD_SIZE:
-            yield kept
-            continue
-        try:
-            clauses = _Spreader().clauses(part)
-        except (_TooMany, RecursionError):
-            yield kept
-            continue
-        if len(clauses) > MAX_CLAUSES:
+        clauses = _spread(part) if len(kept.variables) > 2 else None
+        if clauses is None:
             yield kept
         else:
             yield from (piece(joined("or", clause)) for clause in clauses)
@@ -194,7 +199,7 @@ def _remembered(term: Node) -> tuple[Piece, ...] | None:
     return found if len(found) <= _REMEMBERED_SIZE else None
 
 
-def cut(term: Node, size: int) -> "tuple[Piece, ...] | Iterator[Piece]":
-    """The pieces of a constraint of about `size` parts. A large one is cut lazily and not remembered."""
-    found = _remembered(term) if size <= _REMEMBERED_SIZE else None
+def cut(term: Node, parts: int) -> Iterable[Piece]:
+    """The pieces of a constraint of about that many parts. A large one is cut lazily and not remembered."""
+    found = _remembered(term) if parts <= _REMEMBERED_SIZE else None
     return _cut(term) if found is None else found

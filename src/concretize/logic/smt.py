@@ -12,6 +12,7 @@ from typing import Any
 from concretize.logic.terms import FALSE, TRUE, Node, Term, is_variable
 
 TIME_LIMIT = 10.0  # seconds for one verdict, or for one problem's solutions
+_HURRIED = 2.0  # seconds for the details, once a verdict is certain
 
 _NAMES = {"implies": "=>", "if": "ite", "==": "=", "!=": "distinct", "neg": "-", "/": "div", "%": "mod"}
 _COUNTS = {"atmost": "<=", "atleast": ">=", "exactly": "="}
@@ -24,6 +25,9 @@ class Undecided(Exception):
 class Clock:
     def __init__(self) -> None:
         self.end = time.monotonic() + TIME_LIMIT
+
+    def hurry(self) -> None:
+        self.end = min(self.end, time.monotonic() + _HURRIED)
 
     def left(self) -> float:
         """Seconds left. Raises `Undecided` when there are none."""

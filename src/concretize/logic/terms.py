@@ -30,13 +30,15 @@ def is_variable(term: Term) -> bool:
 
 def variables(term: Term) -> Iterator[Node]:
     """Every occurrence of a variable, from left to right."""
-    if isinstance(term, int):
-        return
-    if is_variable(term):
-        yield term
-        return
-    for argument in term[1:]:
-        yield from variables(argument)
+    waiting = [term]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, int):
+            continue
+        if part[0] in ("bool", "int"):
+            yield part
+        else:
+            waiting += part[:0:-1]
 
 
 def substituted(term: Term, replacements: Mapping[Node, Term]) -> Any:

@@ -265,7 +265,8 @@ class Evaluator:
         return operators.subscript(self.state, self.visit(node.value, scope), self.visit(node.slice, scope))
 
     def Slice(self, node: ast.Slice, scope: Scope) -> Any:
-        return slice(*(part and self.visit(part, scope) for part in (node.lower, node.upper, node.step)))
+        ends = [part and self.visit(part, scope) for part in (node.lower, node.upper, node.step)]
+        return slice(*self.state.weighed(ends))
 
     def Call(self, node: ast.Call, scope: Scope) -> Any:
         function, arguments = self.visit(node.func, scope), self.spread(node.args, scope)

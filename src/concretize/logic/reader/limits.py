@@ -1,7 +1,8 @@
 """What makes code unreadable, and the limits that keep reading quick and small."""
 
 MAX_REPLY = 4_000_000  # characters of a whole reply, reasoning included
-MAX_CODE = 200_000  # characters of code
+MAX_CODE = 100_000  # characters of code
+MAX_BRACES = 2_000  # Python 3.11 parses the fields of f-strings in quadratic time
 MAX_STEPS = 120_000  # syntax nodes visited, and items built or compared
 MAX_NESTING = 150  # expressions, blocks and calls inside one another
 MAX_DEPTH = 100  # operators inside one another in one constraint

@@ -6,17 +6,18 @@ interpreter, which also words every refusal.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from concretize.logic.reader import patterns
 from concretize.logic.reader.expressions import Scope
 from concretize.logic.reader.limits import MAX_CODE, MAX_STEPS, Unreadable
 from concretize.logic.reader.state import Function, Module, Program, Solver, State, Stated, program
 from concretize.logic.reader.statements import Interpreter
 from concretize.logic.reader.symbolic import FOUND, Expr
 from concretize.logic.reader.z3api import Z3
-from concretize.logic.terms import Node
+from concretize.logic.terms import Node, Term
 
 _FIRST_ADD = re.compile(r"^(\w{1,40})\.add\(", re.MULTILINE)
 # What could rebind a name, or keep a scope alive, and so make one line depend on another.
@@ -24,6 +25,8 @@ _ENTANGLING = re.compile(r";|:=|\blambda\b|\bdef\b|\bimport\b")
 _HEAD_STEPS, _LINE_STEPS, _TAIL_STEPS = 2000, 300, 2000
 _LINE_LENGTH, _PART_LENGTH = 400, 4000
 _EARLIER = Stated(("bool", ""), 1)
+
+_Added = tuple[tuple[Stated, ...], int]  # constraints, and the steps that they took
 
 
 def read_whole(code: str) -> Program:
@@ -38,6 +41,7 @@ class _Head:
     names: dict[str, Any]
     implicit: Any
     variables: dict[str, Node]
+    words: dict[str, tuple[str, Term | None]]
 
 
 def _is_fixed(value: object) -> bool:
@@ -60,10 +64,12 @@ def _head(text: str, solver: str) -> _Head | None:
         return None
     if reader.exited or state.checked or not all(map(_is_fixed, scope.names.values())):
         return None
-    return _Head(solver, scope.names, reader.implicit, state.variables)
+    return _Head(
+        solver, scope.names, reader.implicit, state.variables, patterns.vocabulary(scope.names, solver)
+    )
 
 
-def _follow(head: _Head, text: str, steps: int, *, last: bool) -> tuple[tuple[Stated, ...], int] | None:
+def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
     """What `text` adds to the head's solver and the steps it takes, or None if it does anything else."""
     state, solver = State(steps), Solver([_EARLIER])
     state.variables, state.solvers = head.variables.copy(), [solver]
@@ -80,15 +86,40 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> tuple[tuple[St
     return (tuple(stated[1:]), steps - state.left) if stated and stated[0] is _EARLIER else None
 
 
+@lru_cache(maxsize=10_000)
+def _plans(head: _Head, pattern: str) -> tuple[list[tuple[patterns.Plan, Stated]], int] | None:
+    code, names, blanks = patterns.marked(pattern)
+    read = _follow(replace(head, names=head.names | names), code, _LINE_STEPS, last=False)
+    try:
+        plans = read and ([(patterns.plan(stated.term, blanks), stated) for stated in read[0]], read[1])
+    except patterns.NoPattern:
+        return None
+    return None if blanks else plans
+
+
+def _by_pattern(head: _Head, line: str) -> _Added | None:
+    statement = line.partition("#")[0].rstrip(" ")
+    try:
+        pattern, fillers = patterns.pattern(statement, head.words)
+    except patterns.NoPattern:
+        return None
+    if not line.isprintable() or not (found := _plans(head, pattern)):
+        return None
+    added = [Stated(patterns.filled(plan, fillers), s.size, s.text and statement) for plan, s in found[0]]
+    return tuple(added), found[1]
+
+
 @lru_cache(maxsize=50_000)
-def _line(head: _Head, line: str) -> tuple[tuple[Stated, ...], int] | None:
-    if _ENTANGLING.search(line) or line.count(f"{head.solver}.") > 1:
+def _line(head: _Head, line: str) -> _Added | None:
+    if added := _by_pattern(head, line):
+        return added
+    if _ENTANGLING.search(line) or len(re.findall(rf"\b{head.solver}\b", line.partition("#")[0])) > 1:
         return None
     return _follow(head, line, _LINE_STEPS, last=False)
 
 
 @lru_cache(maxsize=256)
-def _tail(head: _Head, text: str) -> tuple[tuple[Stated, ...], int] | None:
+def _tail(head: _Head, text: str) -> _Added | None:
     if "import" in text or "assertions" in text:
         return None
     return _follow(head, text, _TAIL_STEPS, last=True)
@@ -121,4 +152,4 @@ def read_program(code: str) -> Program:
     if "\r" in code:
         code = code.replace("\r\n", "\n").replace("\r", "\n")
     code = code.removeprefix("\ufeff")
-    return (_read_by_line(code) if len(code) <= MAX_CODE // 4 else None) or read_whole(code)
+    return (_read_by_line(code) if len(code) <= MAX_CODE // 2 else None) or read_whole(code)

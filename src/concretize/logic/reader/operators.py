@@ -106,7 +106,7 @@ def text(state: State, value: Any, spec: str = "", conversion: str | None = None
 def _percent(state: State, pattern: str, values: Any) -> Any:
     string_length(len(pattern))
     fields = pattern.split("%")[1:]
-    if any(field.startswith("(") or re.match(r"[-+ #.\d]*(\d{3}|\*)", field[:20]) for field in fields):
+    if any(field.startswith("(") or re.match(r"[-+ #.\d]*(\d{3}|\*)", field) for field in fields):
         raise Unreadable("this % format is outside the subset; use an f-string")
     return checked(state, state.weighed(pattern) % state.weighed(values))
 
@@ -119,9 +119,6 @@ def str_format(pattern: str, state: State, *arguments: Any, **keywords: Any) -> 
         parts.append(literal)
         if field is None:
             continue
-        if field.isidentifier():
-            value = keywords[field]
-        else:
-            value = arguments[int(field) if field else next(unnamed)]
+        value = keywords[field] if field.isidentifier() else arguments[int(field or next(unnamed))]
         parts.append(text(state, value, spec or "", conversion))
     return checked(state, "".join(parts))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from concretize.logic.problem import Problem
 from concretize.logic.reader.limits import (
+    MAX_DEPTH,
     MAX_SIZE,
     MAX_STEPS,
     MAX_VARIABLES,
@@ -16,8 +17,7 @@ from concretize.logic.reader.limits import (
 from concretize.logic.reader.symbolic import Expr, kind_of
 from concretize.logic.terms import Node
 
-VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
-_COLLECTIONS = (list, tuple, set, dict, *VIEWS)
+_COLLECTIONS = (list, tuple, set, dict, type({}.keys()), type({}.values()), type({}.items()))
 
 
 class Stated(NamedTuple):
@@ -83,13 +83,14 @@ class Exit(Exception):
 class State(Budget):
     """Every operation on the code's values goes through here, so that all of them are paid for."""
 
-    __slots__ = ("checked", "solvers", "variables")
+    __slots__ = ("checked", "pushes", "solvers", "variables")
 
     def __init__(self, steps: int = MAX_STEPS) -> None:
         self.left = steps
         self.variables: dict[str, Node] = {}
         self.solvers: list[Solver] = []
         self.checked: list[Solver] = []
+        self.pushes: list[tuple[Solver, int]] = []
 
     def declare(self, sort: str, name: object) -> Expr:
         if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= 200:
@@ -113,19 +114,23 @@ class State(Budget):
 
     def weighed(self, value: Any) -> Any:
         """Pay for everything inside `value`, before Python hashes, compares or prints it."""
-        waiting = [value]
-        while waiting:
-            item = waiting.pop()
-            if isinstance(item, _COLLECTIONS):
-                self.spend(len(item))
-                waiting += [*item, *item.values()] if isinstance(item, dict) else item
-            elif isinstance(item, Expr):
-                self.spend(item.size)
-            elif isinstance(item, str):
-                self.spend(len(item) // 16)
-            elif not isinstance(item, int):
-                kind_of(item)
-        return value
+        level = [value]
+        for _ in range(MAX_DEPTH):
+            inner: list[Any] = []
+            for item in level:
+                if isinstance(item, _COLLECTIONS):
+                    self.spend(len(item))
+                    inner += [*item, *item.values()] if isinstance(item, dict) else item
+                elif isinstance(item, Expr):
+                    self.spend(item.size)
+                elif isinstance(item, str):
+                    self.spend(len(item) // 16)
+                elif not isinstance(item, int):
+                    kind_of(item)
+            if not inner:
+                return value
+            level = inner
+        raise PastLimit(f"lists are nested deeper than the limit of {MAX_DEPTH}")
 
     def call(self, function: object, *arguments: Any, **keywords: Any) -> Any:
         if not isinstance(function, Function):

@@ -8,12 +8,14 @@ import ast
 import re
 import threading
 import warnings
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from concretize.logic.reader import operators, z3api
 from concretize.logic.reader.expressions import SYMBOLS, Evaluator, Scope, outside
 from concretize.logic.reader.library import MODULES
-from concretize.logic.reader.limits import MAX_CODE, NotPython, PastLimit, Unreadable
+from concretize.logic.reader.limits import MAX_BRACES, MAX_CODE, NotPython, PastLimit, Unreadable
 from concretize.logic.reader.state import Exit, Solver
 from concretize.logic.reader.symbolic import FOUND, NeedsModel
 
@@ -27,6 +29,8 @@ _SUSPECT = re.compile("|".join(["import", "__", r"[^\x00-\x7f]", *sorted(_NEVER)
 def parse(code: str) -> ast.Module:
     if len(code) > MAX_CODE:
         raise PastLimit(f"the code is longer than the limit of {MAX_CODE:,} characters")
+    if code.count("{") > MAX_BRACES:
+        raise PastLimit(f"the code opens more than the limit of {MAX_BRACES:,} braces")
     try:
         with _PARSING:
             if not _MAY_WARN.search(code):
@@ -41,6 +45,12 @@ def parse(code: str) -> ast.Module:
         raise PastLimit("the code is nested too deeply to parse") from None
 
 
+def _imported(node: ast.Import | ast.ImportFrom) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    return ["." * node.level + (node.module or "")]
+
+
 def _screen(tree: ast.Module) -> bool:
     """Refuse what has no place in a template, even in a part that is skipped. True if Z3 is imported."""
     imports_z3, nodes = False, list(ast.walk(tree))
@@ -48,7 +58,7 @@ def _screen(tree: ast.Module) -> bool:
     never = _NEVER - own - {node.arg for node in nodes if isinstance(node, ast.arg)}
     for node in nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
-            for module in [a.name for a in node.names] if isinstance(node, ast.Import) else [node.module]:
+            for module in _imported(node):
                 if module not in MODULES:
                     raise Unreadable(
                         f"importing {module} is outside the subset that can be read", node.lineno
@@ -72,6 +82,8 @@ _BREAK, _CONTINUE = _Jump(), _Jump()
 
 
 class Interpreter(Evaluator):
+    exited = False
+
     def run(self, code: str, scope: Scope) -> None:
         """Z3's names are known from the start, as in the paper, unless the code imports Z3 its own way."""
         tree = parse(code)
@@ -87,11 +99,10 @@ class Interpreter(Evaluator):
             except NeedsModel:
                 self._skip(statement, scope)
             except Unreadable as error:
-                if isinstance(error, PastLimit) or not self.state.checked or self._adds(statement, scope):
+                in_constraint = self._adds(statement, scope) or ".add(" in lines[(error.line or 1) - 1]
+                if in_constraint or isinstance(error, PastLimit) or not self.state.checked:
                     raise
                 self._skip(statement, scope)
-
-    exited = False
 
     def _adds(self, statement: ast.stmt, scope: Scope) -> Solver | None:
         """The solver, if the statement is `solver.add(...)`."""
@@ -156,21 +167,28 @@ class Interpreter(Evaluator):
     def If(self, node: ast.If, scope: Scope) -> _Jump | None:
         return self.block(node.body if self.truth(self.visit(node.test, scope)) else node.orelse, scope)
 
-    def For(self, node: ast.For, scope: Scope) -> _Jump | None:
-        values = self.visit(node.iter, scope)
-        for item in values if isinstance(values, list | range) else self.state.items(values):
-            self.bind(node.target, item, scope)
-            jump = self.block(node.body, scope)
-            if jump and jump is not _CONTINUE:
-                return None if jump is _BREAK else jump
+    def _loop(self, node: ast.For | ast.While, rounds: Iterable[object], scope: Scope) -> _Jump | None:
+        pushes = len(self.state.pushes)
+        try:
+            for _ in rounds:
+                jump = self.block(node.body, scope)
+                if jump and jump is not _CONTINUE:
+                    return None if jump is _BREAK else jump
+        except NeedsModel:
+            # What a loop pushes before it asks the solver is a probe, which it would have popped.
+            self.state.spend(len(self.state.pushes) - pushes)
+            for solver, depth in self.state.pushes[pushes:]:
+                solver.marks_when_asked = min(solver.marks_when_asked, depth)
+            raise
         return self.block(node.orelse, scope)
 
+    def For(self, node: ast.For, scope: Scope) -> _Jump | None:
+        values = self.visit(node.iter, scope)
+        items = values if isinstance(values, list | range) else self.state.items(values)
+        return self._loop(node, map(partial(self.bind, node.target, scope=scope), items), scope)
+
     def While(self, node: ast.While, scope: Scope) -> _Jump | None:
-        while self.truth(self.visit(node.test, scope)):
-            jump = self.block(node.body, scope)
-            if jump and jump is not _CONTINUE:
-                return None if jump is _BREAK else jump
-        return self.block(node.orelse, scope)
+        return self._loop(node, iter(lambda: self.truth(self.visit(node.test, scope)), False), scope)
 
     def Try(self, node: ast.Try, scope: Scope) -> _Jump | None:
         """Handlers are never entered: code that raises is unreadable."""

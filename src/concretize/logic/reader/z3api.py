@@ -7,7 +7,7 @@ from typing import Any
 
 from concretize.logic.arithmetic import multiple
 from concretize.logic.reader.limits import Unreadable, number
-from concretize.logic.reader.state import VIEWS, Function, Module, Solver, State, Stated
+from concretize.logic.reader.state import Function, Module, Solver, State, Stated
 from concretize.logic.reader.symbolic import (
     FOUND,
     Expr,
@@ -25,7 +25,7 @@ from concretize.logic.terms import is_variable
 
 def _spread(state: State, arguments: tuple[Any, ...]) -> list[Any]:
     """Z3 takes either several arguments or one collection of them."""
-    if len(arguments) == 1 and isinstance(arguments[0], (list, tuple, set, *VIEWS)):
+    if len(arguments) == 1 and isinstance(arguments[0], list | tuple | set):
         return state.items(arguments[0])
     return list(arguments)
 
@@ -95,6 +95,12 @@ def _abs(_: State, value: object) -> Expr:
     return build("abs", False, (integer(value),))
 
 
+def _simplify(_: State, value: object) -> Expr:
+    if not isinstance(value, Expr):
+        raise Unreadable(f"simplify needs a Z3 expression, not {kind_of(value)}")
+    return value
+
+
 def _count(op: str, state: State, *arguments: Any) -> Expr:
     *values, bound = _spread(state, arguments)
     if not any(isinstance(value, Expr) for value in values) or _whole(bound) < 0:
@@ -131,7 +137,8 @@ def add(solver: Solver, state: State, *arguments: Any) -> None:
     solver.stated += [Stated(value.term, value.size) for value in values]
 
 
-def _push(solver: Solver, _: State) -> None:
+def _push(solver: Solver, state: State) -> None:
+    state.pushes.append((solver, len(solver.marks)))
     solver.marks.append(len(solver.stated))
 
 
@@ -215,6 +222,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "PbGe": partial(_weighted, "atleast", ">="),
     "PbEq": partial(_weighted, "exactly", "=="),
     "Exists": _exists,
+    "simplify": _simplify,
     **dict.fromkeys(("Solver", "SimpleSolver", "Optimize"), _solver),
     "SolverFor": lambda state, logic: _solver(state),
     "solve": _solve,
