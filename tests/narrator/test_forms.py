@@ -117,3 +117,10 @@ def test_a_deck_does_not_soon_repeat_itself():
 )
 def test_numbers(n, words):
     assert number(n) == words
+
+
+def test_a_negation_can_go_in_front_of_a_clause_only_where_its_reach_is_plain():
+    for _, form in (param.values for param in each(*MEANINGS)):
+        for slot in form.closed:
+            for rest in form.text.split(f"{{{slot}}}")[1:]:
+                assert rest.startswith((".", ";", ":", ", then ")), form.text

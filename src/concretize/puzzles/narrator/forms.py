@@ -32,6 +32,12 @@ class Form:
         return _STRAY_COMMA.sub("", self.text.format_map(values))
 
 
+def _form(text: str, denial: bool) -> Form:
+    slots = _SLOT.findall(text)
+    closed = tuple(slot for slot in _CLOSED.findall(text) if slots.count(slot) == 1)
+    return Form(text, denial, frozenset(slots), closed)
+
+
 @cache
 def forms(half: Half | None) -> dict[str, tuple[Form, ...]]:
     """Forms by kind, such as `pair` or `pair.conditionals`. With no half, those of both."""
@@ -42,10 +48,7 @@ def forms(half: Half | None) -> dict[str, tuple[Form, ...]]:
     for table, groups in read_toml(DATA / "forms" / f"{half}.toml").items():
         for group, texts in groups.items():
             kind = table if group in ("plain", "denials") else f"{table}.{group}"
-            found[kind] = found.get(kind, ()) + tuple(
-                Form(text, group == "denials", frozenset(_SLOT.findall(text)), tuple(_CLOSED.findall(text)))
-                for text in texts
-            )
+            found[kind] = found.get(kind, ()) + tuple(_form(text, group == "denials") for text in texts)
     return found
 
 

@@ -85,12 +85,13 @@ def linear(term: Term) -> Sum:
 
 
 def comparison(op: str, left: Term, right: Term) -> Comparison:
-    """With the variables on the left, and at least one of them added, if there are any."""
+    """With the variables on the left, turned round where that spares the reader a negative number."""
     a, b = linear(left), linear(right)
     if all(len(side.terms) == 1 and side.terms[0][0] > 0 and not side.constant for side in (a, b)):
         return Comparison(a, op, b)
     moved = a + b.scaled(-1)
-    if all(k < 0 for k, _ in moved.terms):
+    subtracted = [k < 0 for k, _ in moved.terms]
+    if all(subtracted) or (any(subtracted) and moved.constant > 0):
         moved, op = moved.scaled(-1), _MIRRORED[op]
     return Comparison(Sum(moved.terms), op, Sum((), -moved.constant))
 

@@ -129,10 +129,9 @@ def _linear_slots(compared: Comparison, voice: Voice) -> dict[str, str]:
     if tally := voice.tally(total):
         slots["tally"] = tally
     (k, added), (j, taken), *more = sorted(total.terms, key=lambda pair: pair[0] < 0)
-    if not more and j < 0 and compared.op == "==" and bound:
-        sides = [voice.sum(Sum(((k, added),))), voice.sum(Sum(((-j, taken),)))]
-        slots["larger"], slots["smaller"] = sides if bound > 0 else reversed(sides)
-        slots["margin"] = f"exactly {number(abs(bound))}"
+    if not more and j < 0 and compared.op == "==" and bound > 0:
+        slots["larger"], slots["smaller"] = voice.sum(Sum(((k, added),))), voice.sum(Sum(((-j, taken),)))
+        slots["margin"] = slots["amount"]
     return slots
 
 
