@@ -1,9 +1,10 @@
 """The entry point: gathers the commands, and turns errors into one line and an exit status."""
 
 import errno
+import functools
 import importlib
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -30,9 +31,7 @@ _COMMANDS = [
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+_INTERRUPTED = 130
 
 
 def _print_version(asked: bool) -> None:
@@ -41,7 +40,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -53,7 +51,7 @@ def _root(
     """
 
 
-def _register(name: str) -> None:
+def _register(app: typer.Typer, name: str) -> None:
     module = importlib.import_module(f"concretize.cli.{name}")
     if hasattr(module, "command"):
         app.command(name)(flattened(module.command))
@@ -64,8 +62,12 @@ def _register(name: str) -> None:
     app.add_typer(group, name=name)
 
 
-for _name in _COMMANDS:
-    _register(_name)
+@functools.cache
+def command_line() -> Any:
+    app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    for name in _COMMANDS:
+        _register(app, name)
+    return typer.main.get_command(app)
 
 
 def _stop(message: str, status: int) -> NoReturn:
@@ -75,7 +77,13 @@ def _stop(message: str, status: int) -> NoReturn:
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="concretize")
+        status = command_line().main(arguments, prog_name="concretize", standalone_mode=False)
+    except typer.TyperException as error:
+        message = error.format_message()
+        if message.startswith("Usage:"):  # no command was named
+            print(message, file=sys.stderr)
+            sys.exit(2)
+        _stop(f"error: {message.rstrip('.')}; see --help", 2)
     except Unfinished as error:
         _stop(f"unfinished: {error}", error.exit_status)
     except ConcretizeError as error:
@@ -85,3 +93,6 @@ def main(arguments: list[str] | None = None) -> None:
         out_of_room = error.errno in _OUT_OF_ROOM
         fix = "free some space and run the same command again" if out_of_room else "check the path and rights"
         _stop(f"error: {place}{error.strerror or error}; {fix}", 3 if out_of_room else 2)
+    if status == _INTERRUPTED:
+        _stop("unfinished: interrupted; the same command continues", Unfinished.exit_status)
+    sys.exit(status or 0)
