@@ -6,8 +6,10 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from concretize import InputError
+from concretize import InputError, ModelError
+from concretize.analysis.framing import closing, frame
 from concretize.analysis.influence import attribute, check_differentiable, context_length
+from concretize.models.local.loading import load
 
 SHAPE = {
     "vocab_size": 97,
@@ -147,4 +149,19 @@ def test_context_length():
     ]:
         assert (
             context_length(SimpleNamespace(config=AutoConfig.for_model(architecture, **settings))) == expected
+        )
+
+
+def test_a_real_model_agrees_with_captum_and_finite_differences():
+    try:
+        model, tokenizer = load("HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32", device_map="cpu")
+    except ModelError:
+        pytest.skip("SmolLM2-135M-Instruct cannot be downloaded")
+    framed = frame(tokenizer, "p is True, and Not(And(p, q)). What is q?", "q: False", closing(tokenizer))
+    prompt, answer = framed.prompt_ids, framed.answer_ids
+    found = attribute(model.requires_grad_(False), prompt, answer, chunk=16)
+    assert found.influence == pytest.approx(by_captum(model, prompt, answer), abs=1e-4)
+    for i in sorted(range(len(prompt)), key=lambda i: -abs(found.influence[i]))[:4]:
+        assert found.influence[i] * found.scale == pytest.approx(
+            slope(model, prompt, answer, i, 0.01), rel=0.01
         )

@@ -22,7 +22,7 @@ from concretize.core.files import read_json
 from concretize.models.local import weights
 
 _MATRIX = re.compile(r"(?:^|\.)(?:embed_tokens|wte|word_embeddings|tok_embeddings|embed_in|shared)\.weight$")
-_POOLINGS = {"cls": "cls_token", "mean": "mean_tokens", "lasttoken": "lasttoken"}
+_POOLINGS = {"cls_token": "cls", "mean_tokens": "mean", "lasttoken": "lasttoken"}
 _BATCH = 32
 
 
@@ -63,9 +63,14 @@ def _pooling(source: str) -> str:
         kind = module["type"].rpartition(".")[2]
         if kind == "Pooling":
             settings = _settings(source, (Path(module["path"]) / "config.json").as_posix())
-            modes = [name for name, flag in _POOLINGS.items() if settings.get(f"pooling_mode_{flag}")]
+            flags = [
+                key.removeprefix("pooling_mode_")
+                for key, on in settings.items()
+                if on is True and key.startswith("pooling_mode_")
+            ]
+            modes = [_POOLINGS.get(flag, flag) for flag in flags]
             kind = pooling = str(settings.get("pooling_mode") or "+".join(modes))
-        if kind not in ("Transformer", "Normalize", *_POOLINGS):
+        if kind not in ("Transformer", "Normalize", *_POOLINGS.values()):
             raise InputError(f"{source}: has a step that is not supported ({kind}); choose another model")
     return pooling
 

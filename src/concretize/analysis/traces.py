@@ -54,7 +54,7 @@ def read_traces(run: Path) -> Iterator[Trace]:
 
 
 def _shares(labels: Sequence[str], influence: Sequence[float], names: Iterable[str]) -> dict[str, float]:
-    """Among the tokens labelled with one of `names`: each label's share of influence and of tokens."""
+    """Among the tokens labelled with `names`: each label's share of influence and of tokens, and the ratio."""
     sizes: dict[str, list[float]] = {name: [] for name in names}
     for label, value in zip(labels, influence, strict=True):
         if label in sizes:
@@ -63,7 +63,9 @@ def _shares(labels: Sequence[str], influence: Sequence[float], names: Iterable[s
     found = {}
     for name, values in sizes.items() if weight else []:
         share, part = math.fsum(values) / weight, len(values) / count
-        found |= {f"{name} influence": share, f"{name} tokens": part, f"{name} excess": share - part}
+        found |= {f"{name} influence": share, f"{name} tokens": part}
+        if part:
+            found[f"{name} ratio"] = share / part
     return found
 
 

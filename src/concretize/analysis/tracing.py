@@ -1,6 +1,7 @@
 """Runs `explain` for one model. Each prompt's numbers are journalled at once, so a stopped run goes on."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from concretize.core.seeds import digest
 from concretize.models.calls import Call, Reply, well_formed
 from concretize.models.journal import Journal
 from concretize.models.local import loading, weights
+from concretize.models.progress import LOG_EVERY, say
 from concretize.models.settings import Model
 from concretize.puzzles.replies import answer_text, code_text
 
@@ -39,6 +41,17 @@ class Job:
         return f"the {self.method} prompt of {self.pair.id!r}"
 
 
+def _with_progress(jobs: Sequence[Job], name: str) -> Iterator[Job]:
+    """A bar on a terminal, and a line now and then in a log."""
+    console, said = Console(stderr=True), time.monotonic()
+    live = console.is_interactive or console.is_jupyter
+    for done, job in enumerate(track(jobs, "Prompts", console=console, transient=True) if live else jobs):
+        if not live and time.monotonic() - said > LOG_EVERY:
+            say(f"{done:,}/{len(jobs):,} prompts done for {name}")
+            said = time.monotonic()
+        yield job
+
+
 class Tracer:
     """The weights are loaded only when a prompt is not in the journal, and are let go afterwards."""
 
@@ -47,13 +60,13 @@ class Tracer:
         self.weights = weights.fingerprint(model.name.removeprefix("hf/"), model.revision)
         self._journal, self._dtype, self._device_map = journal, dtype, device_map
 
-    def missing(self, jobs: Sequence[Job]) -> list[Job]:
+    def _missing(self, jobs: Sequence[Job]) -> list[Job]:
         """One job for each prompt that is still to do. The tellings of a template share their code's."""
         calls = {call.key: job for job in jobs if self._journal.find(call := self._call(job)) is None}
         return list(calls.values())
 
     def run(self, jobs: Sequence[Job]) -> None:
-        if not (todo := self.missing(jobs)):
+        if not (todo := self._missing(jobs)):
             return
         model, tokenizer = loading.load(
             self.name, dtype=self._dtype, device_map=self._device_map, revision=self.revision
@@ -62,10 +75,7 @@ class Tracer:
         closed_by, context = closing(tokenizer), context_length(model)
         for job in todo:  # a prompt that cannot be explained is found before hours go into the others
             self._check(job, self._framed(job, tokenizer, closed_by), context)
-        console = Console(stderr=True)
-        for job in track(
-            todo, "Prompts", console=console, transient=True, disable=not console.is_interactive
-        ):
+        for job in _with_progress(todo, self.name):
             self._add(job, model, self._framed(job, tokenizer, closed_by))
 
     def traces(self, jobs: Sequence[Job]) -> Iterator[Trace]:

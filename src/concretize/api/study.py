@@ -22,7 +22,7 @@ from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
 from concretize.pipeline.pairs import read_pairs
 from concretize.report.page import Part, write_page
-from concretize.report.study import audit_part, harder_part
+from concretize.report.study import RATED_TABLES, audit_part, harder_part
 from concretize.report.study_forms import write_forms, write_third_form
 from concretize.report.text import printable
 
@@ -73,40 +73,44 @@ def make_study(
 
 
 def answer_study(
-    study: PathLike, model: str | Model, *, group: str = "models", limits: Limits | None = None
-) -> Path:
-    """Have a model answer a whole study, and return its file, which is marked as model-labelled.
+    study: PathLike,
+    models: str | Model | Sequence[str | Model],
+    *,
+    group: str = "models",
+    limits: Limits | None = None,
+) -> list[Path]:
+    """Have models answer a whole study, and return their files, which are marked as model-labelled.
 
     Args:
-        study: The study's folder. The file goes in its `answers` folder. Calling again continues it.
-        model: A name or a `Model`. The temperature is 0 unless the `Model` sets it.
-        group: The group that the model is scored in, such as `reasoning`.
+        study: The study's folder. The files go in its `answers` folder. Calling again continues them.
+        models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
+        group: The group that the models are scored in, such as `reasoning`.
         limits: Concurrency, retries and budgets.
 
     Raises:
         InputError: For bad input.
-        ModelError: When no call to the model can succeed.
-        Unfinished: When calls are left. Its `result` is the file so far, if there is one.
+        ModelError: When no call to a model can succeed.
+        Unfinished: When calls are left. Its `result` is the files so far.
     """
-    folder, rater = Path(study), as_model(model, temperature=0)
+    folder = Path(study)
+    raters = [
+        as_model(one, temperature=0) for one in ([models] if isinstance(models, str | Model) else models)
+    ]
     questions, caller = read_study(folder), Caller(folder / JOURNAL, limits)
-    caller.check(rater)
+    if not raters:
+        raise InputError("there is no model to ask; pass --model")
     if not 0 < len(group.strip()) <= 200:
         raise InputError("--group: give a name of 1 to 200 characters")
+    caller.check(*raters)
 
-    async def work() -> Sheet:
+    async def work() -> list[Sheet]:
         async with caller:
-            return await fill_in(questions, rater, group, caller, caller.limits.concurrency)
+            return [await fill_in(questions, rater, group, caller) for rater in raters]
 
     with locked(folder / LOCK, folder):
-        sheet = run_blocking(work())
-        if not sheet.answers:
-            caller.finish()
-        name = re.sub(r"[^\w.]+", "-", sheet.rater.partition("@")[0])[-60:].strip("-.")
-        path = folder / ANSWERS / f"{name}-{digest(sheet.rater)[:6]}.json"
-        write_json(path, sheet.row())
-    caller.finish(path)
-    return path
+        paths = [_saved(folder, sheet) for sheet in run_blocking(work()) if sheet.answers]
+    caller.finish(paths)
+    return paths
 
 
 def score_study(
@@ -153,6 +157,13 @@ def _gathered(
     return ", ".join(map(str, files)), list(found.values())
 
 
+def _saved(folder: Path, sheet: Sheet) -> Path:
+    name = re.sub(r"[^\w.]+", "-", sheet.rater.partition("@")[0])[-60:].strip("-.")
+    path = folder / ANSWERS / f"{name}-{digest(sheet.rater)[:6]}.json"
+    write_json(path, sheet.row())
+    return path
+
+
 def _audited(folder: Path, study: Study, sheets: Sequence[Sheet], third: str | None) -> Part:
     panel = audit.panel(sheets, third)
     criteria = audit.criteria(study, panel)
@@ -163,9 +174,9 @@ def _audited(folder: Path, study: Study, sheets: Sequence[Sheet], third: str | N
 
 
 def _written(folder: Path, part: Part) -> Report:
-    for stale in ("ratings", "validity", "agreement"):
-        for path in (folder / f"{stale}.{kind}" for kind in ("csv", "md", "tex")):
-            path.unlink(missing_ok=True)
+    for table in RATED_TABLES:  # an earlier scoring may have had more raters
+        for extension in ("csv", "md", "tex"):
+            (folder / f"audit-{table}.{extension}").unlink(missing_ok=True)
     for name, text in part.files.items():
         write_text(folder / name, text)
     write_json(folder / SUMMARY, part.summary)

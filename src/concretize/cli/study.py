@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from concretize.cli.calling import Calling
 from concretize.cli.printing import reported
-from concretize.core.errors import InputError
 
 _Pairs = Annotated[list[Path], Argument(metavar="PAIRS...", help="Files made by build.")]
 _Output = Annotated[Path, Option("-o", "--output", help="The study's folder.")]
@@ -54,10 +53,8 @@ def answer(
     """Have models answer a study. Their answers are marked model-labelled."""
     from concretize.api.study import answer_study
 
-    if not (models := calling.models("model", model)):
-        raise InputError("there is no model to ask; pass --model")
-    for one in models:
-        print(f"Model-labelled answers: {answer_study(study, one, group=group, limits=calling.limits())}")
+    paths = answer_study(study, calling.models("model", model), group=group, limits=calling.limits())
+    print("Model-labelled answers:", *paths, sep="\n  ")
 
 
 def score(

@@ -36,7 +36,7 @@ def _heat(trace: Trace) -> list[dict[str, Any]]:
     return [
         {
             "text": printable(text),
-            "sign": "up" if value >= 0 else "down",
+            "class": ("up" if value >= 0 else "down") + (" break" if text.startswith("\n") else ""),
             "strength": round(70 * min(abs(value) / full, 1)),
             "title": f"{100 * value:+.2f}%, {region}"
             + (f", perplexity {perplexity:.3g}" if perplexity else ""),
@@ -47,14 +47,22 @@ def _heat(trace: Trace) -> list[dict[str, Any]]:
     ]
 
 
+def _top(trace: Trace, title: str, *, instructions: bool) -> dict[str, Any]:
+    top, kinds = figures.top_tokens(trace, instructions=instructions), trace.kinds()
+    picture = figures.top_picture(trace, top, title if instructions else f"{title}, without instructions")
+    return {"picture": picture, "content": sum(kinds[i] == "content" for i in top)}
+
+
 def _panel(group: Group, trace: Trace, beside: Sequence[Trace]) -> dict[str, Any]:
-    title, kinds = f"{trace.id}, {group.prompt}, {group.model}", trace.kinds()
+    title = f"{trace.id}, {group.prompt}, {group.model}"
     return {
         "group": group,
         "trace": trace,
         "heat": _heat(trace),
-        "top": figures.top_picture(trace, title),
-        "top_content": sum(kinds[i] == "content" for i in figures.top_tokens(trace)),
+        "tops": {
+            "all": _top(trace, title, instructions=True),
+            "problem": _top(trace, title, instructions=False),
+        },
         "along": figures.along_picture(trace, title, beside),
     }
 
@@ -67,16 +75,16 @@ def _example(traces: dict[Group, Trace], groups: Sequence[Group]) -> dict[str, l
     return rows
 
 
-def _headline(numbers: Numbers, asked: str) -> str:
-    sentences = []
-    for group in (group for group in numbers.groups if group.model == asked):
-        found = shares(numbers, group, REGIONS)
-        name = "story" if group.whole else "constraints"
-        sentences.append(
-            f"{percent(found[name]['influence'].value)}% of the influence on the {name} for "
-            f"{percent(found[name]['tokens'].value)}% of the tokens ({group.prompt})"
-        )
-    return f"{asked} puts {'; '.join(sentences)}." if sentences else "No prompt has been explained yet."
+def _headline(numbers: Numbers) -> str:
+    if not numbers.groups:
+        return "No prompt has been explained yet."
+    name = "story" if any(group.whole for group in numbers.groups) else "constraints"
+    found = [
+        f"{percent(one['influence'].value)}% for {percent(one['tokens'].value)}% of the tokens ({group.prompt})"
+        for group in numbers.groups
+        if group.model == numbers.models[0] and (one := shares(numbers, group, REGIONS).get(name))
+    ]
+    return f"Influence on the {name} in {numbers.models[0]}: {'; '.join(found)}." if found else ""
 
 
 def part(runs: list[Path]) -> Part:
@@ -92,7 +100,7 @@ def part(runs: list[Path]) -> Part:
     warnings = (
         [{"code": "unfinished", "text": f"{counted(pending, 'prompt')} still to do."}] if pending else []
     )
-    found, headline = tables(numbers), _headline(numbers, next(iter(numbers.models), ""))
+    found, headline = tables(numbers), _headline(numbers)
     overview = figures.shares_picture(numbers) if numbers.groups else None
     examples = {id: _example(traces, numbers.groups) for id, traces in shown.items()}
     html = render(

@@ -24,12 +24,13 @@ def visible(token: str) -> str:
     return shortened(text.strip() or "\u2423" * len(text) or "(byte)", 16)
 
 
-def top_tokens(trace: Trace) -> list[int]:
-    return sorted(range(len(trace.influence)), key=lambda i: -abs(trace.influence[i]))[:TOP]
+def top_tokens(trace: Trace, *, instructions: bool) -> list[int]:
+    places = [i for i, region in enumerate(trace.regions) if instructions or region != "instructions"]
+    return sorted(places, key=lambda i: -abs(trace.influence[i]))[:TOP]
 
 
-def top_picture(trace: Trace, title: str) -> Picture:
-    top, kinds = top_tokens(trace), trace.kinds()
+def top_picture(trace: Trace, top: Sequence[int], title: str) -> Picture:
+    kinds = trace.kinds()
 
     def paint(figure: Any) -> None:
         axes = figure.subplots()

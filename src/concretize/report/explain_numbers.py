@@ -15,10 +15,10 @@ from concretize.analysis.traces import SEAM_REACH, Trace, measures
 from concretize.analysis.words import CLASSES
 from concretize.core.records import METHODS
 from concretize.report.tables import Cell, Table
-from concretize.report.text import NOTHING, estimate, percent, points
+from concretize.report.text import NOTHING, estimate, percent
 from concretize.stats.intervals import Interval, mean
 
-_COMPARED = {"constraints": "On constraints, points", "content": "On content words, points"}
+_COMPARED = {"constraints": "On constraints", "content": "On content words"}
 _WORDS = {"content": "content words", "function": "function words"}
 
 
@@ -92,32 +92,32 @@ def _exp(found: Interval) -> Interval:
     return Interval(value, low, high, found.n)
 
 
-def _share(found: Interval) -> Interval:
-    """With its limits held to what a share can be."""
-    return Interval(found.value, max(found.low, 0), min(found.high, 1), found.n)
+def _held(found: Interval, most: float) -> Interval:
+    """With its limits held to what the measure can be."""
+    return Interval(found.value, max(found.low, 0), min(found.high, most), found.n)
 
 
-def _spelt(found: Interval | None, *, signed: bool = False) -> str:
+def _percent(found: Interval) -> str:
     """One template gives no interval."""
-    if found is None or found.n > 1:
-        return estimate(found, signed=signed)
-    return (points if signed else percent)(found.value)
+    return estimate(found) if found.n > 1 else percent(found.value)
 
 
-def _plain(found: Interval) -> str:
+def _plain(found: Interval | None, sign: str = "") -> str:
+    if found is None:
+        return NOTHING
     value, low, high = (
-        f"{x:,.2f}" if x < 10 else f"{x:,.1f}" if x < 1e9 else f"{x:.1e}"
+        format(x, sign + (".2f" if abs(x) < 10 else ",.1f" if abs(x) < 1e9 else ".1e"))
         for x in (found.value, found.low, found.high)
     )
     return f"{value} [{low}, {high}]" if found.n > 1 else value
 
 
 def shares(numbers: Numbers, group: Group, names: tuple[str, ...]) -> dict[str, dict[str, Interval]]:
-    """For each name that the group has: `influence`, `tokens`, and the `excess` of one over the other."""
+    """For each name that the group has: its share of `influence` and of `tokens`, and their `ratio`."""
     return {
         name: {
-            side: found if side == "excess" else _share(found)
-            for side in ("influence", "tokens", "excess")
+            side: _held(found, math.inf if side == "ratio" else 1)
+            for side in ("influence", "tokens", "ratio")
             if (found := numbers.mean(group, f"{name} {side}"))
         }
         for name in names
@@ -133,7 +133,7 @@ def _seams(numbers: Numbers, group: Group) -> dict[str, Interval]:
 
 def _changes(numbers: Numbers) -> Iterator[tuple[Group, Group, dict[str, Interval]]]:
     for before, after in numbers.contrasts():
-        found = {name: numbers.change(before, after, f"{name} excess") for name in _COMPARED}
+        found = {name: numbers.change(before, after, f"{name} ratio") for name in _COMPARED}
         if known := {name: change for name, change in found.items() if change}:
             yield before, after, known
 
@@ -145,14 +145,14 @@ def _shares_table(numbers: Numbers, names: tuple[str, ...], heading: str, captio
             group.prompt,
             _WORDS.get(name, name),
             found["influence"].n,
-            _spelt(found["influence"]),
-            _spelt(found["tokens"]),
-            _spelt(found["excess"], signed=True),
+            _percent(found["influence"]),
+            _percent(found["tokens"]),
+            _plain(found.get("ratio")),
         ]
         for group in numbers.groups
         for name, found in shares(numbers, group, names).items()
     ]
-    columns = ["Model", "Prompt", heading, "Templates", "Influence, %", "Tokens, %", "Excess, points"]
+    columns = ["Model", "Prompt", heading, "Templates", "Influence, %", "Tokens, %", "Ratio"]
     return Table(columns, rows, labels=3, caption=caption)
 
 
@@ -180,8 +180,8 @@ def _changes_table(numbers: Numbers) -> Table:
             else (before.prompt, after.model, before.model)
         )
         templates = max(change.n for change in found.values())
-        rows.append([*what, templates, *(_spelt(found.get(name), signed=True) for name in _COMPARED)])
-    caption = "Differences in excess influence, over the templates that both sides have."
+        rows.append([*what, templates, *(_plain(found.get(name), "+") for name in _COMPARED)])
+    caption = "Differences in the ratio of influence to tokens, over the templates that both sides have."
     return Table(
         ["For", "This", "Minus this", "Templates", *_COMPARED.values()], rows, labels=3, caption=caption
     )
@@ -193,7 +193,7 @@ def tables(numbers: Numbers) -> dict[str, Table]:
             numbers,
             REGIONS,
             "Region",
-            "Each region's share of absolute influence, against its share of tokens.",
+            "Each region's share of absolute influence, against its share of tokens. A ratio of 1 is an even share.",
         ),
         "influence-by-word": _shares_table(
             numbers, CLASSES, "Word class", "The same by word class, within the problem's own text."

@@ -12,6 +12,7 @@ from concretize.report.tables import Cell, Table
 from concretize.report.text import counted, estimate, listed, percent, shortened
 from concretize.stats.intervals import Interval
 
+RATED_TABLES = ("ratings", "validity", "agreement")
 _CRITERIA = {"grammar": "Grammar", "clarity": "Clarity", "cues": "Spurious cues", "overall": "Overall"}
 
 
@@ -20,9 +21,13 @@ def _row(interval: Interval | None) -> dict[str, Any] | None:
 
 
 def _part(title: str, tables: dict[str, Table], summary: dict[str, Any], **page: Any) -> Part:
-    files = {name: text for stem, table in tables.items() for name, text in table.files(stem).items()}
+    files = {
+        name: text
+        for stem, table in tables.items()
+        for name, text in table.files(f"{summary['study']}-{stem}").items()
+    }
     if page["picture"]:
-        files["accuracy.svg"] = page["picture"].svg
+        files["harder-groups.svg"] = page["picture"].svg
     terminal = "\n\n".join([page["headline"], *(table.terminal() for table in tables.values())])
     return Part(title, render("study.html", tables=tables, **page), summary, files, terminal)
 
@@ -136,7 +141,7 @@ def _agreement_table(found: Sequence[audit.Criterion], heading: str) -> Table:
     return Table([heading, "Rated by both", "Agreed, %", "Cohen's kappa"], rows, caption=caption)
 
 
-def cues_table(study: Study) -> Table:
+def _cues_table(study: Study) -> Table:
     rows: list[list[Cell]] = [
         [
             row["set"],
@@ -158,7 +163,10 @@ def cues_table(study: Study) -> Table:
         "By chance, %",
         "A cue",
     ]
-    caption = "Guessing without reasoning, on every pair. A guess is a cue when its interval leaves out 50%."
+    caption = (
+        "Guessing without reasoning, on every pair. A guess is a cue when its interval leaves out 50%. "
+        "The intervals hold together at 95%."
+    )
     return Table(columns, rows, labels=2, caption=caption)
 
 
@@ -189,7 +197,7 @@ def audit_part(study: Study, panel: audit.Panel, found: Sequence[audit.Criterion
     if len(panel.raters) == 2:
         tables["agreement"] = _agreement_table(found, heading)
     if study.cues:
-        tables["cues"] = cues_table(study)
+        tables["cues"] = _cues_table(study)
     puzzles = {question.id: study.puzzles[question.shown[0]] for question in study.questions}
     summary = {
         "study": study.kind,

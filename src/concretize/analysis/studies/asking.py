@@ -32,11 +32,14 @@ ASKS = {
     "overall": "Is the puzzle fit to test whether a model can follow this logic as a story?",
 }
 _LABELS = {"harder": "harder(?: puzzle)?|final answer|answer", "cues": "(?:spurious )?cues"}
+# In "Answer: A reader would ..." the A is an article.
+_NO_ARTICLE = r"(?!(?<=\bA) (?!(?:is|was|because|since)\b)[a-z])"
 _ORNAMENT = r"[\s*_`\"'\[({$]{0,12}"
 
 
 def task(study: Study) -> str:
-    return TASKS[study.kind].replace("{solver}", study.solver or "")
+    """The solver is named without its server's address, since the text goes to other people."""
+    return TASKS[study.kind].replace("{solver}", (study.solver or "").partition("@")[0])
 
 
 def _told(title: str, puzzle: Puzzle) -> str:
@@ -68,11 +71,9 @@ def read_ratings(kind: Kind, reply: str, finish_reason: str | None) -> dict[str,
         text = f"Harder: {text}"
     ratings = {}
     for name, choices in FIELDS[kind].items():
-        # In "Answer: A reader would ..." the A is an article.
-        end = r"(?! (?!(?:is|was|because|since)\b)[a-z])" if kind == "harder" else ""
         found = re.findall(
             rf"(?i)\b(?:{_LABELS.get(name, name)})[*_\"' ]{{0,6}}[:\uff1a]{_ORNAMENT}"
-            rf"(?:\\boxed\{{)?<?(?:puzzle )?({'|'.join(choices)}|not valid)(?![^\W_])(?!\s?/| or ){end}",
+            rf"(?:\\boxed\{{)?<?(?:puzzle )?({'|'.join(choices)}|not valid)(?![^\W_])(?!\s?/| or ){_NO_ARTICLE}",
             text,
         )
         spelt = {choice.casefold(): choice for choice in choices} | {"not valid": "invalid"}
@@ -88,7 +89,7 @@ def _calls(study: Study) -> Iterator[tuple[Question, bool]]:
             yield question, True
 
 
-async def fill_in(study: Study, model: Model, group: str, caller: Caller, width: int) -> Sheet:
+async def fill_in(study: Study, model: Model, group: str, caller: Caller) -> Sheet:
     """The model's answers. A call that failed or was not made leaves none, and the caller counts it."""
 
     async def ask(call: tuple[Question, bool]) -> Answer | None:
@@ -102,11 +103,11 @@ async def fill_in(study: Study, model: Model, group: str, caller: Caller, width:
 
     calls = list(_calls(study))
     caller.expect(len(calls))
-    answers = [answer async for answer in in_order(calls, ask, width) if answer]
-    name = caller.use(model).name
+    answers = [answer async for answer in in_order(calls, ask, caller.limits.concurrency) if answer]
+    variant = ", ".join(filter(None, [model.revision, model.reasoning_effort]))
     return Sheet(
         study=study.id,
-        rater=f"{name} at {model.revision}" if model.revision else name,
+        rater=f"{caller.use(model).name} [{variant}]" if variant else caller.use(model).name,
         group=group,
         model_labelled=True,
         both_orders=study.kind == "harder",

@@ -84,10 +84,10 @@ def _scores(pair: Pair, leaning: Leaning) -> list[float]:
     return [float((leaning[name] > 0) == value) if leaning[name] else 0.5 for name, value in booleans.items()]
 
 
-def _row(pairs: Sequence[Pair], guess: Callable[[Pair], Leaning]) -> dict[str, Any] | None:
+def _row(pairs: Sequence[Pair], guess: Callable[[Pair], Leaning], confidence: float) -> dict[str, Any] | None:
     scored = [(pair.code, scores) for pair in pairs if (scores := _scores(pair, guess(pair)))]
     templates = grouped(scored, lambda one: one[0]).values()
-    right = proportion([score for _, scores in told for score in scores] for told in templates)
+    right = proportion(([score for _, scores in told for score in scores] for told in templates), confidence)
     if right is None:
         return None
     return {
@@ -99,10 +99,15 @@ def _row(pairs: Sequence[Pair], guess: Callable[[Pair], Leaning]) -> dict[str, A
 
 
 def guessability(pairs: Sequence[Pair]) -> list[dict[str, Any]]:
-    """A row for each set and guess. A set with no Boolean variable has none."""
+    """A row for each set and guess. A set with no Boolean variable has none.
+
+    The intervals are widened to hold together (Bonferroni), or one row in twenty would cry wolf.
+    """
+    sets = grouped(pairs, lambda pair: pair.set_name)
+    confidence = 1 - 0.05 / (len(sets) * len(GUESSES))
     return [
         {"set": name, "guess": label, **row}
-        for name, group in grouped(pairs, lambda pair: pair.set_name).items()
+        for name, group in sets.items()
         for label, guess in GUESSES.items()
-        if (row := _row(group, guess))
+        if (row := _row(group, guess, confidence))
     ]
