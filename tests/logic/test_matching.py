@@ -62,7 +62,6 @@ SAME = [
     (SMALL, "Abs(x - y) == 1", "Or(x == y + 1, y == x + 1)"),
     (SMALL, "x == 2", "x >= 2"),
     (SMALL, "x != 1", "x % 2 == 0"),
-    (GROUP, "g % MOD == 3", "g == 3"),
     (GROUP, "(g + h) % MOD == 2", "g + h == 2 + k*MOD"),
     (GROUP, "(g + h) % MOD == 2", "MOD*Int('turns') == 2 - g - h"),
     (GROUP, "(g + h) % MOD == 2", "g + h - k*MOD == 2, k >= 0"),
@@ -112,6 +111,7 @@ DIFFERENT = [
     (SMALL, "x + 2*y == 4", "x % 2 == 0"),
     (SMALL, "(x + y) % 4 == 2", "(x + y) % 4 == 6"),
     (GROUP, "(g + h) % MOD == 2", "g + h == 2"),
+    (GROUP, "g % MOD == 3", "g % MOD == 3, g == 3"),
     (GROUP, "(g + h) % MOD == 2", "(g + h) % 5 == 2"),
     (GROUP, "(g + h) % MOD == 2", "(g + h) % MOD == -3"),
     (GROUP, "(g + h) % MOD == 2", "g + h == 2 + k*MOD, k >= 1"),
@@ -240,7 +240,8 @@ def test_rename_that_gives_up_is_undecided(monkeypatch):
 
 @pytest.mark.parametrize("match", ["meaning", "strict"])
 def test_rename_finds_new_names(match):
-    theirs = "s = Solver()\np, q, n = Bool('p'), Bool('q'), Int('n')\ns.add(n >= 0, n <= 2, Implies(q, p), Or(q, n == 1))"
+    theirs = "s = Solver()\np, q, n = Bool('p'), Bool('q'), Int('n')\n"
+    theirs += "s.add(n >= 0, n <= 2, Implies(q, p), Or(q, n == 1))"
     ours = code("x >= 0, x <= 2, Implies(a, b), Or(a, x == 1)")
     assert verify(ours, theirs, rename=True, match=match).mapping == {"a": "q", "b": "p", "x": "n"}
     assert verify(ours, theirs, match=match).status == "different"

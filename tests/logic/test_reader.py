@@ -32,18 +32,28 @@ PROGRAMS = [
             "g = [[Int('g_%d_%s' % (i, j)) for j in range(2)] for i in range(2)]\nsolver.add(g[0][1] < g[-1][0])",
             "v = [Int('{}{n:02d}'.format(chr(ord('A') + i), n=i)) for i in range(2)]\nsolver.add(v[0] > v[1])",
             "for i, (p, q) in enumerate(zip([a, b], [b, c]), start=1):\n    solver.add(Implies(p, x == i), q)",
-            "for i in range(6):\n    if i % 2: continue\n    elif i > 3: break\n    solver.add(x != i)\nelse:\n    solver.add(a)",
+            "for i in range(6):\n    if i % 2: continue\n    elif i > 3: break\n    solver.add(x != i)\nelse:\n"
+            "    solver.add(a)",
             "i = 0\nwhile i < 3:\n    solver += x != i\n    i += 1",
-            "def forbid(*ps, into=solver):\n    '''Never all.'''\n    into.add(Not(And(*ps)))\nforbid(a, b)\nforbid(c, into=solver)",
-            "def lit(p, value: bool = True) -> object:\n    return p if value else Not(p)\nsolver.add(lit(a), lit(b, value=False))",
-            "within = lambda v, lo, hi: And(lo <= v, v <= hi)\nsolver.add(list(map(lambda v: within(v, 0, 2), (x, y))))",
-            "def main():\n    global solver\n    solver = Solver()\n    solver.add(a)\nif __name__ == '__main__':\n    main()",
-            "def outer():\n    n = 0\n    def bump():\n        nonlocal n\n        n += 1\n    bump(); bump()\n    return n\nsolver.add(x == outer())",
+            "def forbid(*ps, into=solver):\n    '''Never all.'''\n    into.add(Not(And(*ps)))\nforbid(a, b)\n"
+            "forbid(c, into=solver)",
+            "def lit(p, value: bool = True) -> object:\n    return p if value else Not(p)\n"
+            "solver.add(lit(a), lit(b, value=False))",
+            "within = lambda v, lo, hi: And(lo <= v, v <= hi)\n"
+            "solver.add(list(map(lambda v: within(v, 0, 2), (x, y))))",
+            "def main():\n    global solver\n    solver = Solver()\n    solver.add(a)\nif __name__ == '__main__':\n"
+            "    main()",
+            "def outer():\n    n = 0\n    def bump():\n        nonlocal n\n        n += 1\n    bump(); bump()\n"
+            "    return n\nsolver.add(x == outer())",
             "from itertools import combinations, product\nfor p, q in combinations([a, b, c], 2): solver.add(Or(p, q))",
-            "import itertools, functools\nsolver.add(functools.reduce(Xor, [a, b, c]), *[x != i + j for i, j in itertools.product([1, 5], repeat=2)])",
-            "rules = []\nrules.append(a)\nrules.extend([b, c])\nrules += [x > 0]\nrules.pop(0)\nsolver.add(rules[::-1])",
+            "import itertools, functools\n"
+            "solver.add(functools.reduce(Xor, [a, b, c]), *[x != i + j for i, j in itertools.product([1, 5], "
+            "repeat=2)])",
+            "rules = []\nrules.append(a)\nrules.extend([b, c])\nrules += [x > 0]\nrules.pop(0)\n"
+            "solver.add(rules[::-1])",
             "first, *rest = x, y, z\nsolver.append(first == sum(rest), Product(rest) == 4, x**2 == 4, abs(y) == 1)",
-            "d = dict(a=a)\nd['b'] = b\nd.update({'c': c})\nfor name, p in sorted(d.items(), key=lambda kv: kv[0]):\n    if name not in {'b'}: solver.add(p)",
+            "d = dict(a=a)\nd['b'] = b\nd.update({'c': c})\nfor name, p in sorted(d.items(), key=lambda kv: kv[0]):\n"
+            "    if name not in {'b'}: solver.add(p)",
             "cost = {x: 2, y: 3}\nsolver.add(Sum(cost[v] * v for v in cost) == 7)",
             "for pair in 'a-b,b-c'.split(','):\n    solver.add(Or([Bool(n.strip()) for n in pair.split('-')]))",
             "solver.add(a)\nsolver.push()\nsolver.add(b)\nsolver.pop()\nsolver.add(c)",
@@ -72,14 +82,16 @@ def test_a_variable_is_known_by_its_z3_name():
 
 
 TAILS = [
-    "if solver.check() == sat:\n    m = solver.model()\n    print({d.name(): m[d] for d in m.decls()})\nelse:\n    exit(1)",
+    "if solver.check() == sat:\n    m = solver.model()\n    print({d.name(): m[d] for d in m.decls()})\nelse:\n"
+    "    exit(1)",
     "print(solver.check())\nprint(solver.model())",
     "result = solver.check()\nprint(f'{result}')\nassert result == sat\nm = solver.model()\nprint(m[x].as_long() + 1)",
     "while solver.check() == sat:\n    m = solver.model()\n    solver.add(Or([v != m[v] for v in (a, b)]))",
     "solver.check()\nm = solver.model()\nsolver.add(Or(a != m[a], x != m.evaluate(x)))\nprint(solver.check())",
     "solver.check()\nm = solver.model()\nblock = []\nfor d in m:\n    block.append(d() != m[d])\nsolver.add(Or(block))",
     "solver.check()\nsolver.push()\nsolver.add(Not(a))\nprint(solver.check())\nsolver.pop()",
-    "solver.check()\nfor p in (a, b):\n    solver.push()\n    solver.add(p)\n    if solver.check() == sat: print(p)\n    solver.pop()",
+    "solver.check()\nfor p in (a, b):\n    solver.push()\n    solver.add(p)\n    if solver.check() == sat: print(p)\n"
+    "    solver.pop()",
     "for p in (a, b):\n    solver.push()\n    solver.add(p)\n    if solver.check() == sat: print(p)\n    solver.pop()",
     "solver.check()\nother = Solver()\nother.add(solver.assertions())\nother.add(c)\nother.check()",
     "import json\nif solver.check() != unsat: print(json.dumps(str(solver.model())))",
@@ -205,7 +217,8 @@ REPLIES = [
     f"```python\n{DRAFT}```\nFinal Z3 Code:\n{CODE}",
     f"Final Z3 Code:\n{DRAFT}\nWait.\n\nFinal Z3 Code:\n{CODE}",
     f"```python\n{HEAD}```\nNow the rules.\n```python\nsolver.add(Or(a, b))\n```\n```\nsolver.add(x < y)\n```",
-    "```python\nfrom z3 import *\n```\n```python\na, b = Bools('a b')\nx, y = Ints('x y')\n```\n```python\ns = Solver()\ns.add(Or(a, b), x < y)\n```",
+    "```python\nfrom z3 import *\n```\n```python\na, b = Bools('a b')\nx, y = Ints('x y')\n```\n```python\n"
+    "s = Solver()\ns.add(Or(a, b), x < y)\n```",
     f"```python\n{HEAD}```\nFinal Z3 Code:\n```python\nsolver.add(Or(a, b))\nsolver.add(x < y)\n```",
     f"```bash\npip install z3-solver\n```\n```python\n{CODE}```\nIt prints\n```\n[a = True (or not)]\n```",
     f"```python\n{CODE}print(solver.check())\n```\nFor another, add\n```python\nsolver.add(Not(a))\n```",

@@ -141,8 +141,7 @@ def _spellings(term, rng):
 
 def respell(term, rng):
     if term[0] in ("not", "and", "or") and rng.random() < 0.4:
-        term = (term[0], *(respell(part, rng) for part in term[1:]))
-        return term
+        return (term[0], *(respell(part, rng) for part in term[1:]))
     return rng.choice([term, *_spellings(term, rng)])
 
 

@@ -57,6 +57,7 @@ def _roles(judge: Judge, group: Group, pieces: set[Piece]) -> dict[Node, str] | 
     return {
         variable: f"{whole} {[(table & cells).bit_count() for cells in column.values()]}"
         for variable, column in space.columns.items()
+        if variable in group
     }
 
 

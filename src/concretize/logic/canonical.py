@@ -36,7 +36,7 @@ class Form:
     @cached_property
     def groups(self) -> dict[Group, set[Piece]]:
         """The pieces that are not ranges, by their variables."""
-        return grouped(self.pieces.keys() - self.domain.pieces, self.domain)
+        return grouped(self.pieces.keys() - self.domain.pieces)
 
     def lines(self, pieces: Collection[Piece]) -> tuple[str, ...]:
         """The constraints that these pieces were cut from, in order."""
@@ -50,10 +50,10 @@ def line_of(stated: Stated) -> str:
     return text if len(text) <= 2000 else f"{text[:2000]} ..."
 
 
-def grouped(pieces: Iterable[Piece], domain: Domain) -> dict[Group, set[Piece]]:
+def grouped(pieces: Iterable[Piece]) -> dict[Group, set[Piece]]:
     groups: dict[Group, set[Piece]] = {}
     for piece in pieces:
-        groups.setdefault(domain.closed(piece.variables), set()).add(piece)
+        groups.setdefault(piece.variables, set()).add(piece)
     return groups
 
 
@@ -156,6 +156,7 @@ class Judge:
             given = self.table(space, premises)
             return [claim for claim in claims if given & ~self.table(space, (claim,))]
         except tables.NoTable:
-            terms = [piece.term for piece in self.domain.pieces if piece.variables & group]
+            closed = self.domain.closed(group)
+            terms = [piece.term for piece in self.domain.pieces if piece.variables <= closed]
             terms += [as_congruence(piece.term, self.domain) for piece in premises]
             return [c for c in claims if not self.session.implies(terms, as_congruence(c.term, self.domain))]

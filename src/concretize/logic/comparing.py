@@ -80,7 +80,7 @@ def compare(template: Form, candidate: Form, clock: Clock) -> Difference:
     if _are_spelt_alike(template, candidate):
         return found
     domain, judge = template.domain, Judge(template.domain, clock)
-    ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces, domain)
+    ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces)
     if strangers := {v for v in candidate.variables - template.variables if v[0] == "int"}:
         for group in [group for group in theirs if group & strangers]:
             found.extra += theirs.pop(group)

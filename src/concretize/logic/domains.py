@@ -78,7 +78,7 @@ class Domain:
         return ((0, 1),) if variable[0] == "bool" else self.spans.get(variable, EVERYTHING)
 
     def closed(self, variables: frozenset[Node]) -> frozenset[Node]:
-        """With the variables that these are linked to, since `g == 3` means nothing apart from `MOD`."""
+        """With the variables that these are linked to, on which their values depend."""
         if self.links.keys().isdisjoint(variables):
             return variables
         return variables.union([self.links[v] for v in variables if v in self.links])

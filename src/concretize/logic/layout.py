@@ -73,7 +73,7 @@ def _congruence(rest: Term, modulus: Term, domain: Domain) -> Node:
 def _without_multiples(problem: Problem, form: Form) -> Problem:
     """An auxiliary multiple is no part of the answer. One whose bounds rule something out is kept."""
     judge, gone = Judge(form.domain, Clock()), set()
-    replacements = {}
+    replacements: dict[Node, Node | None] = {}
     for new, written in form.pieces.items():
         for k in sorted(written.variables - form.variables):
             if not (found := multiple(written.term, k)):
@@ -81,8 +81,7 @@ def _without_multiples(problem: Problem, form: Form) -> Problem:
             plain = _congruence(*found, form.domain)
             users = [term for term in problem.constraints if k in variables(term)]
             is_apart = all(k in part.variables for term in users for part in _pieces(term))
-            group = form.domain.closed(new.variables)
-            if is_apart and not judge.unimplied(group, [piece(normal(plain))], [new]):
+            if is_apart and not judge.unimplied(new.variables, [piece(normal(plain))], [new]):
                 gone.add(k)
                 replacements |= {term: plain if written in _pieces(term) else None for term in users}
     constraints = filter(None, (replacements.get(term, term) for term in problem.constraints))
@@ -111,7 +110,7 @@ def laid_out(problem: Problem) -> Problem:
     bounds: dict[Node, list[Piece]] = {}
     for part in (part for term in problem.constraints for part in _pieces(term)):
         if part in domain.pieces and len(part.variables) == 1:
-            bounds.setdefault(*part.variables, []).append(part)
+            bounds.setdefault(min(part.variables), []).append(part)
     integers = sorted(
         (v for v in problem.variables if v[0] == "int"), key=lambda v: v not in domain.links.values()
     )

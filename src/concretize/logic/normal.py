@@ -42,7 +42,7 @@ def negated(term: Node) -> Node:
         return (op, term[1], negated(term[2]))
     if op == "if":
         return (op, term[1], negated(term[2]), negated(term[3]))
-    return term[1] if op == "not" else ("not", term)  # type: ignore[no-any-return]
+    return term[1] if op == "not" else ("not", term)
 
 
 def _xor(p: Node, q: Node) -> Node:

@@ -61,7 +61,7 @@ _remembered = lru_cache(maxsize=2048)(Space)
 
 
 def space(domain: Domain, variables: frozenset[Node]) -> Space:
-    """`variables` must hold whatever they are linked to."""
+    variables = domain.closed(variables)
     counts = [count(domain.span(variable)) for variable in variables]
     if len(counts) > 20 or max(counts, default=0) > _MAX_BITS:
         raise NoTable

@@ -194,11 +194,12 @@ def _methods(run: Callable[..., Any], names: str) -> dict[str, Callable[..., Any
     return {name: partial(run, name) for name in names.split()}
 
 
+_BUILDING_STRINGS: dict[str, Callable[..., Any]] = {"format": str_format, "join": _join, "replace": _replace}
 _METHODS: dict[type, dict[str, Callable[..., Any]]] = {
     Solver: z3api.SOLVER_METHODS,
     str: _methods(_method, "split splitlines strip lstrip rstrip lower upper title capitalize")
     | _methods(_method, "startswith endswith isdigit isalpha index find count")
-    | {"format": str_format, "join": _join, "replace": _replace},
+    | _BUILDING_STRINGS,
     tuple: _methods(_method, "index count"),
     list: _methods(_method, "index count remove copy reverse")
     | _methods(_shifting, "insert pop")

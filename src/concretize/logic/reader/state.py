@@ -1,6 +1,6 @@
 """What a program builds as it is read: its variables, its solvers, and the other objects it can hold."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, ItemsView, Iterable, KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from concretize.logic.reader.limits import (
 from concretize.logic.reader.symbolic import Expr, kind_of
 from concretize.logic.terms import Node
 
-_COLLECTIONS = (list, tuple, set, dict, type({}.keys()), type({}.values()), type({}.items()))
+_COLLECTIONS = (list, tuple, set, dict, KeysView, ValuesView, ItemsView)
 
 
 class Stated(NamedTuple):
@@ -118,13 +118,13 @@ class State(Budget):
         for _ in range(MAX_DEPTH):
             inner: list[Any] = []
             for item in level:
-                if isinstance(item, _COLLECTIONS):
-                    self.spend(len(item))
-                    inner += [*item, *item.values()] if isinstance(item, dict) else item
-                elif isinstance(item, Expr):
+                if isinstance(item, Expr):
                     self.spend(item.size)
                 elif isinstance(item, str):
                     self.spend(len(item) // 16)
+                elif isinstance(item, _COLLECTIONS):
+                    self.spend(len(item))
+                    inner += [*item, *item.values()] if isinstance(item, dict) else item
                 elif not isinstance(item, int):
                     kind_of(item)
             if not inner:

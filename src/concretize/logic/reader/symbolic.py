@@ -21,7 +21,7 @@ class Expr:
         self.degree = degree
 
     def __eq__(self, other: object) -> bool:
-        return self.term == (other.term if isinstance(other, Expr) else other)
+        return bool(self.term == (other.term if isinstance(other, Expr) else other))
 
     def __hash__(self) -> int:
         return hash(self.term)

@@ -197,7 +197,7 @@ SOLVER_METHODS: dict[str, Callable[..., Any]] = {
 }
 
 _SORTS = {"bool": Module("BoolSort", {}), "int": Module("IntSort", {})}
-_MAKERS = {"{}": _one, "{}s": _several, "{}Vector": _vector, "Fresh{}": _fresh}
+_MAKERS: dict[str, Callable[..., Any]] = {"{}": _one, "{}s": _several, "{}Vector": _vector, "Fresh{}": _fresh}
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name.format(sort.title()): partial(make, sort) for name, make in _MAKERS.items() for sort in _SORTS},
     "BoolSort": lambda _: _SORTS["bool"],
