@@ -122,8 +122,12 @@ class Caller:
         notes = [str(self._reason)] if self._reason else []
         notes += [note for batch in self._backends.batches.values() if (note := batch.instructions())]
         if self.failed:
-            notes.append(f"{self.failed:,} call(s) failed, and the same command asks them again")
-            notes[-1] += f" (the last: {self._last_failure})"
+            notes.append(
+                f"{self.failed:,} call(s) failed, and the same command asks them again "
+                f"(the last: {self._last_failure})"
+            )
+        if self.deferred and not notes:
+            notes.append(f"{self.deferred:,} call(s) are left, and the same command asks them")
         if notes and not self._dry_run:
             raise Unfinished("; ".join(notes), result)
 
@@ -162,7 +166,7 @@ class Caller:
                 raise CallDeferred(str(self._reason or "this is a dry run"))
             self._launch(profile, Flight(call))
         flight, task = self._flights[call.key, call.cap]
-        if task.cancelling():  # its last asker has only just left
+        if task.cancelling() or task.done():  # it has only just been given up, or has failed
             await asyncio.wait([task])
             return await self._obtain(profile, call)
         flight.askers += 1

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections import Counter
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from concretize.core.errors import Unfinished
@@ -69,9 +69,8 @@ class Batch:
         bodies = {id: body for id, (_, body) in requests.items()}
         outcomes = self._outcomes(call)
         for id, outcome in outcomes.items():
-            if isinstance(outcome, Reply) and not self._ledger.journal.has(
-                asked := replace(call, cap=_cap(id))
-            ):
+            asked = replace(call, cap=_cap(id))
+            if isinstance(outcome, Reply) and not self._ledger.journal.has(asked):
                 body = bodies.get(id) or dialect.body(asked, asked.cap)
                 reply = self._ledger.record(asked, model, dialect.described(outcome, asked, body))
                 if asked == call:
@@ -115,12 +114,10 @@ class Batch:
             )
         if not notes:
             return None
-        notes += [f"{path}, line {line} could not be read" for path, line in self._folder.unreadable.items()][
-            :3
-        ]
-        return "; ".join(
-            [*notes, f"put the answer files in {folder}, under any name, and run the same command"]
-        )
+        for path, line in islice(self._folder.unreadable.items(), _FILES_NAMED):
+            notes.append(f"{path}, line {line} could not be read as one whole JSON object")
+        notes.append(f"put the answer files in {folder}, under any name, and run the same command")
+        return "; ".join(notes)
 
     def _outcomes(self, call: Call) -> dict[str, Reply | Complaint]:
         """By id. Where an id is answered more than once, its first reply counts."""

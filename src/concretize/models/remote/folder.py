@@ -60,9 +60,9 @@ class Folder:
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
         self._request_files = 0
-        for file in sorted(path.rglob("*")):
+        for file in sorted([*path.glob("[!.]*"), *path.glob("[!.]*/[!.]*")]):
             # Opening a journal would release the lock that this process holds on it.
-            if file.is_file() and not file.name.startswith(".") and ".sqlite" not in file.name:
+            if file.is_file() and ".sqlite" not in file.name:
                 self._index(file)
 
     def close(self) -> None:
