@@ -112,6 +112,13 @@ def test_zero_shots_drop_the_example(tmp_path):
     assert "gold" not in SUITE.prompt(first, "natural")
 
 
+def test_a_result_of_another_domain_is_not_checked_against_these_problems(tmp_path):
+    result = {"domain": "blocksworld", "instances": [{"instance_id": 2, "llm_raw_response": PLAN}]}
+    file = benchmarks.planbench(tmp_path) / "plan-bench/results/blocksworld_hard/m/plans.json"
+    with pytest.raises(InputError, match="is of the domain blocksworld_hard"):
+        list(SUITE.published(benchmarks.write(file, result), Selection()))
+
+
 def test_damaged_pddl_is_bad_input(item):
     item.key.problem_file.write_text("(define (problem")
     with pytest.raises(InputError, match=r"instance-2\.pddl: is not a PDDL problem"):

@@ -88,6 +88,7 @@ def test_the_hub_is_the_default_and_its_absence_names_the_fix(monkeypatch):
         ({"question": "Red adn round?", "choices": ["sky", "cherry"], "answer": 1}, 1, "B"),
         ({"question": "Red adn round?", "choices": ["cherry", "sky"], "answer": 0}, 1, "A"),
         ({"Question": "Red adn round?", "A": "sky", "B": "cherry", "Answer": "B"}, 1, "(B) cherry"),
+        ({"question": "Tiny adn positive?", "answer": 1e-05}, 1, "0.00001"),
         ({"input": "True adn False is", "target": "False"}, 1, "false"),
     ],
 )
@@ -112,6 +113,8 @@ def test_gsm8k_gets_random_typos_unless_it_is_already_edited(tmp_path):
     [
         ([], "holds no problems"),
         ([{"question": "Why?"}], "line 1: has no 'answer'"),
+        ([{"question": "Why?", "answer": float("nan")}], "has no 'answer'"),
+        ([{"question": "Why?", "answer": "2,5"}], "is not a plain number"),
         ([{"answer": 3}], "line 1: has no text in 'question'"),
         ([{"question": "Why?", "solution": "Add.\nIt is clear."}], "marks no answer"),
         ([{"id": 1, "question": "Why?", "answer": 3}] * 2, "line 2: repeats the id"),

@@ -5,6 +5,7 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from concretize.suites.scoring.comparing import Reference
 QUESTION = ("question", "problem", "input", "prompt")
 _ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label")
 _REPLY = ("reply", "response", "completion")
+_BLANKS = ("", "nan", "n/a", "#n/a", "#value!", "#div/0!", "#ref!")
 _HUB = "hf/"
 _NATURAL = "Work through this step by step, and end with a line that starts with 'Final Answer:'."
 _ABSTRACT = (
@@ -75,7 +77,7 @@ class Problem:
 
     def reference(self, question: str) -> Reference:
         answer, choices = self.get(*_ANSWER), self.choices()
-        if not isinstance(answer, str | int | float):
+        if not isinstance(answer, str | int | float) or str(answer).strip().lower() in _BLANKS:
             raise InputError(f"{self.where}: has no 'answer' or 'solution'; add one")
         if choices:
             return Reference.of(self._letter(answer, choices), choices)
@@ -95,6 +97,8 @@ class Problem:
         return readings.pop()
 
     def _short(self, solution: str) -> str:
+        if re.fullmatch(r"-?\d(?:\.\d+)?[eE][-+]\d\d", solution):
+            return f"{Decimal(solution):f}"
         if boxed := answers.last_box(solution):
             return boxed
         if last := re.search(r"(?:####|\nA:) *(\S.*)\Z", solution):

@@ -47,12 +47,10 @@ def _headline(cells: Sequence[Cell]) -> str:
     for condition, name in (("prompted", "The abstraction prompt"), ("trained", "Training")):
         if changes := [cell.change for cell in cells if cell.condition == condition and cell.change]:
             up, down = sum(each.low > 0 for each in changes), sum(each.high < 0 for each in changes)
-            found = (
-                f"raises accuracy in {up} and lowers it in {down}"
-                if up or down
-                else "shows no clear change in any"
+            total = counted(len(changes), "comparison")
+            sentences.append(
+                f"{name} clearly helps in {up or 'none'} of {total}, and hurts in {down or 'none'}."
             )
-            sentences.append(f"{name} {found} of {counted(len(changes), 'comparison')}.")
     return " ".join(sentences)
 
 

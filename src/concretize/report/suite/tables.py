@@ -8,7 +8,7 @@ from concretize.report.tables import Table
 from concretize.report.text import NOTHING, estimate, p_value
 from concretize.stats.intervals import Difference
 
-MARK = "*"
+MARK = "\N{DAGGER}"
 CAPTION = (
     "Accuracy in percent, with 95% intervals over problems. A change is paired, and is against the original "
     f"row of the same model or of its base. {MARK} Not comparable with the paper's cell."
@@ -48,18 +48,16 @@ class Layout:
 
     def heading(self, column: Column) -> str:
         """As much of a column's setting as tells it from the benchmark's other columns."""
-        kin = [other for other in self.columns if other.suite == column.suite]
-        words = (
-            [column.domain.replace("_", " ")]
-            if not column.variant or {c.domain for c in kin} != {"math"}
-            else []
-        )
-        words += [column.variant] if column.variant else []
-        kin = [other for other in kin if other.domain == column.domain]
-        words += [f"{column.shots}-shot"] if len({c.shots for c in kin}) > 1 else []
-        if len({c.source for c in kin}) > 1 or (column.variant == "edited" and "random" in column.source):
-            words.append(column.source)
-        return ", ".join([*words, *([column.run] if column.run else [])])
+        domain = [each for each in self.columns if (each.suite, each.domain) == (column.suite, column.domain)]
+        is_random = column.variant == "edited" and "random" in column.source
+        words = [
+            column.domain.replace("_", " "),
+            None if is_random else column.variant,
+            f"{column.shots}-shot" if len({other.shots for other in domain}) > 1 else None,
+            column.source if is_random or len({other.source for other in domain}) > 1 else None,
+            column.run,
+        ]
+        return ", ".join(filter(None, words))
 
     def name(self, column: Column) -> str:
         return f"{column.title}: {self.heading(column)}"

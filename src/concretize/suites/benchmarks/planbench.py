@@ -79,21 +79,25 @@ def _asked(selection: Selection, default: list[str]) -> list[str]:
     return choosing.domains(selection.domains, known, default, {"mystery": "mystery_blocksworld"})
 
 
+def _named_domain(path: Path, file: _File) -> str:
+    """A folder's name comes before the header, which is not always right."""
+    folder = path.resolve().parent
+    above = folder.parent
+    if above.parent.name == "results" and re.search("blocksworld|logistics", above.name):
+        return above.name
+    known = [name for name in (folder.name, above.name) if name in _DOMAINS]
+    return known[0] if known else file.domain.removesuffix("_zero_shot")
+
+
 def _domain_of(path: Path, file: _File, selection: Selection) -> str:
-    """The folder's name comes first, since headers are not always right."""
-    folders = path.resolve().parent.parts[-3:]
-    upstream = folders[1] if folders[0] == "results" and path.stem.startswith("task_1") else None
-    names = [upstream] if upstream else [*folders[:0:-1], file.domain.removesuffix("_zero_shot")]
-    found = [name for name in names if name in _DOMAINS][:1] or [file.domain.removesuffix("_zero_shot")]
-    asked = _asked(selection, list(_DOMAINS))
-    if found == [""] and len(asked) == 1:
+    named, asked = _named_domain(path, file), _asked(selection, list(_DOMAINS))
+    if not named and len(asked) == 1:
         return asked[0]
-    if found[0] not in asked or (upstream and upstream not in _DOMAINS and "_" in upstream):
-        domain = upstream or found[0] or "not named"
-        raise InputError(
-            f"{path}: its domain is {domain}; give a file of {', '.join(asked)}, or set --domain"
-        )
-    return found[0]
+    if not named:
+        raise InputError(f"{path}: does not name its domain; give one --domain")
+    if named not in asked:
+        raise InputError(f"{path}: is of the domain {named}; give a file of {' or '.join(asked)}")
+    return named
 
 
 def _root(data: Path) -> Path:

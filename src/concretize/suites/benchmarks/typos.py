@@ -10,6 +10,7 @@ from concretize.suites.items import Item, Published, Selection, Suite, Verdict
 from concretize.suites.mistyping import with_typos
 from concretize.suites.questions import QUESTION, Problem
 from concretize.suites.scoring import comparing
+from concretize.suites.scoring.answers import as_number
 
 _GSM8K = "hf/openai/gsm8k"
 _MISSING = (
@@ -58,6 +59,14 @@ def _items(problem: Problem, typos: int | None, seed: int) -> Iterator[Item]:
     else:
         original, edited = None, problem.text(*QUESTION)
     id, domain, key = problem.id, _domain(problem), problem.reference(original or edited)
+    if (
+        re.fullmatch(r"\(?-?\d[\d.,]*[-)]?", key.value or "")
+        and not key.letter
+        and as_number(key.value or "") is None
+    ):
+        raise InputError(
+            f"{problem.where}: the answer {key.value!r} is not a plain number; write it as -1234.5"
+        )
     if original:
         yield Item(id, domain, problem.posed(original), key, variant="original", source=source)
     yield Item(id, domain, problem.posed(edited), key, variant="edited", source=source)

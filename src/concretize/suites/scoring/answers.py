@@ -12,7 +12,7 @@ _LABEL = re.compile(r"final answer[*_ ]{0,4}(?::|is\b:?|$)|^####(?= ?-?\$?[\d.,/
 _WEAK_LABEL = re.compile(r"\banswer[*_ ]{0,4}(?::|is\b:?)|^(?-i:A):(?=[^\n]*\s*\Z)", re.I | re.M)
 _DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
 _INLINE = re.compile(r"\\\((.+?)\\\)|(?<!\\)\$(?!\d[\d,.]* [a-z]{2})([^$]+?)(?<!\\)\$(?!\d)")
-_STYLE = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:bf|rm|it)|mbox)\s?\{([^{}]*)\}")
+_STYLE = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:bf|rm|it)|mbox)\s?\{((?:[^{}]|\{[^{}]*\})*)\}")
 _SPACE = re.compile(r"(?<!\\)\\[ ,;:!]|\\q?quad|~")
 _THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,|[\u00a0\u2009\u202f])(?=\d{3}(?!\d))")
 _FORMULA = re.compile(r"\\(?!circ|approx)[a-z]|[\u221a\u03c0]|\d\^(?!\{?\\circ)|\d ?[+*] ?\d")
@@ -42,7 +42,7 @@ def last_box(text: str) -> str | None:
 
 
 def _first_statement(text: str) -> str | None:
-    text = text[: 2 * MAX_ANSWER].lstrip("*_: \t\r\n")[:MAX_ANSWER]
+    text = text[: 2 * MAX_ANSWER].lstrip("*_:} \t\r\n")[:MAX_ANSWER]
     if display := _DISPLAY.match(text):
         return (display[1] or display[2]).strip()
     line, _, rest = text.partition("\n")
@@ -50,7 +50,9 @@ def _first_statement(text: str) -> str | None:
         return _first_statement(rest)
     if len(bold := re.findall(r"(?<!\w)\*\*([^*]*\d[^*]*)\*\*", line)) == 1 and " or " not in line:
         line = bold[0]
-    return line.replace("**", "").strip().rstrip(".").strip() or None
+    if line.count("}") > line.count("{"):  # the label was inside a box
+        line = line.rpartition("}")[0]
+    return line.replace("**", "").removesuffix("\\]").strip().rstrip(".").strip() or None
 
 
 def final_answer(text: str) -> str | None:

@@ -65,7 +65,11 @@ def _choice_in(answer: str, reference: Reference) -> Choice | None:
         named = re.findall(r"\(([A-Z])\)|(?:[Oo]ption|[Cc]hoice|is) ([A-Z])\b", answers.unstyled(answer))
         letters = {first or second for first, second in named}
         choice = Choice(letters.pop(), None) if len(letters) == 1 and " or " not in answer else None
-    return choice if choice and (reference.letter or choice.letter in reference.options) else None
+    return (
+        choice
+        if choice and (reference.letter or choice.value or choice.letter in reference.options)
+        else None
+    )
 
 
 def judge(reference: Reference, text: str, equal: Equal) -> Verdict:
