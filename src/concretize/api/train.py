@@ -1,15 +1,16 @@
 """`concretize train` as a function."""
 
+import importlib.util
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from concretize.api.report import write_report
-from concretize.core.errors import Unfinished, require_extra
+from concretize.core.errors import InputError, Unfinished, require_extra
 from concretize.core.files import PathLike
-from concretize.training.config import Abstraction, Recipe, Translators, Warmup, read_recipe
+from concretize.training.config import Abstraction, Grpo, Recipe, Translators, Warmup, read_recipe
 from concretize.training.data import fingerprint
-from concretize.training.inputs import Inputs, read_inputs
+from concretize.training.inputs import Inputs, located, read_inputs
 from concretize.training.runs import Run, opened, rank
 
 
@@ -29,6 +30,7 @@ def train(
     """
     recipe = read_recipe(kind, config, {**(overrides or {}), **({"output": output} if output else {})})
     require_extra("train", "training", "torch", "transformers", "peft", "trl", "datasets", "sacrebleu")
+    _check_options(recipe)
     inputs = read_inputs(recipe)
     try:
         with opened(kind, recipe, inputs.digest()) as run:
@@ -49,6 +51,18 @@ def train(
     if rank() == 0:
         write_report(recipe.output)
     return recipe.output
+
+
+def _check_options(recipe: Recipe) -> None:
+    """Two settings need libraries that no extra installs."""
+    wanted = {"wandb": "wandb" in recipe.log_to, "vllm": isinstance(recipe, Grpo) and recipe.vllm is not None}
+    for library, used in wanted.items():
+        if used and importlib.util.find_spec(library) is None:
+            raise InputError(
+                f"the config uses {library}, which is missing; pip install {library}, or remove it"
+            )
+    if recipe.model is not None:
+        located(recipe.model)
 
 
 def _train(run: Run, recipe: Recipe, inputs: Inputs) -> None:

@@ -1,5 +1,6 @@
 """`concretize export verl`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -23,4 +24,8 @@ def command(
 
     changes = read_overrides(overrides or [])
     scripts = export_verl(kind, config, output=output, frozen_url=frozen_url, overrides=changes)
-    print("Run in verl's environment, in this order:", *(f"  sh {script}" for script in scripts), sep="\n")
+    print(
+        "Run in verl's environment, in this order:",
+        *(f"  sh {shlex.quote(str(script))}" for script in scripts),
+        sep="\n",
+    )

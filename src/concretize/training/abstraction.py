@@ -1,7 +1,13 @@
 """`train abstraction`: GRPO with LoRA from puzzle to template, on the prompt of the `z3` method."""
 
 import functools
-from collections.abc import Sequence
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 from transformers import TrainerCallback
@@ -10,8 +16,10 @@ from concretize import rewards
 from concretize.core.records import Pair
 from concretize.puzzles.prompts import Prompts
 from concretize.puzzles.scoring import score
+from concretize.rewards.abstracting import abstraction_parts
+from concretize.rewards.parts import LogMetric, paid, texts
 from concretize.training.config import Abstraction
-from concretize.training.grpo import Trainer, drawn, grpo_arguments, shared_out
+from concretize.training.grpo import Reward, Trainer, drawn, grpo_arguments, shared_out
 from concretize.training.held_out import has_point, record_point
 from concretize.training.inputs import Inputs, located
 from concretize.training.phases import WEIGHTS, run_phase, seal
@@ -28,11 +36,40 @@ def train_abstraction(run: Run, recipe: Abstraction, inputs: Inputs) -> None:
         args = grpo_arguments(recipe, folder, recipe.steps)
         dataset = drawn(functools.partial(abstraction_row, inputs), 0, recipe.steps * recipe.batch)
         trainer = Trainer(recipe, run, load_with_adapter(located(recipe.model), recipe), args, dataset)
-        trainer.pay = functools.partial(rewards.abstraction, partial_credit=recipe.partial_credit)
         trainer.add_callback(_Examiner(run, trainer, inputs, recipe.eval_every))
-        seal(run_phase(run, _PHASE, trainer, ("reward/",)))
+        with _reward(recipe) as trainer.pay:
+            seal(run_phase(run, _PHASE, trainer, ("reward/",)))
         run.note(trained_steps=recipe.steps)
     run.publish(folder / WEIGHTS)
+
+
+@contextmanager
+def _reward(recipe: Abstraction) -> Iterator[Reward]:
+    """`rewards.abstraction`, with each prompt's rollouts sent to one of `workers` processes if there are any."""
+    if not recipe.workers:
+        yield functools.partial(rewards.abstraction, partial_credit=recipe.partial_credit)
+        return
+    with ProcessPoolExecutor(recipe.workers, initializer=_end_with_parent) as pool:
+
+        def pay(completions: list[Any], code: list[str], log_metric: LogMetric, **_: Any) -> Any:
+            parts = functools.partial(abstraction_parts, partial_credit=recipe.partial_credit)
+            return paid(
+                list(pool.map(parts, texts(completions), code, chunksize=recipe.rollouts)), log_metric
+            )
+
+        yield pay
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed run would keep its folder locked."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class _Examiner(TrainerCallback):  # type: ignore[misc]

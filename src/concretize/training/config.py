@@ -28,6 +28,7 @@ Task = Literal[
     "recite",
 ]
 _Count = Annotated[int, Field(ge=1, le=100_000_000, strict=True)]
+_Workers = Annotated[int, Field(ge=0, le=256)]
 _Rate = Annotated[float, Field(gt=0, le=1)]
 _Role = Annotated[Model, BeforeValidator(lambda role: {"name": role} if isinstance(role, str) else role)]
 
@@ -125,7 +126,7 @@ class Warmup(Recipe):
     tasks: _Tasks = {"z3": 1}
     quote: bool = False
     stages: tuple[Stage, ...] = ()
-    workers: int = Field(default=0, ge=0, le=64)
+    workers: _Workers = 0
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -180,6 +181,7 @@ class Grpo(Recipe):
 class Abstraction(Grpo):
     partial_credit: bool = False
     eval_every: _Count | None = None
+    workers: _Workers = 0
 
 
 class Translators(Grpo):

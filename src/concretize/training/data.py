@@ -30,7 +30,9 @@ class _Entry:
     def told(self, seed: int, telling: int) -> Pair:
         if isinstance(self.template, Pair):
             return self.template
-        template = _reordered(self.template, Rng(seed, self.template.id, telling)) if telling else self.template
+        template = (
+            _reordered(self.template, Rng(seed, self.template.id, telling)) if telling else self.template
+        )
         return narrate(template, self.style or Style(), seed=seed, telling=telling)
 
 

@@ -80,11 +80,15 @@ class Run:
 def opened(command: str, recipe: Recipe, data: str) -> Iterator[Run]:
     """The run in `recipe.output`, new or continued. `data` is a digest of the pairs and prompts."""
     folder = recipe.output
-    settings = recipe.model_dump(mode="json", exclude={role: {"headers"} for role in _ROLES})
+    settings = recipe.model_dump(mode="json")
     with locked(folder / LOCK, folder) if rank() == 0 else nullcontext():
         earlier = earlier_manifest(folder, _KIND)
-        if earlier is not None:
+        # A run that failed before it saved anything, perhaps on a bad setting, binds nothing.
+        if earlier is not None and (folder / CURVES).exists():
             _check_same(folder, earlier.details, command, {**settings, "data": data})
+        elif earlier is not None and rank() == 0:
+            earlier = None
+            (folder / HELD_OUT).unlink(missing_ok=True)
         elif rank() == 0 and any(folder.glob("*config.json")):
             raise InputError(f"{folder}: holds a model but no {MANIFEST}; choose another folder with -o")
         run = Run(folder, dict(earlier.details) if earlier else {})

@@ -1,0 +1,94 @@
+"""Times a step of `train abstraction` beside TRL's GRPOTrainer at its defaults, and says where the time goes.
+
+    python benchmarks/training/step.py configs/train/gpu-abstraction.toml [KEY=VALUE ...]
+
+Both get the same model, prompts, reward, batch and token cap. The first step of each is left out.
+"""
+
+import functools
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+import torch
+from transformers import PrinterCallback, TrainerCallback
+from trl import GRPOConfig, GRPOTrainer
+
+import concretize
+from concretize.core.files import read_jsonl
+from concretize.training.config import read_overrides, read_recipe
+from concretize.training.grpo import drawn
+from concretize.training.inputs import located, read_inputs
+from concretize.training.phases import free_memory, passes
+from concretize.training.turns import abstraction_row
+from concretize.training.weights import load_with_adapter, on_cpu, uses_bf16
+
+
+class Clock(TrainerCallback):
+    def __init__(self):
+        self.ends = []
+
+    def on_step_end(self, *_, **__):
+        self.ends.append(time.perf_counter())
+
+
+def baseline(recipe, folder):
+    size, count = passes(recipe.batch * recipe.rollouts, recipe.micro_batch)
+    args = GRPOConfig(
+        output_dir=str(folder),
+        max_steps=recipe.steps,
+        per_device_train_batch_size=size,
+        gradient_accumulation_steps=count,
+        num_generations=recipe.rollouts,
+        max_completion_length=recipe.max_tokens,
+        learning_rate=recipe.learning_rate,
+        use_cpu=on_cpu(),
+        bf16=uses_bf16(recipe),
+        disable_tqdm=True,
+    )
+    model, tokenizer = load_with_adapter(located(recipe.model), recipe)
+    rows = drawn(functools.partial(abstraction_row, read_inputs(recipe)), 0, recipe.steps * recipe.batch)
+    reward, clock = (
+        functools.partial(concretize.rewards.abstraction, partial_credit=recipe.partial_credit),
+        Clock(),
+    )
+    trainer = GRPOTrainer(model, reward, args, rows, processing_class=tokenizer, callbacks=[clock])
+    trainer.remove_callback(PrinterCallback)
+    trainer.train()
+    return {"step": statistics.median(b - a for a, b in pairwise(clock.ends)), "peak_gib": peak()}
+
+
+def ours(config, overrides, folder):
+    concretize.train("abstraction", config, output=folder, overrides=overrides)
+    rows = [row for _, row in read_jsonl(folder / "curves.jsonl")][1:]
+    parts = ("step", "generation", "reward")
+    return {part: statistics.median(row[f"seconds/{part}"] for row in rows) for part in parts} | {
+        "peak_gib": peak()
+    }
+
+
+def peak():
+    if not torch.cuda.is_available():
+        return None
+    most = torch.cuda.max_memory_allocated() / 2**30
+    free_memory()
+    torch.cuda.reset_peak_memory_stats()
+    return most
+
+
+if __name__ == "__main__":
+    config, *changes = sys.argv[1:]
+    overrides = {"steps": 6, "held_out.n": 8, "pairs.n": 400} | read_overrides(changes)
+    with tempfile.TemporaryDirectory() as scratch:
+        plain = baseline(read_recipe("abstraction", config, overrides), Path(scratch, "trl"))
+        tuned = ours(config, overrides, Path(scratch, "ours"))
+    shares = {"ratio": plain["step"] / tuned["step"], "reward_share": tuned["reward"] / tuned["step"]}
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "cpu"
+    print(json.dumps({"device": device, "trl": plain, "concretize": tuned, **shares}))
