@@ -1,7 +1,9 @@
 """Time and peak GPU memory of `explain` on one prompt, beside the plain way to get the same numbers.
 
-    python benchmarks/explain.py                    Qwen3-8B's shape with random weights, on a GPU
-    python benchmarks/explain.py --tiny --tokens 300    a small twin for a CPU, which reports no memory
+    python benchmarks/explain.py                       Qwen3-8B's shape with random weights, on a GPU
+    python benchmarks/explain.py --tiny --tokens 300   a small twin for a CPU, which reports no memory
+    python benchmarks/explain.py --count --tokens 8000 with no GPU: adds up the sizes of live tensors, and
+                                                       computes nothing; a kernel's scratch is not seen
 
 The plain version is one forward and one backward pass with all activations and all logits kept. It is run
 with the weights as they are loaded, and again with the weights frozen.
@@ -11,8 +13,13 @@ import argparse
 import gc
 import statistics
 import time
+import weakref
+from unittest.mock import patch
 
 import torch
+from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 from transformers import AutoModelForCausalLM, Qwen3Config
 
 from concretize.analysis.influence import attribute
@@ -101,18 +108,57 @@ def compare(model, tokens, repeats):
         print(f"{tokens:>6} tokens  {name:<14} {seconds:6.2f} s  {peak}  {apart}", flush=True)
 
 
+class LiveBytes(TorchDispatchMode):
+    """The most bytes that were held at once, by `tensors` and by those that operations made."""
+
+    def __init__(self, tensors):
+        super().__init__()
+        self.sizes, self.peak = {}, 0
+        for tensor in tensors:
+            self.add(tensor.untyped_storage())
+
+    def add(self, storage):
+        if id(storage) not in self.sizes:
+            self.sizes[id(storage)] = storage.nbytes()
+            self.peak = max(self.peak, sum(self.sizes.values()))
+            weakref.finalize(storage, self.sizes.pop, id(storage))
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        result = operation(*arguments, **(options or {}))
+        for tensor in filter(torch.is_tensor, tree_leaves(result)):
+            self.add(tensor.untyped_storage())
+        return result
+
+
+def count(config, tokens):
+    """The tensors have shapes and no contents, so any number will do where one is read."""
+    reads = patch.multiple(FakeTensor, item=lambda _: 1.0, tolist=lambda _: [1.0])
+    with FakeTensorMode(allow_non_fake_inputs=True), reads:
+        model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+        for name, version, trainable in [VERSIONS[0], *VERSIONS[2:]]:
+            model.requires_grad_(trainable)
+            with LiveBytes(model.parameters()) as live:
+                version(model, [1] * tokens, [1] * ANSWER_TOKENS)
+            print(f"{tokens:>6} tokens  {name:<14} {live.peak / 1e9:.1f} GB of tensors, counted", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--tiny", action="store_true")
+    parser.add_argument("--count", action="store_true")
     parser.add_argument("--tokens", type=int, nargs="+", default=[8000, 4000, 2000])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
+    config = Qwen3Config(**(TINY if options.tiny else QWEN3_8B))
+    if options.count:
+        for tokens in options.tokens:
+            count(config, tokens)
+        return
     device = "cuda" if torch.cuda.is_available() else "cpu"
     if device == "cpu" and not options.tiny:
-        parser.error("the 8B shape needs a GPU; pass --tiny")
+        parser.error("the 8B shape needs a GPU; pass --tiny or --count")
     torch.manual_seed(0)
     with torch.device(device):
-        config = Qwen3Config(**(TINY if options.tiny else QWEN3_8B))
         model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
     hardware = torch.cuda.get_device_name() if device == "cuda" else "CPU"
     print(f"{model.num_parameters():,} weights in bfloat16, {hardware}, torch {torch.__version__}")

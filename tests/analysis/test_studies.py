@@ -163,6 +163,19 @@ def test_models_are_asked_in_both_orders_and_are_marked_everywhere(tmp_path, pai
         assert "model-labelled" in text
 
 
+def test_a_dry_run_counts_the_calls_that_are_not_in_the_journal(tmp_path, pairs):
+    make_study("harder", pairs, output=tmp_path, n=3)
+    before = sorted(tmp_path.rglob("*"))
+    with ScriptedServer(lambda _: "Harder: A") as server:
+        ran = run("study", "answer", tmp_path, "--model", server.model("a"), "--dry-run")
+        assert (ran.status, server.requests, sorted(tmp_path.rglob("*"))) == (0, [], before)
+        assert "Calls to pay for: 6\n" in ran.out
+        answer_study(tmp_path, server.model("a"))
+        plan = answer_study(tmp_path, [server.model(name) for name in "abc"], dry_run=True)
+        assert plan.calls == 12
+        assert plan.prompt in map(prompt, server.requests)
+
+
 def test_failed_and_cut_off_replies_are_not_wrong_answers(tmp_path, pairs):
     replies = [
         "Harder: A",

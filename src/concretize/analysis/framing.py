@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from jinja2 import TemplateError
+
 from concretize.core.errors import InputError
 from concretize.core.thinking import after_thinking
 from concretize.models.local.loading import prompt_ids
@@ -55,11 +57,13 @@ def closing(tokenizer: Any) -> str:
     """What closes the model's thinking after a prompt. It is empty for a model that does not think."""
     if not tokenizer.chat_template:
         return ""
-    prompt = _rendered(tokenizer, _QUESTION)
+    try:
+        prompt = _rendered(tokenizer, _QUESTION)
+        closings = list(_closings(tokenizer, prompt))
+    except TemplateError as error:
+        raise InputError(f"{tokenizer.name_or_path}: its chat template fails ({error}); correct it") from None
     turn = prompt.rpartition(_QUESTION)[2]
-    return next(
-        (text for text in _closings(tokenizer, prompt) if after_thinking(turn + text) is not None), ""
-    )
+    return next((text for text in closings if after_thinking(turn + text) is not None), "")
 
 
 def _pieces(tokenizer: Any, text: str, special: bool) -> tuple[list[int], list[str]]:

@@ -60,7 +60,7 @@ def _shares(labels: Sequence[str], influence: Sequence[float], names: Iterable[s
         if label in sizes:
             sizes[label].append(abs(value))
     weight, count = math.fsum(map(math.fsum, sizes.values())), sum(map(len, sizes.values()))
-    found = {}
+    found: dict[str, float] = {}
     for name, values in sizes.items() if weight else []:
         share, part = math.fsum(values) / weight, len(values) / count
         found |= {f"{name} influence": share, f"{name} tokens": part}

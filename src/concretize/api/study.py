@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal, overload
 
 from concretize.analysis.studies import audit, sampling
-from concretize.analysis.studies.asking import fill_in
+from concretize.analysis.studies.asking import fill_in, prompt
 from concretize.analysis.studies.cues import guessability
 from concretize.analysis.studies.records import ANSWERS, STUDY, Sheet, Study, read_sheets, read_study
+from concretize.api.plan import Plan
 from concretize.api.report import Report
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, locked, make_folder, write_json, write_text
@@ -25,6 +27,8 @@ from concretize.report.page import Part, write_page
 from concretize.report.study import RATED_TABLES, audit_part, harder_part
 from concretize.report.study_forms import write_forms, write_third_form
 from concretize.report.text import printable
+
+Models = str | Model | Sequence[str | Model]
 
 _USUAL_N = {"harder": 30, "audit": 20}
 _MOST_SURVEYS = 1000
@@ -72,18 +76,33 @@ def make_study(
         return write_forms(folder, study)
 
 
+@overload
+def answer_study(
+    study: PathLike, models: Models, *, dry_run: Literal[True], group: str = ..., limits: Limits | None = ...
+) -> Plan: ...
+@overload
 def answer_study(
     study: PathLike,
-    models: str | Model | Sequence[str | Model],
+    models: Models,
     *,
+    dry_run: Literal[False] = ...,
+    group: str = ...,
+    limits: Limits | None = ...,
+) -> list[Path]: ...
+def answer_study(
+    study: PathLike,
+    models: Models,
+    *,
+    dry_run: bool = False,
     group: str = "models",
     limits: Limits | None = None,
-) -> list[Path]:
+) -> list[Path] | Plan:
     """Have models answer a whole study, and return their files, which are marked as model-labelled.
 
     Args:
         study: The study's folder. The files go in its `answers` folder. Calling again continues them.
         models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
+        dry_run: Return a `Plan`, and call and write nothing.
         group: The group that the models are scored in, such as `reasoning`.
         limits: Concurrency, retries and budgets.
 
@@ -96,7 +115,7 @@ def answer_study(
     raters = [
         as_model(one, temperature=0) for one in ([models] if isinstance(models, str | Model) else models)
     ]
-    questions, caller = read_study(folder), Caller(folder / JOURNAL, limits)
+    questions, caller = read_study(folder), Caller(folder / JOURNAL, limits, dry_run=dry_run)
     if not raters:
         raise InputError("there is no model to ask; pass --model")
     if not 0 < len(group.strip()) <= 200:
@@ -107,6 +126,9 @@ def answer_study(
         async with caller:
             return [await fill_in(questions, rater, group, caller) for rater in raters]
 
+    if dry_run:
+        run_blocking(work())
+        return _plan(questions, caller.deferred)
     with locked(folder / LOCK, folder):
         paths = [_saved(folder, sheet) for sheet in run_blocking(work()) if sheet.answers]
     caller.finish(paths)
@@ -155,6 +177,12 @@ def _gathered(
         return "pairs", read_pairs(item for item in items if not isinstance(item, str | os.PathLike))
     found = {(p.code, p.content): p for file in files for p in read_pairs(file, with_easy=with_easy)}
     return ", ".join(map(str, files)), list(found.values())
+
+
+def _plan(study: Study, calls: int) -> Plan:
+    sample = prompt(study, study.questions[0], swapped=False)
+    said = f"Sample prompt:\n\n{sample}\n\nCalls to pay for: {calls:,}\nNothing was called or written."
+    return Plan(sample, calls, None, said)
 
 
 def _saved(folder: Path, sheet: Sheet) -> Path:

@@ -49,11 +49,16 @@ def answer(
     calling: Calling,
     model: Annotated[list[str] | None, Option(help="A model that answers the study. Repeatable.")] = None,
     group: Annotated[str, Option(help="The group that the models are scored in.")] = "models",
+    dry_run: Annotated[bool, Option("--dry-run", help="Show a prompt and the number of calls.")] = False,
 ) -> None:
     """Have models answer a study. Their answers are marked model-labelled."""
     from concretize.api.study import answer_study
 
-    paths = answer_study(study, calling.models("model", model), group=group, limits=calling.limits())
+    models, limits = calling.models("model", model), calling.limits()
+    if dry_run:
+        reported(lambda: answer_study(study, models, dry_run=True, group=group, limits=limits))
+        return
+    paths = answer_study(study, models, group=group, limits=limits)
     print("Model-labelled answers:", *paths, sep="\n  ")
 
 

@@ -72,7 +72,7 @@ def _section(run: Path) -> dict[str, Any]:
 
 
 def _files(sections: Sequence[dict[str, Any]]) -> dict[str, str]:
-    files = {}
+    files: dict[str, str] = {}
     for number, section in enumerate(sections, start=1):
         stem = "diversity" if number == 1 else f"diversity-{number}"
         files |= {**section["table"].files(stem), f"{stem}.svg": section["picture"].svg}

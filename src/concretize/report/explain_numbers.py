@@ -160,7 +160,9 @@ def _seams_table(numbers: Numbers) -> Table:
     rows: list[list[Cell]] = []
     for group in numbers.groups:
         found = _seams(numbers, group)
-        figures = [found["ratio"].n, *map(_plain, found.values())] if found else [0, *[NOTHING] * 3]
+        figures: list[Cell] = (
+            [found["ratio"].n, *map(_plain, found.values())] if found else [0, *[NOTHING] * 3]
+        )
         rows.append([group.model, group.prompt, *figures])
     columns = ["Model", "Prompt", "Templates with a seam", "At the seams", "Elsewhere", "Ratio"]
     caption = (

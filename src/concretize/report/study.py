@@ -100,8 +100,9 @@ def harder_part(study: Study, sheets: Sequence[Sheet]) -> Part:
         "raters": [_score_row(score) for score in raters],
         "longer_story": _row(longer),
     }
-    finding = f"Better than chance: {above}" if above else "No group is shown to be better than chance"
-    headline = f"{finding}, at picking the telling that {study.solver} fails."
+    headline = (
+        f"Shown to beat chance at picking the telling that {study.solver} fails: {above or 'no group'}."
+    )
     return _part(
         "Which puzzle is harder",
         tables,
@@ -175,11 +176,15 @@ def _audit_headline(panel: audit.Panel, overall: audit.Criterion) -> str:
         return "Nobody has rated this audit yet."
     third = f", with {panel.third.marked(panel.third.rater)} for disagreements" if panel.third else ""
     valid = list(overall.final.values()).count("valid")
-    return (
-        f"{valid} of {counted(len(overall.final), 'puzzle')} were rated valid by "
-        f"{listed(sheet.marked(sheet.rater) for sheet in panel.raters)}{third}."
-        f"{' An audit takes two raters, and this has one.' if len(panel.raters) == 1 else ''}"
-    )
+    names = listed(sheet.marked(sheet.rater) for sheet in panel.raters)
+    sentences = [f"{valid} of {counted(len(overall.final), 'puzzle')} were rated valid by {names}{third}."]
+    if unsettled := len(overall.disputed):
+        sentences.append(f"Still unsettled: {unsettled:,}.")
+    if len(panel.raters) == 1:
+        sentences.append("An audit takes two raters, and this has one.")
+    if unreadable := sum(sheet.unreadable for sheet in panel.everyone):
+        sentences.append(f"{counted(unreadable, 'reply', 'replies')} lacked a readable rating.")
+    return " ".join(sentences)
 
 
 def _criterion_row(one: audit.Criterion) -> dict[str, Any]:
@@ -192,7 +197,9 @@ def audit_part(study: Study, panel: audit.Panel, found: Sequence[audit.Criterion
     heading = f"Criterion ({MODEL_LABELLED})" if by_model else "Criterion"
     tables = {}
     if panel.raters:
-        tables["ratings"] = _ratings_table(found[:-1], heading, "Final ratings, with 95% intervals.")
+        tables["ratings"] = _ratings_table(
+            found[:-1], heading, "Final ratings, with 95% intervals. Unsettled ones wait for the third rater."
+        )
         tables["validity"] = _ratings_table(found[-1:], heading, "Whether a puzzle is fit to use.")
     if len(panel.raters) == 2:
         tables["agreement"] = _agreement_table(found, heading)

@@ -62,7 +62,7 @@ class Study(Record):
     kind: Kind
     solver: str | None = None
     puzzles: list[Puzzle]
-    questions: list[Question]
+    questions: list[Question] = Field(min_length=1)
     cues: list[dict[str, Any]] = Field(default_factory=list)
 
 
