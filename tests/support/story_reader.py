@@ -44,11 +44,11 @@ TABLES = {
         "assuming A, it must be that B.",
         "perhaps A; if that is so, then B.",
         "it can be that A only if B.",
-        "rule out any PLAN where A, unless B.",
     ],
     # False only where B holds and A does not.
     "1011": [
         "A if B.",
+        "unless A, rule out any PLAN where B.",
         "you may count on it that A if B.",
         "only if A can it be that B.",
         "only if A is it possible that B.",
@@ -73,7 +73,7 @@ TABLES = {
         "you can rule out any PLAN where A and B.",
         "it is impossible both that A and that B.",
         "any PLAN in which A and B is out of the question.",
-        "at most one of two things is true: A, or B.",
+        "at most one of these two is true: A; B.",
         "these two do not go together: A; B.",
     ],
     "1001": [
