@@ -10,6 +10,7 @@ from support.server import Response, ScriptedServer, completion, error
 from concretize.core.errors import InputError, ModelError
 from concretize.models.caller import Caller
 from concretize.models.names import PROVIDERS, Address, parse
+from concretize.models.remote.transport import proxy_for
 from concretize.models.settings import Model
 
 NAMED = ["openai", "deepseek", "gemini", "openrouter", "ollama"]
@@ -258,3 +259,16 @@ def test_replies_are_read_in_each_shape(journal, server, body, expected):
         reply.prompt_tokens,
         reply.completion_tokens,
     ) == expected
+
+
+def test_proxies_come_from_the_environment_and_never_apply_to_this_machine(monkeypatch):
+    for name, value in {
+        "https_proxy": "proxy.test:3128",
+        "http_proxy": "socks5://proxy.test",
+        "no_proxy": "in.test",
+    }.items():
+        monkeypatch.setenv(name, value)
+    urls = ["https://out.test/v1", "https://in.test/v1", "http://localhost:1/v1"]
+    assert [proxy_for(url) for url in urls] == ["http://proxy.test:3128", None, None]
+    with pytest.raises(ModelError, match="only HTTP proxies"):
+        proxy_for("http://out.test/v1")

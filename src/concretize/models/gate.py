@@ -4,9 +4,9 @@ The limit halves under a rate limit and grows back by one for each round of repl
 """
 
 import asyncio
-import time
+from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 
 class Gate:
@@ -19,25 +19,21 @@ class Gate:
         self._width = float(most)
         self._inside = 0
         self._round = 0
-        self._shut_until = 0.0
-        self._queue = asyncio.Lock()
-        self._changed = asyncio.Event()
+        self._pause: asyncio.TimerHandle | None = None
+        self._queue: deque[asyncio.Future[None]] = deque()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[int]:
         """Callers enter in the order that they came. Each is given the round to quote to `slow_down`."""
-        async with self._queue:
-            while (pause := self._shut_until - time.monotonic()) > 0 or self._inside >= int(self._width):
-                self._changed.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(pause if pause > 0 else None):
-                        await self._changed.wait()
-            self._inside += 1
+        self._queue.append(turn := asyncio.get_running_loop().create_future())
+        self._admit()
         try:
+            await turn
             yield self._round
         finally:
-            self._inside -= 1
-            self._changed.set()
+            if not turn.cancelled():
+                self._inside -= 1
+                self._admit()
 
     def succeeded(self) -> None:
         self.replies += 1
@@ -46,7 +42,22 @@ class Gate:
 
     def slow_down(self, round: int, pause: float) -> None:
         """Calls that were sent together are turned away together, so they halve the limit only once."""
-        self._shut_until = max(self._shut_until, time.monotonic() + pause)
+        loop = asyncio.get_running_loop()
+        if pause > 0 and (self._pause is None or self._pause.when() < loop.time() + pause):
+            if self._pause:
+                self._pause.cancel()
+            self._pause = loop.call_later(pause, self._resume)
         if round == self._round:
             self._round += 1
             self._width = max(1, self._width / 2)
+
+    def _resume(self) -> None:
+        self._pause = None
+        self._admit()
+
+    def _admit(self) -> None:
+        """All who fit are let in at once. One for each turn of a busy loop would leave slots standing empty."""
+        while self._queue and not self._pause and self._inside < int(self._width):
+            if not (turn := self._queue.popleft()).cancelled():
+                turn.set_result(None)
+                self._inside += 1
