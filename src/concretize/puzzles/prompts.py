@@ -44,9 +44,11 @@ _SHAPES = {
         "after division by MOD.",
         [
             "n, r, s, MOD = Ints('n r s MOD')",
-            "p = Bool('p')",
+            "p, q = Bools('p q')",
+            "solver.add(And(MOD >= 2, MOD <= 3))",
             _RANGE,
             "solver.add(And(r >= 0, r < MOD))",
+            "solver.add(Or(p, Not(q)))",
             "solver.add(If(p, n, r) == 3)",
             "solver.add((2*r - s) % MOD == 1)",
         ],
