@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from concretize.logic import tables
-from concretize.logic.congruences import as_congruence, eliminate
+from concretize.logic.congruences import MAX_SPLIT_SIZE, as_congruence, by_cases, eliminate
 from concretize.logic.domains import Domain, count, domain_of
 from concretize.logic.pieces import Piece, cut
 from concretize.logic.printing import show
@@ -158,5 +158,9 @@ class Judge:
         except tables.NoTable:
             closed = self.domain.closed(group)
             terms = [piece.term for piece in self.domain.pieces if piece.variables <= closed]
-            terms += [as_congruence(piece.term, self.domain) for piece in premises]
-            return [c for c in claims if not self.session.implies(terms, as_congruence(c.term, self.domain))]
+            terms += [self._for_z3(piece) for piece in premises]
+            return [claim for claim in claims if not self.session.implies(terms, self._for_z3(claim))]
+
+    def _for_z3(self, piece: Piece) -> Node:
+        term = as_congruence(piece.term, self.domain)
+        return by_cases(term, self.domain) if size(term) <= MAX_SPLIT_SIZE else term

@@ -81,8 +81,10 @@ def compare(template: Form, candidate: Form, clock: Clock) -> Difference:
         return found
     domain, judge = template.domain, Judge(template.domain, clock)
     ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces)
-    if strangers := {v for v in candidate.variables - template.variables if v[0] == "int"}:
-        for group in [group for group in theirs if group & strangers]:
+    strangers = candidate.variables - template.variables
+    # A small Boolean group may yet prove to say nothing. Any other use of an unknown variable is extra.
+    for group in [group for group in theirs if group & strangers]:
+        if len(group) > 2 or any(sort == "int" for sort, _ in group & strangers):
             found.extra += theirs.pop(group)
             found.in_candidate += 1
     # Small groups first: they are the cheapest, and one difference settles the verdict.

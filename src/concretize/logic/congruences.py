@@ -1,12 +1,16 @@
 """Brings the spellings of a modular constraint together."""
 
 from collections.abc import Callable
+from typing import Any
 
 from concretize.logic.arithmetic import comparison, multiple
-from concretize.logic.domains import Domain
+from concretize.logic.domains import Domain, count, members
 from concretize.logic.normal import joined, normal
 from concretize.logic.pieces import Piece, piece
-from concretize.logic.terms import Node, Term, substituted
+from concretize.logic.terms import Node, Term, is_variable, size, substituted
+
+_MAX_CASES = 64
+MAX_SPLIT_SIZE = 3_000  # of the terms that `by_cases` is given, since it multiplies them
 
 
 def eliminate(
@@ -59,3 +63,26 @@ def as_remainder(term: Node, domain: Domain) -> Node:
     if span and span[0][0] > 0 and 0 < -total[-1] < span[-1][1]:
         return ("==", ("%", total[:-1] if len(total) > 3 else total[1], modulus), -total[-1])
     return term
+
+
+def by_cases(term: Term, domain: Domain) -> Any:
+    """Spell `%`, `/` and `*` by a variable with few values as one case for each, which Z3 solves as linear.
+
+    The result means the same only within the domain.
+    """
+    if isinstance(term, int) or is_variable(term):
+        return term
+    op, *args = term
+    parts = [by_cases(arg, domain) for arg in args]
+    if op not in ("%", "/", "*") or any(isinstance(arg, int) for arg in args[op != "*" :]):
+        return (op, *parts)
+    if op == "*" and (not is_variable(args[1]) or count(domain.span(args[1])) > _MAX_CASES):
+        parts.reverse()
+    left, right = parts
+    if not is_variable(right) or not 0 < count(domain.span(right)) <= _MAX_CASES or size(left) > 40:
+        return (op, left, right)
+    last, *others = members(domain.span(right))
+    cases: Term = (op, left, last)
+    for value in others:
+        cases = ("if", ("==", right, value), (op, left, value), cases)
+    return cases

@@ -8,6 +8,7 @@ from itertools import islice, product
 
 from concretize.logic import tables
 from concretize.logic.canonical import pieces_of
+from concretize.logic.congruences import MAX_SPLIT_SIZE, by_cases
 from concretize.logic.domains import domain_of
 from concretize.logic.pieces import Piece
 from concretize.logic.problem import Problem
@@ -46,8 +47,9 @@ def _first_cells(space: tables.Space, cells: int, shown: Collection[Node], limit
     return found
 
 
-def _by_tables(problem: Problem, shown: list[Node], limit: int, clock: Clock) -> list[Assignment]:
-    pieces = pieces_of([Stated(term, size(term)) for term in problem.constraints], clock)
+def _by_tables(
+    problem: Problem, pieces: Collection[Piece], shown: list[Node], limit: int, clock: Clock
+) -> list[Assignment]:
     domain = domain_of(pieces)
     used = sorted({variable for term in problem.constraints for variable in variables(term)}.union(shown))
     spaces = [(tables.space(domain, part), own) for part, own in _components(used, pieces).items()]
@@ -61,15 +63,23 @@ def _by_tables(problem: Problem, shown: list[Node], limit: int, clock: Clock) ->
     return [{k: v for part in row for k, v in part.items()} for row in islice(product(*parts), limit)]
 
 
-def _by_z3(problem: Problem, shown: list[Node], limit: int, clock: Clock) -> list[Assignment]:
+def _by_z3(constraints: list[Node], shown: list[Node], limit: int, clock: Clock) -> list[Assignment]:
     session = Session(clock)
-    solver = session.solver(problem.constraints)
+    solver = session.solver(constraints)
     found: list[Assignment] = []
     while len(found) < limit and session.satisfiable(solver):
         found.append(session.values(solver, shown))
         others = (("!=", v, x) if v[0] == "int" else ("not", v) if x else v for v, x in found[-1].items())
         solver.add(session.formulas([("or", *others)]))
     return found
+
+
+def _linearised(problem: Problem, pieces: Iterable[Piece]) -> list[Node]:
+    if sum(map(size, problem.constraints)) > MAX_SPLIT_SIZE:
+        return list(problem.constraints)
+    domain = domain_of(pieces)
+    ranges = sorted((piece.term for piece in domain.pieces), key=repr)
+    return ranges + [by_cases(term, domain) for term in problem.constraints]
 
 
 def solutions(
@@ -81,9 +91,10 @@ def solutions(
     problem does not declare is left out.
     """
     shown = [variable for variable in problem.variables if over is None or variable[1] in over]
-    clock = Clock()
+    clock, pieces = Clock(), dict[Piece, Piece]()
     try:
-        found = _by_tables(problem, shown, limit, clock)
+        pieces = pieces_of([Stated(term, size(term)) for term in problem.constraints], clock)
+        found = _by_tables(problem, pieces, shown, limit, clock)
     except (tables.NoTable, Undecided):
-        found = _by_z3(problem, shown, limit, clock)
+        found = _by_z3(_linearised(problem, pieces), shown, limit, clock)
     return [{variable[1]: values[variable] for variable in shown} for values in found]

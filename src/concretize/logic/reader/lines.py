@@ -6,9 +6,10 @@ interpreter, which also words every refusal.
 """
 
 import re
+import weakref
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from concretize.logic.reader import patterns
 from concretize.logic.reader.expressions import Scope
@@ -42,6 +43,14 @@ class _Head:
     implicit: Any
     variables: dict[str, Node]
     words: dict[str, tuple[str, Term | None]]
+
+
+# The caches of lines outlive a head, and must not keep it alive.
+_Key = weakref.ref[_Head]
+
+
+def _held(key: _Key) -> _Head:
+    return cast(_Head, key())
 
 
 def _is_fixed(value: object) -> bool:
@@ -87,7 +96,8 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
 
 
 @lru_cache(maxsize=10_000)
-def _plans(head: _Head, pattern: str) -> tuple[list[tuple[patterns.Plan, Stated]], int] | None:
+def _plans(key: _Key, pattern: str) -> tuple[list[tuple[patterns.Plan, Stated]], int] | None:
+    head = _held(key)
     code, names, blanks = patterns.marked(pattern)
     read = _follow(replace(head, names=head.names | names), code, _LINE_STEPS, last=False)
     try:
@@ -103,14 +113,15 @@ def _by_pattern(head: _Head, line: str) -> _Added | None:
         pattern, fillers = patterns.pattern(statement, head.words)
     except patterns.NoPattern:
         return None
-    if not line.isprintable() or not (found := _plans(head, pattern)):
+    if not line.isprintable() or not (found := _plans(weakref.ref(head), pattern)):
         return None
     added = [Stated(patterns.filled(plan, fillers), s.size, s.text and statement) for plan, s in found[0]]
     return tuple(added), found[1]
 
 
 @lru_cache(maxsize=50_000)
-def _line(head: _Head, line: str) -> _Added | None:
+def _line(key: _Key, line: str) -> _Added | None:
+    head = _held(key)
     if added := _by_pattern(head, line):
         return added
     if _ENTANGLING.search(line) or len(re.findall(rf"\b{head.solver}\b", line.partition("#")[0])) > 1:
@@ -131,11 +142,11 @@ def _read_by_line(code: str) -> Program | None:
     if not first or not head:
         return None
     stated: list[Stated] = []
-    start, left = first[0], MAX_STEPS - _HEAD_STEPS - _TAIL_STEPS
+    key, start, left = weakref.ref(head), first[0], MAX_STEPS - _HEAD_STEPS - _TAIL_STEPS
     lines = code[first.start() :].split("\n")
     for index, line in enumerate(lines):
         if line.startswith(start):
-            read = _line(head, line) if len(line) <= _LINE_LENGTH else None
+            read = _line(key, line) if len(line) <= _LINE_LENGTH else None
             if not read or (left := left - read[1]) < 0:
                 return None
             stated += read[0]
