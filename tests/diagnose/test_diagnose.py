@@ -130,13 +130,25 @@ def test_a_stopped_run_continues_and_grows_without_paying_twice(tmp_path):
         stopped = run(
             server, tmp_path, "--max-tokens-total", 4000, "--max-tokens", 100, "--concurrency", 1, n=20
         )
-        assert (stopped.status, "unfinished" in codes(tmp_path) or not server.requests) == (3, True)
+        assert (stopped.status, "unfinished" in codes(tmp_path)) == (3, True)
         assert run(server, tmp_path, n=20).status == run(server, tmp_path).status == 0
         assert len({prompt(request) for request in server.requests}) == len(server.requests) == 180
         assert "other pairs" in run(server, tmp_path, "--seed", 1).err
         other = concretize("diagnose", "--model", server.model("other"), "-o", tmp_path)
         assert (other.status, len(server.requests)) == (2, 180)
     assert not codes(tmp_path)
+
+
+def test_shards_from_different_servers_merge_into_the_whole(tmp_path):
+    with solver(weak_at_dialogue) as first, solver(weak_at_dialogue) as second:
+        assert run(first, tmp_path / "whole", "--abstract", "all", n=12).status == 0
+        for part, server in ((1, first), (2, second)):
+            assert run(server, tmp_path / str(part), "--shard", f"{part}/2", n=12).status == 0
+        other = ["--model", second.model("other"), "--size", "2x2", "-n", 2, "--wording", ",".join(FEW)]
+        assert concretize("diagnose", *other, "--shard", "2/2", "-o", tmp_path / "other").status == 0
+    assert "missing_shards" in codes(tmp_path / "1")
+    assert write_report([tmp_path / "1", tmp_path / "2"]).summary == summary(tmp_path / "whole")
+    assert len(write_report([tmp_path / "1", tmp_path / "other"]).summary["diagnoses"]) == 2
 
 
 def test_a_failed_call_is_not_a_loss_and_cut_offs_are_flagged(tmp_path):
@@ -185,6 +197,7 @@ def test_a_batch_is_asked_in_rounds_and_not_before_the_size_is_known(tmp_path):
         (["--margin", 10], "0.1 for 10 points"),
         (["--abstract", "some"], "'harmful'"),
         (["--size", "1x2"], "only 4"),
+        (["--shard", "1/2"], "give --size"),
         (["-n", 10**6], "10,000"),
         (["--model", "openai/second"], "one model"),
     ],

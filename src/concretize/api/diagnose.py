@@ -15,6 +15,7 @@ from concretize.core.errors import InputError
 from concretize.core.files import PathLike, locked, read_jsonl
 from concretize.core.records import Pair, write_records
 from concretize.core.runs import JOURNAL, LOCK, MANIFEST, PAIRS, RESULTS, earlier_manifest, write_manifest
+from concretize.core.seeds import digest
 from concretize.core.validation import validated
 from concretize.logic.generate import Spec, take
 from concretize.models.blocking import run_blocking
@@ -23,6 +24,7 @@ from concretize.models.settings import Limits, Model, as_model
 from concretize.pipeline.evaluate import refuse_other_pairs
 from concretize.pipeline.recipe import DEFAULT_N, Recipe
 from concretize.pipeline.results import Grid, Results
+from concretize.pipeline.shards import read_shard
 from concretize.puzzles.narrator import WORDINGS, Style
 from concretize.puzzles.prompts import Prompts
 
@@ -36,9 +38,10 @@ class DiagnoseOptions(TypedDict, total=False):
     seed: int
     wordings: str | Sequence[str]
     margin: float
-    abstract: Abstract
+    abstract: Abstract | None
     samples: int
     prompts: PathLike | None
+    shard: str | None
     limits: Limits | None
     minimal: bool
     generator: str
@@ -81,6 +84,8 @@ def diagnose(
         abstract: The wordings to ask again by `abstract`: `harmful` (the default), `all` or `none`.
         samples: Replies for each telling. By default 1.
         prompts: A folder of files, such as `natural.txt`, that replace built-in prompts.
+        shard: `I/N`, to do one part of the templates; `write_report` merges the parts. It needs a `size`, and
+            `abstract` is then `all` by default, since no part knows which wordings are harmful.
         limits: Concurrency, retries and budgets.
 
     Raises:
@@ -90,7 +95,7 @@ def diagnose(
     """
     run = Path(output)
     experiment = _experiment(as_model(model, temperature=0), run, dry_run, options)
-    details = _details(experiment.spec, options)
+    details = _details(experiment, options)
     with nullcontext() if dry_run else locked(run / LOCK, run):
         details = _continued(run, experiment, details)
         if dry_run:
@@ -111,13 +116,18 @@ def _experiment(model: Model, run: Path, dry_run: bool, options: DiagnoseOptions
     if type(n) is not int or not 1 <= n <= MAX_TEMPLATES:
         raise InputError(f"-n {n!r}: give a whole number from 1 to {MAX_TEMPLATES:,}")
     next(take(spec, seed, n))
+    shard = read_shard(options.get("shard"))
+    if shard and (not options.get("size") or shard.of > n or options.get("abstract") == "harmful"):
+        raise InputError("--shard: give --size, no more shards than -n, and --abstract all or none if any")
     grid = Grid((model,), ("natural",), options.get("samples", 1))
     caller = Caller(run / JOURNAL, options.get("limits"), dry_run=dry_run)
     caller.check(model)
-    return Experiment(caller, model, spec, n, seed, grid.samples, Prompts.load(options.get("prompts")))
+    return Experiment(caller, model, spec, n, seed, grid.samples, Prompts.load(options.get("prompts")), shard)
 
 
-def _details(spec: Spec, options: DiagnoseOptions) -> Details:
+def _details(experiment: Experiment, options: DiagnoseOptions) -> Details:
+    spec = experiment.spec
+    generating = [getattr(spec, field.name) for field in fields(Spec) if field.init and field.name != "size"]
     named = validated(Recipe, {"wordings": options.get("wordings") or WORDINGS}, "the options").wordings
     margin = options.get("margin", 0.1)
     if not (isinstance(margin, int | float) and 0 < margin <= 0.5):
@@ -127,9 +137,10 @@ def _details(spec: Spec, options: DiagnoseOptions) -> Details:
     given = {
         "family": spec.family,
         "size": spec.size if options.get("size") else None,
+        "stream": digest(experiment.seed, generating)[:16],
         "wordings": Style(named).wordings,
         "margin": margin,
-        "abstract": options.get("abstract", "harmful"),
+        "abstract": options.get("abstract") or ("all" if experiment.shard else "harmful"),
     }
     return validated(Details, given, "the options")
 
@@ -175,7 +186,7 @@ def _save(
     run: Path, experiment: Experiment, details: Details, pairs: list[Pair], results: Results, pending: int
 ) -> None:
     grid = Grid((experiment.model,), tuple(experiment.methods), experiment.samples)
-    recorded = {"details": details.model_dump(mode="json"), "pending": pending}
+    recorded = {"details": details.model_dump(mode="json"), "pending": pending, "shard": experiment.shard}
     manifest = grid.manifest(experiment.caller, "diagnose", experiment.prompts.digests(), **recorded)
     write_manifest(run, manifest)
     write_records(run / PAIRS, pairs)

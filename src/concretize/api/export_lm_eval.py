@@ -8,12 +8,12 @@ from concretize.api.export_folder import exporting
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, write_jsonl, write_text
 from concretize.core.records import METHODS, Pair
-from concretize.integrations.questions import question
 from concretize.models.profile import DEFAULT_CAP
 from concretize.pipeline.evaluate import balanced
 from concretize.pipeline.pairs import read_pairs
 from concretize.pipeline.results import read_methods
 from concretize.puzzles.prompts import Prompts
+from concretize.puzzles.questions import question
 
 # The harness's defaults would stop a reply at its first blank line, or after 256 tokens.
 _TASK = """\

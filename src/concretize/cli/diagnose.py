@@ -8,12 +8,14 @@ from typer import Option
 from concretize.cli.calling import Calling
 from concretize.cli.printing import reported
 from concretize.cli.templating import Templating
+from concretize.cli.working import Working
 from concretize.core.errors import InputError
 
 
 def command(
     output: Annotated[Path, Option("-o", "--output", help="The run folder.")],
     templating: Templating,
+    working: Working,
     calling: Calling,
     model: Annotated[list[str] | None, Option(help="The model to diagnose, such as openai/o3.")] = None,
     n: Annotated[int, Option("-n", help="Templates; each is told plainly and under each wording.")] = 100,
@@ -21,13 +23,12 @@ def command(
     wording: Annotated[list[str] | None, Option(help="Wordings to test, with commas. Default: all.")] = None,
     margin: Annotated[float, Option(help="The largest loss that is harmless; 0.1 is 10 points.")] = 0.1,
     abstract: Annotated[
-        str, Option(help="Wordings to ask by abstract too: harmful, all or none.")
-    ] = "harmful",
-    samples: Annotated[int, Option(help="Replies for each telling.")] = 1,
-    prompts: Annotated[
-        Path | None, Option(help="A folder of prompts that replace the built-in ones.")
+        str | None,
+        Option(
+            help="Wordings to ask by abstract too: harmful, all or none. Default: harmful, or all with --shard."
+        ),
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and make none.")] = False,
+    samples: Annotated[int, Option(help="Replies for each telling.")] = 1,
 ) -> None:
     """Find which wordings break a model. With no --size, first find one that it mostly solves as code."""
     from concretize.api.diagnose import diagnose
@@ -42,9 +43,7 @@ def command(
         "margin": margin,
         "abstract": abstract,
         "samples": samples,
-        "prompts": prompts,
-        "limits": calling.limits(),
-        "dry_run": dry_run,
+        **working.options(calling),
         **templating.options(),
     }
     reported(lambda: diagnose(models[0], output=output, **options))

@@ -38,9 +38,9 @@ def gap(
         methods: Any of `formal`, `natural`, `abstract` and `z3`.
         prompts: A folder of prompts that replace the built-in ones.
     """
-    from concretize.integrations.questions import question
     from concretize.pipeline.results import read_methods
     from concretize.puzzles.prompts import Prompts
+    from concretize.puzzles.questions import question
 
     asked, texts = read_methods(methods, METHODS), Prompts.load(prompts)
     given = {"family": family, "size": size, "seed": seed, "wordings": wording}
@@ -118,7 +118,7 @@ def _gap(*sides: dict[tuple[str, str], list[float]]) -> dict[str, float]:
 @scorer(metrics=[accuracies()])  # type: ignore[untyped-decorator]
 def grade() -> Any:
     """The grader of `concretize eval`. A cut-off reply is not correct."""
-    from concretize.integrations.questions import status
+    from concretize.puzzles.questions import status
 
     async def score(state: Any, target: Any) -> Any:
         output = state.output

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.files import read_jsonl
-from concretize.integrations.questions import status
+from concretize.puzzles.questions import status
 
 
 def load(path: Path) -> Any:

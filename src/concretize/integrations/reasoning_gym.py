@@ -16,11 +16,11 @@ from concretize.core.errors import InputError
 from concretize.core.records import METHODS
 from concretize.core.thinking import after_thinking
 from concretize.core.validation import validated
-from concretize.integrations.questions import question, status
 from concretize.logic.generate import Spec, drawing
 from concretize.pipeline.recipe import Recipe
 from concretize.puzzles.narrator import Style, narrate
 from concretize.puzzles.prompts import Prompts
+from concretize.puzzles.questions import question, status
 
 NAME = "concretize"
 

@@ -18,6 +18,7 @@ from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
 from concretize.models.settings import Model
 from concretize.pipeline.results import Grid, Results, reply_fields
+from concretize.pipeline.shards import Shard
 from concretize.puzzles.prompts import Prompts, user
 from concretize.puzzles.scoring import score
 
@@ -31,6 +32,7 @@ class Experiment:
     seed: int
     samples: int
     prompts: Prompts
+    shard: Shard | None
     outcomes: Outcomes = field(default_factory=Outcomes)
     methods: list[str] = field(default_factory=list)
 
@@ -41,7 +43,7 @@ class Experiment:
 
     def pairs(self, details: Details) -> list[Pair]:
         templates = take(replace(self.spec, size=details.size), self.seed, self.n)
-        return tellings(templates, details.wordings, self.seed)
+        return tellings(self.shard.share(templates) if self.shard else templates, details.wordings, self.seed)
 
     async def run(self, pairs: Sequence[Pair], details: Details) -> tuple[Results, int]:
         """The rows, and the number of calls that have none yet."""

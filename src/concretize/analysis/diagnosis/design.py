@@ -22,10 +22,14 @@ class Probe(BaseModel):
 
 
 class Details(BaseModel):
-    """The `details` of a diagnosis's manifest. `search` is empty when the user gave the size."""
+    """The `details` of a diagnosis's manifest. `search` is empty when the user gave the size.
+
+    `stream` is a digest of the seed and the generator's options, which the shards of one diagnosis share.
+    """
 
     family: str
     size: str | None
+    stream: str
     wordings: list[str] = Field(min_length=1)
     margin: float = Field(default=0.1, gt=0, le=0.5)
     abstract: Abstract = "harmful"

@@ -11,7 +11,7 @@ from concretize.analysis.diagnosis.effects import Effect, confidence
 from concretize.report.diagnose import words
 from concretize.report.diagnose.examples import examples
 from concretize.report.diagnose.forest import forest
-from concretize.report.diagnose.reading import Diagnosis, read_diagnosis
+from concretize.report.diagnose.reading import Diagnosis, read_diagnoses
 from concretize.report.page import Part, render
 from concretize.report.tables import Table
 from concretize.report.text import counted, estimate, one_line, percent
@@ -22,10 +22,9 @@ _TOTALS = ("calls", "truncated", "format_error", "error", "prompt_tokens", "comp
 
 
 def part(runs: list[Path]) -> Part:
-    """Runs are shown one after another. Each is an experiment of its own, with its own correction."""
-    parts = [
-        _part(read_diagnosis(run), f"-{i}" if len(runs) > 1 else "") for i, run in enumerate(runs, start=1)
-    ]
+    """Diagnoses are shown one after another. Each is an experiment of its own, with its own correction."""
+    found = read_diagnoses(runs)
+    parts = [_part(one, f"-{number}" if len(found) > 1 else "") for number, one in enumerate(found, start=1)]
     summary: dict[str, Any] = {
         key: [row for one in parts for row in one.summary[key]]
         for key in ("effects", "diagnoses", "warnings")
@@ -66,8 +65,8 @@ def _about(diagnosis: Diagnosis) -> dict[str, Any]:
     return {
         "model": diagnosis.model,
         "headline": words.headline(diagnosis),
-        "complete": not (diagnosis.manifest.pending or diagnosis.totals["error"]),
-        **diagnosis.details.model_dump(mode="json"),
+        "complete": not (diagnosis.pending or diagnosis.missing_shards or diagnosis.totals["error"]),
+        **diagnosis.details.model_dump(mode="json", exclude={"stream"}),
         "templates": diagnosis.templates,
         "samples": diagnosis.manifest.samples,
         "confidence": confidence(len(diagnosis.effects)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from concretize.analysis.diagnosis.design import PLAIN
-from concretize.core.records import Pair, Result, read_records
+from concretize.core.records import Pair, Result
 from concretize.core.runs import RESULTS
 from concretize.report.diagnose.reading import Diagnosis
 from concretize.report.text import printable
@@ -46,8 +46,7 @@ def _worst(diagnosis: Diagnosis, wordings: list[str]) -> dict[str, list[Result]]
     ranked: dict[str, dict[str, tuple[tuple[float, bool, int], Result]]] = {
         wording: {} for wording in wordings
     }
-    for row in read_records(diagnosis.folder / RESULTS, Result):
-        pair = diagnosis.pairs[row.id]
+    for pair, row in diagnosis.results():
         if pair.set_name not in ranked or row.method != "natural" or row.status in ("correct", "error"):
             continue
         fall = fmean(scores[PLAIN].get(pair.cluster, [0])) - fmean(scores[pair.set_name][pair.cluster])

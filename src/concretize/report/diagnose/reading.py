@@ -1,6 +1,7 @@
-"""One diagnosis as its folder holds it. Only the few replies that the page shows are kept in memory."""
+"""One diagnosis as its folder, or the folders of its shards, hold it. No reply is kept in memory."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,12 +17,25 @@ from concretize.stats.intervals import Interval, proportion
 
 @dataclass(frozen=True)
 class Diagnosis:
-    folder: Path
-    manifest: Manifest
+    """`manifests` has one entry for each folder, and they agree on all but their shards and what is pending."""
+
+    manifests: dict[Path, Manifest]
     details: Details
     pairs: dict[str, Pair]
     outcomes: Outcomes
     totals: Counter[str]
+
+    @property
+    def manifest(self) -> Manifest:
+        return next(iter(self.manifests.values()))
+
+    @property
+    def pending(self) -> int:
+        return sum(manifest.pending for manifest in self.manifests.values())
+
+    @property
+    def missing_shards(self) -> int:
+        return self.manifest.shard[1] - len(self.manifests) if self.manifest.shard else 0
 
     @property
     def model(self) -> str:
@@ -48,20 +62,55 @@ class Diagnosis:
         """On the plain tellings."""
         return proportion(self.outcomes.scores(PLAIN, method))
 
+    def results(self) -> Iterator[tuple[Pair, Result]]:
+        for folder in self.manifests:
+            for row in read_records(folder / RESULTS, Result):
+                if row.id not in self.pairs:
+                    raise InputError(f"{folder / RESULTS}: {row.id!r} is not in {PAIRS}; run diagnose again")
+                yield self.pairs[row.id], row
 
-def read_diagnosis(folder: Path) -> Diagnosis:
-    manifest = read_manifest(folder)
-    details = validated(Details, manifest.details, str(folder / MANIFEST))
+
+def read_diagnoses(folders: Sequence[Path]) -> list[Diagnosis]:
+    """Shards of one experiment are merged. Every other run stands alone."""
+    groups: list[dict[Path, Manifest]] = []
+    for folder in folders:
+        manifest = read_manifest(folder)
+        _details(folder, manifest)
+        home = next((group for group in groups if all(_twins(manifest, m) for m in group.values())), None)
+        if home is None:
+            groups.append(home := {})
+        home[folder] = manifest
+    return [_read(group) for group in groups]
+
+
+def _details(folder: Path, manifest: Manifest) -> Details:
     if not manifest.models:
         raise InputError(f"{folder / MANIFEST}: names no model; run diagnose again to restore it")
-    pairs = {pair.id: pair for pair in read_records(folder / PAIRS, Pair)}
-    outcomes, totals = Outcomes(), Counter[str]()
-    for row in read_records(folder / RESULTS, Result):
-        if (pair := pairs.get(row.id)) is None:
-            raise InputError(
-                f"{folder / RESULTS}: {row.id!r} is not in {PAIRS}; run diagnose again to restore it"
-            )
-        outcomes.add(pair.set_name, row.method, pair.cluster, row.status)
-        totals.update({"calls": 1, row.status: 1})
-        totals.update(prompt_tokens=row.prompt_tokens or 0, completion_tokens=row.completion_tokens or 0)
-    return Diagnosis(folder, manifest, details, pairs, outcomes, totals)
+    return validated(Details, manifest.details, str(folder / MANIFEST))
+
+
+def _twins(one: Manifest, other: Manifest) -> bool:
+    """Whether these are two different shards of one experiment. Each may have had its own server."""
+
+    def experiment(manifest: Manifest) -> tuple[object, ...]:
+        use = manifest.models[0]
+        # A cap that a server lowered depends on the shard's longest prompt.
+        sampling = use.sampling | {"max_tokens_lowered_to": None}
+        design = manifest.details | {"abstract": None}
+        return use.name.partition("@")[0], use.revision, sampling, design, manifest.samples, manifest.prompts
+
+    if not (one.shard and other.shard):
+        return False
+    return (
+        one.shard != other.shard and one.shard[1] == other.shard[1] and experiment(one) == experiment(other)
+    )
+
+
+def _read(manifests: dict[Path, Manifest]) -> Diagnosis:
+    pairs = {pair.id: pair for folder in manifests for pair in read_records(folder / PAIRS, Pair)}
+    diagnosis = Diagnosis(manifests, _details(*next(iter(manifests.items()))), pairs, Outcomes(), Counter())
+    for pair, row in diagnosis.results():
+        diagnosis.outcomes.add(pair.set_name, row.method, pair.cluster, row.status)
+        tokens = {"prompt_tokens": row.prompt_tokens or 0, "completion_tokens": row.completion_tokens or 0}
+        diagnosis.totals.update({"calls": 1, row.status: 1, **tokens})
+    return diagnosis

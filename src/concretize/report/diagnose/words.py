@@ -42,7 +42,7 @@ def headline(diagnosis: Diagnosis) -> str:
         return first
     needed = [effect.pairs_needed for effect in unsettled if effect.pairs_needed]
     more = f"; about -n {max(needed)} would settle {'it' if len(needed) == 1 else 'them'}" if needed else ""
-    return f"{first} There is not enough data on {len(unsettled)} of {counted(len(found), 'wording')}{more}."
+    return f"{first} There is not enough data on {counted(len(unsettled), 'wording')}{more}."
 
 
 def cautions(diagnosis: Diagnosis) -> list[Caution]:
@@ -51,7 +51,10 @@ def cautions(diagnosis: Diagnosis) -> list[Caution]:
 
 
 def _work_left(diagnosis: Diagnosis) -> Iterator[tuple[str, str, str]]:
-    if pending := diagnosis.manifest.pending:
+    if missing := diagnosis.missing_shards:
+        text = f"This lacks {counted(missing, 'shard')}. Give every shard's folder to concretize report."
+        yield "missing_shards", "Missing shards", text
+    if pending := diagnosis.pending:
         yield (
             "unfinished",
             "Unfinished",
