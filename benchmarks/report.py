@@ -31,6 +31,7 @@ from concretize.puzzles.narrator import narrate
 SETS = [("sat", "3x3"), ("sat", "3x5"), ("sat", "5x5"), ("int", "3i3b"), ("abelian", "3i3b3g")]
 SKILL = {"simulated/a": 0.97, "simulated/b": 0.9, "simulated/c": 0.8, "simulated/d": 0.7, "simulated/e": 0.5}
 EASE = {"formal": 1.0, "natural": 0.6, "abstract": 0.8, "z3": 0.9}
+READY = "#browser[aria-busy=false]"
 
 
 def simulated(pairs, length):
@@ -67,29 +68,52 @@ def write_plain(run, path, rows):
             page.write(f"<h3>{html.escape(row['id'])}</h3><p>{html.escape(row['reply'])}</p>")
 
 
-def timed(action, clock=time.perf_counter):
+def timed(action, *arguments, clock=time.process_time):
     start = clock()
-    action()
+    action(*arguments)
     return clock() - start
 
 
+def new_page(browser):
+    """A page, and a clock of the CPU time that its process has used."""
+    page = browser.new_page()
+    page.set_default_timeout(600_000)
+    page.goto(
+        Path(__file__).resolve().parent.as_uri()
+    )  # so that the file to be timed opens in this same process
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
+
+    def clock():
+        return next(
+            m["value"]
+            for m in session.send("Performance.getMetrics")["metrics"]
+            if m["name"] == "ProcessTime"
+        )
+
+    return page, clock
+
+
+def open_until(page, path, selector):
+    page.goto(path.as_uri())
+    page.wait_for_selector(selector)
+
+
+def refilter(page, choice):
+    page.select_option("#pick-filter", index=choice)
+    page.wait_for_selector(READY)
+
+
 def in_browser(report, plain):
-    """Seconds to open each page, and the median to filter the pairs and show the first."""
-    ready = "#browser[aria-busy=false]"
-    refilter = """async (choice) => {
-        const start = performance.now(), pick = document.getElementById("pick-filter");
-        pick.selectedIndex = choice;
-        pick.dispatchEvent(new Event("change"));
-        do await new Promise(requestAnimationFrame); while (document.querySelector("[aria-busy=true]"));
-        return (performance.now() - start) / 1000;
-    }"""
+    """CPU seconds to open the report, to filter its pairs (the median), and to open the plain page."""
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
-        page.set_default_timeout(600_000)
-        opening = timed(lambda: (page.goto(report.as_uri()), page.wait_for_selector(ready)))
-        filtering = statistics.median(page.evaluate(refilter, choice) for choice in range(1, 10))
-        return opening, filtering, timed(lambda: (page.goto(plain.as_uri()), page.inner_text("h3")))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page, clock = new_page(browser)
+        opening = timed(open_until, page, report, READY, clock=clock)
+        filtering = statistics.median(timed(refilter, page, choice, clock=clock) for choice in range(1, 10))
+        page, clock = new_page(browser)
+        return opening, filtering, timed(open_until, page, plain, "h3", clock=clock)
 
 
 def main():
@@ -103,16 +127,18 @@ def main():
         run, plain = (options.keep or Path(scratch) / "run").resolve(), Path(scratch) / "plain.html"
         rows = write_run(run, options.pairs, options.reply)
         print(f"{rows:,} results, {(run / RESULTS).stat().st_size / 1e6:.0f} MB")
-        ours = timed(lambda: concretize.write_report(run), time.process_time)
+        ours = timed(concretize.write_report, run)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
         size = (run / "report.html").stat().st_size / 1e6
         print(f"report: written in {ours:.1f} s of CPU, peak memory {peak:.0f} MB, page {size:.0f} MB")
-        theirs = timed(lambda: write_plain(run, plain, rows), time.process_time)
+        theirs = timed(write_plain, run, plain, rows)
         print(f"plain page: written in {theirs:.1f} s of CPU, page {plain.stat().st_size / 1e6:.0f} MB")
         write_plain(run, plain, int(rows * options.plain))
         opening, filtering, plain_opening = in_browser(run / "report.html", plain)
-        print(f"report: opens in {opening:.1f} s; a filter shows its first pair in {1000 * filtering:.0f} ms")
-        print(f"plain page with {options.plain:.0%} of the pairs: opens in {plain_opening:.1f} s")
+        print(
+            f"report: opens in {opening:.1f} s of CPU; a filter shows its first pair in {1000 * filtering:.0f} ms"
+        )
+        print(f"plain page with {options.plain:.0%} of the pairs: opens in {plain_opening:.1f} s of CPU")
 
 
 if __name__ == "__main__":

@@ -145,3 +145,8 @@ def test_models_that_name_each_other_as_base_are_still_shown(tmp_path, summarise
         save(tmp_path, [row for name in uses for row in both("1", "0", model=name)], uses=uses)
     )
     assert sorted(gap["model"] for gap in summary["gaps"]) == ["a", "b", "c"]
+
+
+def test_rows_lost_from_a_finished_run_are_noticed(tmp_path, summarise):
+    summary = summarise(save(tmp_path, both("111", "1--")))
+    assert "2 calls" in only(summary["warnings"], code="unfinished")["text"]

@@ -125,3 +125,7 @@ def test_a_mean_has_the_t_interval():
     assert (found.low, found.high) == pytest.approx((exact.low, exact.high))
     assert mean([4.0]).high == math.inf
     assert mean([4.0]).row() == {"value": 4.0, "low": None, "high": None, "n": 1}
+
+
+def test_differences_that_cancel_are_exactly_zero():
+    assert paired({0: [1, 1, 1], 1: [0, 0, 0]}, {0: [1, 1, 0], 1: [1, 0, 0]}).value == 0

@@ -32,8 +32,8 @@ def percent(share: float | None) -> str:
 
 
 def points(change: float | None) -> str:
-    """0.316 as '+31.6'."""
-    return NOTHING if change is None else f"{100 * change:+.1f}" if change else "0.0"
+    """0.316 as '+31.6'. A limit just clear of zero keeps its sign."""
+    return NOTHING if change is None else f"{100 * change:+.1f}" if abs(change) > 1e-9 else "0.0"
 
 
 def limits(interval: Interval | None, *, signed: bool = False) -> str:

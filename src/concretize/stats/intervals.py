@@ -68,7 +68,10 @@ def paired(a: Mapping[Any, Scores], b: Mapping[Any, Scores], confidence: float =
     else:
         p, test = min(1.0, max(SMALLEST_P, round(2 * min(below.p(0), above.p(0)), 9))), "clustered"
     alpha = _tail(confidence)
-    return Difference(_pooled(found), below.limit(alpha), 0.0 - above.limit(alpha), len(found), p, test)
+    value = (
+        _pooled(found) if abs(_pooled(found)) > 1e-12 else 0.0
+    )  # thirds that cancel leave a rounding error
+    return Difference(value, below.limit(alpha), 0.0 - above.limit(alpha), len(found), p, test)
 
 
 def mean(clusters: Clusters, confidence: float = 0.95) -> Interval | None:

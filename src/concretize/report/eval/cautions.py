@@ -71,11 +71,11 @@ def _cells(measures: Measures, model: str) -> list[Cell]:
 
 
 def _unfinished(merged: Merged, measures: Measures) -> Iterator[Caution]:
-    for run in merged.runs:
-        if run.manifest.pending:
-            name = f"The run {run.name}" if len(merged.runs) > 1 else "The run"
+    for run, pending in merged.pending.items():
+        if pending:
+            name = f"The run {run}" if len(merged.runs) > 1 else "The run"
             text = (
-                f"{name} still lacks an answer to {counted(run.manifest.pending, 'call')}, so its figures "
+                f"{name} still lacks an answer to {counted(pending, 'call')}, so its figures "
                 "will change. The command that made it continues it."
             )
             yield Caution("unfinished", "Unfinished", text)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _CAUSE_COLOURS = dict(zip(CAUSES, (SERIES[4], SERIES[7], SERIES[6], SERIES[3], SERIES[5]), strict=True))
 _MOST_SETS = 16
-_ABOVE: dict[str, Any] = {"xytext": (0, 2), "textcoords": "offset points", "ha": "center", "fontsize": 8}
+_BESIDE: dict[str, Any] = {"xytext": (2, 3), "textcoords": "offset points", "fontsize": 8}
 _SPACING = {"hspace": 0.1, "wspace": 0.05}
 
 
@@ -136,8 +136,8 @@ def _panel(axes: "Axes", bars: list[_Bars], sets: list[str], room: int) -> None:
             linewidth=1.5,
             error_kw={"ecolor": INK, "elinewidth": 0.8},
         )
-        for x, y in drawn if room * width / len(sets) >= 3.5 else []:
-            axes.annotate(f"{100 * y.value:.0f}", (x, 100 * y.high), **_ABOVE)
+        for x, y in drawn if room * width / len(sets) >= 4.5 else []:
+            axes.annotate(str(round(100 * y.value)), (x, 100 * max(0, y.value)), **_BESIDE)
     letters = max(7, room // len(sets))
     axes.set_xticks(range(len(sets)), [textwrap.fill(shortened(name, 3 * letters), letters) for name in sets])
     margin = max(0.5, (room / 50 - len(sets) + 1) / 2)  # so that a lone set's bars are not a panel wide

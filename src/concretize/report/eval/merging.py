@@ -6,7 +6,7 @@ two runs both hold counts once.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -79,7 +79,8 @@ Outcomes = dict[Item, dict[int, Outcome]]  # by pair, then by sample
 class Merged:
     """`repeats` counts answered calls that an earlier row held; `disputed`, those graded otherwise."""
 
-    runs: list[Run]
+    runs: list[Run] = field(default_factory=list)
+    pending: dict[str, int] = field(default_factory=dict)  # by run
     subjects: list[Subject] = field(default_factory=list)
     sets: dict[str, dict[str, Item]] = field(default_factory=dict)
     outcomes: dict[tuple[Subject, str], Outcomes] = field(default_factory=dict)
@@ -96,24 +97,37 @@ class Merged:
 
 
 def merge(folders: Sequence[Path]) -> Merged:
-    names = _names(folders)
-    merged = Merged([Run(folder, names[i], read_manifest(folder)) for i, folder in enumerate(folders)])
-    for number, run in enumerate(merged.runs):
-        items = _add_pairs(merged, run)
-        subjects = {use.name: _add_subject(merged, run, use) for use in run.manifest.models}
-        for line, result in _results(run):
-            if result.id not in items:
-                raise InputError(
-                    f"{run.folder / RESULTS}, line {line}: no pair in {PAIRS} has the id {result.id!r}; "
-                    "restore the run's own pairs, or remove the row"
-                )
-            if result.model not in subjects:
-                subjects[result.model] = _add_subject(merged, run, ModelUse(name=result.model))
-            item = items[result.id]
-            by_pair = merged.outcomes.setdefault((subjects[result.model], result.method), {})
-            _keep(merged, by_pair.setdefault(item, {}), result.sample, _outcome(result, item, number, line))
+    merged = Merged()
+    for folder, name in zip(folders, _names(folders), strict=True):
+        run = Run(folder, name, read_manifest(folder))
+        merged.pending[name] = _add_run(merged, run)
+        merged.runs.append(run)
     merged.subjects = _under_their_bases(merged.subjects)
     return merged
+
+
+def _add_run(merged: Merged, run: Run) -> int:
+    """Add a run, and count the calls that it has no row for. Rows may have been lost since its manifest was written."""
+    items = _add_pairs(merged, run)
+    subjects = {use.name: _add_subject(merged, run, use) for use in run.manifest.models}
+    rows: Counter[tuple[str, str, int]] = Counter()
+    for line, result in _results(run):
+        if (item := items.get(result.id)) is None:
+            raise InputError(
+                f"{run.folder / RESULTS}, line {line}: no pair in {PAIRS} has the id {result.id!r}; "
+                "restore the run's own pairs, or remove the row"
+            )
+        if result.model not in subjects:
+            subjects[result.model] = _add_subject(merged, run, ModelUse(name=result.model))
+        rows[result.model, result.method, result.sample] += 1
+        by_pair = merged.outcomes.setdefault((subjects[result.model], result.method), {})
+        _keep(
+            merged,
+            by_pair.setdefault(item, {}),
+            result.sample,
+            _outcome(result, item, len(merged.runs), line),
+        )
+    return max(run.manifest.pending, max(1, len(rows)) * len(items) - rows.total())
 
 
 def _names(folders: Sequence[Path]) -> list[str]:
