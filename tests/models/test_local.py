@@ -174,6 +174,12 @@ def test_a_folder_that_is_no_model_is_refused(tmp_path, llama):
     assert "cannot be loaded" in str(asked.error)
 
 
+def test_a_chat_template_that_fails_stops_the_run(tmp_path, llama):
+    strict = shutil.copytree(llama, tmp_path / "strict")
+    (strict / "chat_template.jinja").write_text("{{ raise_exception('needs a system message') }}")
+    assert "needs a system message" in str(ask(tmp_path / "j", f"hf/{strict}").error)
+
+
 def test_a_model_without_a_chat_template_gets_the_plain_text(llama):
     _, tokenizer = load(llama, device_map="cpu")
     chat = tokenizer.decode(prompt_ids(tokenizer, user("hi")))

@@ -10,6 +10,7 @@ from support.server import Response, ScriptedServer, completion, error
 from concretize.core.errors import InputError, ModelError
 from concretize.models.caller import Caller
 from concretize.models.names import PROVIDERS, Address, parse
+from concretize.models.remote.access import Access
 from concretize.models.remote.transport import proxy_for
 from concretize.models.settings import Model
 
@@ -47,6 +48,13 @@ def test_a_provider_gets_its_own_key_and_no_other(journal, server, kind):
         **seed,
     }
     assert asked.use.dropped == {"gemini": ["seed"], "deepseek": ["seed", "temperature"]}.get(kind, [])
+
+
+def test_ollamas_own_variable_names_its_host(server, monkeypatch):
+    monkeypatch.delenv("OLLAMA_BASE_URL")
+    for host in (f"127.0.0.1:{server.port}", f"http://127.0.0.1:{server.port}/"):
+        monkeypatch.setenv("OLLAMA_HOST", host)
+        assert Access(Model(name="ollama/m")).url == server.url
 
 
 def test_a_role_names_its_key_headers_and_fields(journal, server, monkeypatch):

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from jinja2 import TemplateError
 from pydantic import BaseModel, Field
 
+from concretize.core.errors import ModelError
 from concretize.core.validation import validated
 from concretize.models.calls import Call, Reply, Unfit, well_formed
 from concretize.models.local.decoding import Decoder, Row
@@ -44,7 +46,12 @@ class Engine:
         given = {name: value for name, value in call.sampling.items() if value is not None}
         settings = validated(_Settings, given, self._name)
         effort = {name: given[name] for name in given.keys() & {"reasoning_effort"}}
-        prompt = prompt_ids(self._tokenizer, call.messages, **{**effort, **settings.chat_template_kwargs})
+        try:
+            prompt = prompt_ids(self._tokenizer, call.messages, **{**effort, **settings.chat_template_kwargs})
+        except (TemplateError, TypeError) as error:
+            raise ModelError(
+                f"{self._name}: its chat template failed ({error}); check the template and its options"
+            ) from None
         room = self._context - len(prompt) if self._context else call.cap
         if room < 1:
             raise Unfit(

@@ -27,6 +27,16 @@ def _shown(variable: str) -> str:
     return variable if re.fullmatch(r"[A-Z][A-Z0-9_]*", variable) else "the variable that --key-env names"
 
 
+def _default_url(address: Address) -> str:
+    """Ollama's own variable is a host, with or without a scheme and a port."""
+    host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/") if address.kind == "ollama" else ""
+    if not host:
+        return address.provider.url
+    if "://" not in host:
+        host = f"http://{host}" if re.search(r":\d+$", host) else f"http://{host}:11434"
+    return f"{host.removesuffix('/v1')}/v1"
+
+
 def _spellings(value: str) -> Iterator[str]:
     """The forms in which a server may echo a header's value."""
     scheme, _, rest = value.partition(" ")
@@ -84,7 +94,9 @@ class Access:
 
     def _provider_url(self, address: Address) -> str:
         variable = f"{address.kind.upper()}_BASE_URL"
-        url, authorization = without_credentials(os.environ.get(variable, "").strip() or address.provider.url)
+        url, authorization = without_credentials(
+            os.environ.get(variable, "").strip() or _default_url(address)
+        )
         if authorization:
             self.headers["authorization"] = authorization
         return checked_url(url, variable)
