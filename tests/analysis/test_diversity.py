@@ -109,6 +109,14 @@ def test_pairs_give_stories_and_code_unless_the_code_is_given_too(tmp_path):
     assert list(read_sets([pairs, templates, pairs])) == ["pairs: stories", "templates"]
 
 
+def test_a_pair_without_its_story_is_not_taken_for_a_template(tmp_path):
+    row = narrated(1)[0].row()
+    del row["content"]
+    (tmp_path / "p.jsonl").write_text(json.dumps(row))
+    with pytest.raises(concretize.InputError, match="line 1: 'content' is missing"):
+        read_sets(tmp_path / "p.jsonl")
+
+
 def test_knights_and_knaves(public_data):
     ((name, texts),) = read_sets(public_data / "knights-and-knaves").items()
     assert (name, len(texts)) == ("knights-and-knaves", 140)

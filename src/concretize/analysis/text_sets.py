@@ -17,7 +17,8 @@ def _holds_pairs(path: Path) -> bool:
     if not path.is_file() or path.suffix.lower() != ".jsonl":
         return False
     first = next((row for _, row in read_jsonl(path)), {})
-    return {"family", "size", "code", "solution", "content", "definitions"} <= first.keys()
+    is_template = {"family", "size", "code", "solution"} <= first.keys()
+    return is_template and ("content" in first or "definitions" in first)
 
 
 def _names(paths: list[Path]) -> list[str]:
