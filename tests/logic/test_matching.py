@@ -20,6 +20,7 @@ x, y, z, g, h, MOD, k, j = Ints('x y z g h MOD k j')
 """
 SMALL = "x >= 0, x <= 2, y >= 0, y <= 2, z >= 0, z <= 2"
 GROUP = "MOD >= 5, MOD <= 9, g >= 0, g < MOD, h >= 0, h < MOD"
+WIDE_GROUP = "MOD >= 30, MOD <= 40, g >= 0, g < MOD, h >= 0, h < MOD, x >= 0, x < MOD"
 LARGE = "x >= 0, x <= 10**6, y >= 0, y <= 10**6"
 
 
@@ -74,6 +75,8 @@ SAME = [
     (GROUP, "g + h == 2 + k*MOD", "g + h == 2 + j*MOD"),
     (GROUP, "(g + h) % MOD == 6", "(g + h - 6) % MOD == 0"),
     (SMALL, "(x + x - y) % 4 == 0", "x + x == y + 4*k"),
+    (WIDE_GROUP, "(g + h - x) % MOD == 2", "(x + 2 - g - h) % MOD == 0"),
+    ("MOD >= 5000, MOD <= 5000, g >= 0, g < MOD", "g + x > 7", "g + x > 7, Or(g < 5000, x == 1)"),
     (LARGE, "2*x + y <= 700", "Not(y > 700 - x - x)"),
     (LARGE, "Abs(x - y) <= 5", "x - y < 6, y <= x + 5"),
     ("", "x + y == 3, x > y", "y == 3 - x, Or(x > y + 1, x == y + 1)"),
@@ -131,6 +134,7 @@ DIFFERENT = [
     ("x + y == 3", "x >= 0, x <= 2", "x >= 3, x <= 2"),
     ("x + y == 3", "x >= 0, x <= 2", "Abs(x - 1) <= 2"),
     (SMALL, "x / y == 1", "x == y"),
+    (WIDE_GROUP, "(g + h - x) % MOD == 2", "(g + h - x) % MOD == 2, g + h - x + MOD != 82"),
     (LARGE, "x + y <= 700", "x + y < 700"),
 ]
 

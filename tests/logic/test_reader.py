@@ -165,6 +165,14 @@ def test_a_constraint_in_a_loop_after_a_check_is_not_skipped_when_it_is_broken()
         read_code(CODE + "solver.check()\nfor p in (a, b):\n    solver.add(not p)")
 
 
+def test_a_remembered_line_means_what_its_own_declarations_say():
+    line = "s.add(Or(p, n - 1 == 2))"
+    assert shown(read_code(f"s = Solver()\np, n = Bool('p'), Int('n')\n{line}")) == ["Or(p, n - 1 == 2)"]
+    assert shown(read_code(f"s = Solver()\np, n = Bool('q'), 3\n{line}")) == ["Or(q, BoolVal(True))"]
+    with pytest.raises(Unreadable):
+        read_code(f"s = Solver()\np, n = Int('p'), Int('n')\n{line}")
+
+
 def test_z3s_names_need_their_import_once_there_is_one():
     with pytest.raises(Unreadable, match="line 3: 'Not' is not defined"):
         read_code("from z3 import Solver, Bool\ns = Solver()\ns.add(Not(Bool('p')))")

@@ -78,6 +78,12 @@ def test_many_booleans_go_to_z3():
     assert not violated(problem, solution)
 
 
+def test_solutions_that_differ_only_in_an_auxiliary_count_as_one():
+    constraints = "z >= 5, z <= 6, x >= 0, x < z, x + 4 == 1 + y*z, x + z == 9, Int('spare') > y"
+    assert solved(constraints, over=["x", "z"]) == [{"x": 3, "z": 6}]
+    assert len(solved(constraints, over=["x", "z", "spare"])) == 2
+
+
 def test_a_hard_problem_is_undecided(monkeypatch):
     monkeypatch.setattr(smt, "TIME_LIMIT", 0.2)
     with pytest.raises(Undecided):

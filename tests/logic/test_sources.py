@@ -97,6 +97,11 @@ def test_a_program_is_printed_afresh_with_ranges_first(read):
     assert template.id.startswith("my-puzzle-")
 
 
+def test_a_quantified_multiple_is_no_part_of_the_answer(read):
+    code = "s = Solver()\nx, k = Ints('x k')\ns.add(x >= 0, x <= 4)\ns.add(Exists([k], x == 3 + 5*k))"
+    assert read("a.py", code)[0].solution == {"x": 3}
+
+
 def test_a_range_with_holes_keeps_them(read):
     (template,) = read("a.py", "s = Solver()\nx = Int('x')\ns.add(Or(x == 1, x == 5), x < 5)")
     assert template.solution == {"x": 1}

@@ -103,13 +103,8 @@ def template_form(program: Program, clock: Clock) -> Form:
     domain = form.domain
     moduli = {*domain.links.values(), ("int", "MOD")}
     unbounded = {variable for variable in integers if count(domain.span(variable)) == math.inf}
-    suspects = unbounded | _variables(
-        [
-            p
-            for p in pieces
-            if p.term[0] == "==" and not moduli.isdisjoint(p.variables) and p.term[1][0] != "%"
-        ]
-    )
+    equations = [p for p in pieces if p.term[0] == "==" and p.term[1][0] != "%" and p.variables & moduli]
+    suspects = unbounded | _variables(equations)
     if not suspects:
         return form
     users = _users(pieces)
@@ -156,9 +151,7 @@ class Judge:
             given = self.table(space, premises)
             return [claim for claim in claims if given & ~self.table(space, (claim,))]
         except tables.NoTable:
-            closed = self.domain.closed(group)
-            terms = [piece.term for piece in self.domain.pieces if piece.variables <= closed]
-            terms += [self._for_z3(piece) for piece in premises]
+            terms = self.domain.terms(group) + [self._for_z3(piece) for piece in premises]
             return [claim for claim in claims if not self.session.implies(terms, self._for_z3(claim))]
 
     def _for_z3(self, piece: Piece) -> Node:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from concretize.logic.canonical import Form, Group, Judge, grouped
 from concretize.logic.congruences import as_remainder
-from concretize.logic.domains import domain_of
+from concretize.logic.domains import Domain, domain_of
 from concretize.logic.pieces import Piece
 from concretize.logic.smt import Clock, Undecided
 
@@ -29,11 +29,20 @@ class Difference:
         return not (self.missing or self.extra or self.unsettled)
 
 
+def _are_spelt_alike(ours: set[Piece], theirs: set[Piece], domain: Domain) -> bool:
+    """Most faithful translations are, and then no table is needed."""
+    ours, theirs = ours - theirs, theirs - ours
+    return len(ours) == len(theirs) and (
+        {as_remainder(piece.term, domain) for piece in ours}
+        == {as_remainder(piece.term, domain) for piece in theirs}
+    )
+
+
 def _compare_group(
     judge: Judge, group: Group, ours: set[Piece], theirs: set[Piece], found: Difference
 ) -> None:
     missing = extra = list[Piece]()
-    if ours != theirs:
+    if ours != theirs and not _are_spelt_alike(ours, theirs, judge.domain):
         missing = judge.unimplied(group, theirs, ours - theirs)
         extra = judge.unimplied(group, ours, theirs - ours)
         found.missing += missing
@@ -66,18 +75,9 @@ def _missing_ranges(judge: Judge, groups: dict[Group, set[Piece]], kept: set[Pie
     return [piece for piece in doubted if not own.entails(piece)]
 
 
-def _are_spelt_alike(template: Form, candidate: Form) -> bool:
-    ours, theirs = set(template.pieces), set(candidate.pieces)
-    ours, theirs = ours - theirs, theirs - ours
-    if len(ours) != len(theirs) or not ours:
-        return ours == theirs
-    domain = template.domain
-    return {as_remainder(p.term, domain) for p in ours} == {as_remainder(p.term, domain) for p in theirs}
-
-
 def compare(template: Form, candidate: Form, clock: Clock) -> Difference:
     found = Difference()
-    if _are_spelt_alike(template, candidate):
+    if _are_spelt_alike(set(template.pieces), set(candidate.pieces), template.domain):
         return found
     domain, judge = template.domain, Judge(template.domain, clock)
     ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces)

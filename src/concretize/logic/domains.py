@@ -83,6 +83,17 @@ class Domain:
             return variables
         return variables.union([self.links[v] for v in variables if v in self.links])
 
+    def terms(self, variables: frozenset[Node]) -> list[Node]:
+        """The domain of these variables, as constraints."""
+
+        def within(variable: Node, low: float, high: float) -> Node:
+            ends = ((">=", variable, low), ("<=", variable, high))
+            return ("and", *(end for end in ends if isinstance(end[2], int)))
+
+        bounded = self.closed(variables) & self.spans.keys()
+        terms: list[Node] = [("or", *(within(v, *interval) for interval in self.spans[v])) for v in bounded]
+        return terms + [("<", v, self.links[v]) for v in variables & self.links.keys()]
+
     def entails(self, piece: Piece) -> bool:
         """Whether a piece that is part of some domain holds throughout this one."""
         if pair := below(piece.term):

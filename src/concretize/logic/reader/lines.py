@@ -71,7 +71,7 @@ def _head(text: str, solver: str) -> _Head | None:
     made = scope.names.pop(solver, None)
     if not isinstance(made, Solver) or state.solvers != [made] or made.stated or made.marks:
         return None
-    if reader.exited or state.checked or not all(map(_is_fixed, scope.names.values())):
+    if reader.exited or state.checked or state.quantified or not all(map(_is_fixed, scope.names.values())):
         return None
     return _Head(
         solver, scope.names, reader.implicit, state.variables, patterns.vocabulary(scope.names, solver)
@@ -89,7 +89,7 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
         return None
     if not last and (reader.exited or state.checked or solver.marks):
         return None
-    if len(state.solvers) > 1 or len(state.variables) > len(head.variables):
+    if state.quantified or len(state.solvers) > 1 or len(state.variables) > len(head.variables):
         return None
     stated = solver.constraints()
     return (tuple(stated[1:]), steps - state.left) if stated and stated[0] is _EARLIER else None

@@ -15,7 +15,7 @@ from concretize.logic.reader.limits import (
     Unreadable,
 )
 from concretize.logic.reader.symbolic import Expr, kind_of
-from concretize.logic.terms import Node
+from concretize.logic.terms import Node, variables
 
 _COLLECTIONS = (list, tuple, set, dict, KeysView, ValuesView, ItemsView)
 
@@ -83,13 +83,14 @@ class Exit(Exception):
 class State(Budget):
     """Every operation on the code's values goes through here, so that all of them are paid for."""
 
-    __slots__ = ("checked", "pushes", "solvers", "variables")
+    __slots__ = ("checked", "pushes", "quantified", "solvers", "variables")
 
     def __init__(self, steps: int = MAX_STEPS) -> None:
         self.left = steps
         self.variables: dict[str, Node] = {}
         self.solvers: list[Solver] = []
         self.checked: list[Solver] = []
+        self.quantified: set[Node] = set()
         self.pushes: list[tuple[Solver, int]] = []
 
     def declare(self, sort: str, name: object) -> Expr:
@@ -144,10 +145,14 @@ class State(Budget):
             raise Unreadable("the code makes no Solver()")
         ranked = [*self.checked, *reversed(self.solvers)]
         stated = next(filter(None, (solver.constraints() for solver in ranked)), [])
-        return program(self.variables.values(), stated)
+        read = program(self.variables.values(), stated)
+        if not self.quantified:
+            return read
+        hidden = self.quantified.difference(*(variables(constraint.term) for constraint in stated))
+        return read._replace(variables=tuple(v for v in read.variables if v not in hidden))
 
 
-def program(variables: Iterable[Node], stated: list[Stated]) -> Program:
+def program(declared: Iterable[Node], stated: list[Stated]) -> Program:
     if sum([constraint.size for constraint in stated]) > MAX_SIZE:
         raise PastLimit(f"the constraints, written out, have more than the limit of {MAX_SIZE:,} parts")
-    return Program(tuple(variables), tuple(stated))
+    return Program(tuple(declared), tuple(stated))

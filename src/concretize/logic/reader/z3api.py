@@ -123,6 +123,7 @@ def _exists(state: State, bound: object, body: object) -> Expr:
     if len(names) == 1 and is_variable(integer(names[0]).term):
         found = multiple(claim.term, names[0].term)
         if found:
+            state.quantified.add(names[0].term)
             return Expr(("==", ("%", *found), 0), True, 3 * claim.size, claim.depth + 3)
     raise Unreadable("Exists can be read only as a congruence, such as Exists([k], a == b + k*MOD)")
 
