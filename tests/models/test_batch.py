@@ -91,7 +91,11 @@ def test_answer_files_are_read_as_they_come(journal, folder):
 def test_an_error_fails_its_call_and_puts_it_in_one_new_file(journal, folder, failure):
     ask(journal, f"batch/m@{folder}")
     save(folder / "errors.jsonl", [{"custom_id": requests(folder)[0]["custom_id"], **failure}])
-    assert str(ask(journal, f"batch/m@{folder}").outcomes[0]) == "too late"
+    (failed,) = ask(journal, f"batch/m@{folder}").outcomes
+    assert (str(failed), failed.lasting) == (
+        "too late",
+        (failure["response"] or {}).get("status_code") == 400,
+    )
     assert ask(journal, f"batch/m@{folder}").texts == ["CallDeferred"]
     old, new = requests(folder)
     assert old["custom_id"] != new["custom_id"]

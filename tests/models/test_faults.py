@@ -58,6 +58,7 @@ def test_a_passing_fault_is_retried_and_then_fails_that_call(tmp_path, fault):
     with ScriptedServer(then_ok(*[fault] * 5)) as server:
         failed, passed = (ask(tmp_path / "j", server.model(), limits={"retries": 2}) for _ in range(2))
     assert (failed.texts, type(failed.error)) == (["CallFailed"], Unfinished)
+    assert not failed.outcomes[0].lasting
     assert (passed.texts, len(server.requests)) == (["ok"], 6)
 
 

@@ -65,6 +65,27 @@ def test_each_part_of_the_key_makes_a_new_call_and_nothing_else_does(journal):
     assert all(0 <= request["seed"] < 2**31 for request in server.requests)
 
 
+def test_a_revision_lets_a_run_continue_on_another_server(journal):
+    with ScriptedServer(lambda _: "old") as old, ScriptedServer(lambda _: "new") as new:
+        for revision, texts in [(None, ["new", "new"]), ("step-200", ["old", "new"])]:
+            ask(journal, old.model(), "a", revision=revision)
+            assert ask(journal, new.model(), "ab", revision=revision).texts == texts
+
+
+def test_two_models_that_would_share_their_replies_are_refused(journal):
+    async def both(*servers):
+        async with Caller(journal, progress=False) as caller:
+            for server in servers:
+                await caller.ask(Model(name=server.model(), revision="1"), "test", user("a"))
+
+    with (
+        ScriptedServer(prompt) as one,
+        ScriptedServer(prompt) as other,
+        pytest.raises(InputError, match="share"),
+    ):
+        asyncio.run(both(one, other))
+
+
 def test_identical_calls_in_flight_are_paid_once(journal):
     with ScriptedServer(lambda _: "ok") as server:
         assert ask(journal, server.model(), ["same"] * 9).texts == ["ok"] * 9
@@ -88,6 +109,7 @@ def test_a_failed_call_is_counted_and_asked_again(journal):
         second = ask(journal, server.model(), "abc")
     assert (first.texts, first.caller.failed) == (["ok", "CallFailed", "ok"], 1)
     assert isinstance(first.error, Unfinished)
+    assert first.outcomes[1].lasting
     assert first.error.result == first.outcomes
     assert (second.texts, second.error) == (["ok", "mended", "ok"], None)
 

@@ -98,4 +98,4 @@ class Route:
                 f"{self.model}: {self.gate.failures} calls in a row failed, so the run has stopped; "
                 "mend the cause and run the same command again"
             )
-        return CallFailed(str(fault))
+        return CallFailed(str(fault), lasting=isinstance(fault, Refused))

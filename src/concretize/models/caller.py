@@ -147,7 +147,7 @@ class Caller:
             profile.weights = self._fingerprint(profile)
         if (other := self._names.setdefault((stage, profile.identity), name)) != name:
             raise InputError(
-                f"{name} and {other} would share their replies; keep one, or give each a revision"
+                f"{name} and {other} would share their replies; keep one, or give each its own revision"
             )
         return profile.call(stage, messages, sample)
 

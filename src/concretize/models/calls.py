@@ -48,7 +48,14 @@ class NoReply(Exception):
 
 
 class CallFailed(NoReply):
-    """This one call failed, after any retries. It is recorded as an error and never as a wrong answer."""
+    """This one call failed, after any retries. It is recorded as an error and never as a wrong answer.
+
+    It is `lasting` when the call itself was refused, and not when a passing fault outlasted the retries.
+    """
+
+    def __init__(self, message: str, *, lasting: bool = False) -> None:
+        super().__init__(message)
+        self.lasting = lasting
 
 
 class CallDeferred(NoReply):

@@ -52,10 +52,11 @@ class Profile:
 
     @property
     def identity(self) -> tuple[str | None, ...]:
-        """Two servers may give one name to different weights, so a URL counts. A batch's folder can move."""
-        kind, name, place = self.address.kind, self.address.name, self.address.place
+        """Two servers may give one name to different weights, so a URL counts unless there is a revision."""
+        kind, name, revision = self.address.kind, self.address.name, self.model.revision
+        url = self.address.place if kind == "server" and not revision else ""
         dtype = self.model.dtype if kind == "hf" else None
-        return (kind, name, "" if kind == "batch" else place, self.model.revision, self.weights, dtype)
+        return (kind, name, url, revision, self.weights, dtype)
 
     def call(self, stage: str, messages: Messages, sample: int) -> Call:
         """The seed leaves the model out, so that the same weights give the same replies on another port."""

@@ -86,7 +86,9 @@ class Batch:
             id: one for id, one in outcomes.items() if isinstance(one, Complaint) and _cap(id) == call.cap
         }
         failure = self._request(model, call, complaints, bodies)
-        raise CallFailed(failure) if failure else CallDeferred("it is in a new batch")
+        if failure:
+            raise CallFailed(one_line(failure.message), lasting=failure.is_refusal)
+        raise CallDeferred("it is in a new batch")
 
     def instructions(self) -> str | None:
         """What the user has to do, once the batch is closed."""
@@ -130,13 +132,13 @@ class Batch:
 
     def _request(
         self, model: str, call: Call, complaints: dict[str, Complaint], bodies: dict[str, Body]
-    ) -> str | None:
+    ) -> Complaint | None:
         """Queue the next attempt. Gives the last one's failure, unless a change of settings answers it."""
         dialect, cap, failure = self._dialects[model], call.cap, None
         for id, complaint in complaints.items():
             body = bodies.get(id) or dialect.body(call, cap)
             lower = dialect.lower_cap(complaint, call, body)
-            failure = None if lower or dialect.learn(complaint, body) else one_line(complaint.message)
+            failure = None if lower or dialect.learn(complaint, body) else complaint
             cap = lower or cap_of(body) or cap
         self._reserve(model, call, complaints)
         ids = (f"{call.key}-{call.cap}-{number:03}" for number in count(1))

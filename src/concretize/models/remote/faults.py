@@ -64,7 +64,7 @@ def classify(complaint: Complaint, body: Body, access: Access, *, has_answered: 
         return Passing(said, fatal=fatal) if has_answered and status in (403, 404) else ModelError(fatal)
     if status in (400, 422) and (field := refused_field(complaint, body)):
         return ModelError(f"{access.model}: {said}; correct or remove the setting '{field}'")
-    if 400 <= status < 500 and status not in (408, 409, 424, 425, 429, 499):
+    if complaint.is_refusal:
         return Refused(said)
     throttled = status in (429, 529) or (status == 503 and complaint.wait is not None)
     return Passing(said, throttled=throttled, wait=complaint.wait, billed=complaint.billed)

@@ -31,6 +31,11 @@ class Complaint:
     wait: float | None = None
     billed: Reply | None = None
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the status blames the request, and not the moment."""
+        return 400 <= self.status < 500 and self.status not in (408, 409, 424, 425, 429, 499)
+
 
 def _table(value: Any) -> dict[str, Any]:
     if isinstance(value, list) and value:
