@@ -253,3 +253,22 @@ def test_bad_options(tmp_path, monkeypatch, flags, message):
     ran = concretize("build", *flags, "-o", "out.jsonl")
     assert (ran.status, len(ran.err.splitlines()), list(tmp_path.iterdir())) == (2, 1, [])
     assert message in ran.err
+
+
+def test_a_passing_fault_buys_no_stand_in(world):
+    sound = world.solver
+    world.solver = lambda i, text, request: (
+        error(500) if i == 1 and request["seed"] % 4 == 0 else sound(i, text, request)
+    )
+    assert build(world, "-n", 2, "--retries", 0, solver="solver").status == 3
+    assert kept(world) == [3]
+    world.solver = sound
+    assert build(world, "-n", 2, solver="solver").status == 0
+    assert (kept(world), sorted(world.calls("solver"))) == ([1, 3], [0, 1, 2, 3])
+
+
+def test_no_side_file_outlives_its_build(world):
+    build(world, solver="solver")
+    build(world)
+    assert not Path("pairs.rejected.jsonl").exists()
+    assert Path("pairs.journal.sqlite").exists()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import rows
 from support.cli import concretize
-from support.server import completion, error, prompt
+from support.server import ScriptedServer, completion, error, prompt
 
 import concretize as api
 from concretize.core.records import write_records
@@ -184,3 +184,19 @@ def test_a_bad_row_is_named_before_any_call(world, spoil, message):
     assert (ran.status, len(ran.err.splitlines()), world.server.requests) == (2, 1, [])
     assert "narrated.jsonl, line 7" in ran.err
     assert message in ran.err
+
+
+def test_cut_off_replies_still_count_until_they_are_asked_again(world):
+    world.wordy = lambda i, *_: completion("Hm", "length", completion_tokens=50) if i < 3 else world.right(i)
+    evaluate(world, "wordy", *TWO, "--max-tokens", 50)
+    assert evaluate(world, "wordy", *TWO, "--max-tokens", 5000, "--max-tokens-total", 1000).status == 3
+    assert Counter(row["status"] for row in results()) == {"correct": 6, "truncated": 6}
+    assert manifest()["pending"] == 6
+
+
+def test_weights_with_a_revision_may_move_to_another_server(world):
+    evaluate(world, "perfect", *TWO, "--revision", "v1")
+    with ScriptedServer(lambda request: "") as moved:
+        world.model = moved.model
+        assert evaluate(world, "perfect", *TWO, "--revision", "v1").status == 0
+    assert (moved.requests, Counter(row["model"] for row in results())) == ([], {moved.model("perfect"): 12})

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import rows
 from support.cli import concretize
-from support.server import ScriptedServer
+from support.server import ScriptedServer, completion, error
 
 import concretize as api
 
@@ -103,3 +103,42 @@ def test_a_bad_config(world, text, message):
     ran = run(world, "--config", "run.toml")
     assert (ran.status, len(ran.err.splitlines())) == (2, 1)
     assert message in ran.err
+
+
+def test_a_roles_key_is_not_sent_to_two_hosts_either(world):
+    with ScriptedServer(lambda request: "") as other:
+        ran = run(world, "--model", other.model(), "--set", "model.key_env=HOME")
+    assert (ran.status, world.server.requests, other.requests) == (2, [], [])
+
+
+@pytest.mark.parametrize(
+    "setting", ["solver.top_p=0.5", "model.name=hf/other", "modle.top_p=1", "model.headers=x"]
+)
+def test_a_setting_that_would_do_nothing_is_refused(world, setting):
+    assert run(world, "--set", setting).err.startswith("error: --set")
+
+
+def test_other_templates_in_the_same_file_are_refused(world):
+    run(world, "--templates", world.file)
+    lines = world.file.read_text().splitlines(keepends=True)
+    world.file.write_text("".join(lines[:2]))
+    assert "other pairs" in run(world, "--templates", world.file, "-n", 6).err
+    assert len(rows("run/results.jsonl")) == 12
+
+
+def test_a_story_that_is_no_longer_cut_off_takes_its_place(world):
+    sound = world.writer
+    world.writer = lambda i, text, r: (
+        completion("", "length") if i == 0 and r["max_tokens"] < 99 else sound(i, text, r)
+    )
+    for cap, expected in ((50, [1, 2]), (100, [0, 1])):
+        flags = ["--family", "sat", "-n", 2, "--translator", world.model("writer"), "--max-tokens", cap]
+        assert run(world, *flags).status == 0
+        assert [world.index(row["content"]) for row in rows("run/pairs.jsonl")] == expected
+
+
+def test_a_bad_key_for_the_evaluated_model_stops_the_build(world):
+    world.solver = lambda *_: error(401)
+    ran = run(world, "--templates", world.file, "--translator", world.model("writer"), "--concurrency", 1)
+    assert ran.status == 2
+    assert world.calls("writer").total() < 12

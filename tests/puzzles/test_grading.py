@@ -98,10 +98,16 @@ def test_a_boolean_needs_one_value(value):
     ("value", "status"),
     [
         *((value, "correct") for value in ("+2", "2.", "2.0", "02", "two", "2 pies", "$2$", "1 + 1 = 2")),
-        *((value, "correct") for value in ("2 (not 3)", "2 - the number of pies", "\\boxed{2}")),
+        *(
+            (value, "correct")
+            for value in ("2 (not 3)", "9 mod 7 = 2", "2 - the number of pies", "\\boxed{2}")
+        ),
         *((value, "wrong") for value in ("\u22122", "20", "12", "-2", "2 + 1 = 3")),
         *((value, "format_error") for value in ("2.5", "2/3", "2 or 3", "2-3", "2, 3", "2 to 3", "True")),
-        *((value, "format_error") for value in ("2 + g1", "2*3", "2,000", "9" * 5000, ">= 2", "2e3")),
+        *(
+            (value, "format_error")
+            for value in ("2 + g1", "2 or more", "2*3", "2,000", "9" * 5000, ">= 2", "2e3")
+        ),
     ],
 )
 def test_integers(value, status):
@@ -160,3 +166,48 @@ def test_a_huge_repetitive_reply_is_graded(junk):
 def test_real_reasoning_before_the_answer_changes_nothing(public_data):
     for row in rows(public_data / "replies" / "math_and_logic.jsonl"):
         assert grade(f"{json.dumps(row)}\n</think>\nFinal Answer:\n{RIGHT}", BOOLS).status == "correct"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Final Answer:\n{meant}\n\nNote: if instead {other_inline}, rule 3 would be broken.",
+        "Final Answer:\n{meant}\n\nThe alternative {other_inline} actually violates rule 3.",
+        "Final Answer:\n{other}\n\nHmm, that breaks rule 3. So the solution is {meant_inline}.",
+        "Try\n{other}\nThat fails.\n\nAnswer:\nFirst row:\nA1: {value}\nA2: False\nSecond row:\nB1: True",
+        "Solution:\n{meant}\n\nTo check uniqueness, suppose instead:\n{other}\nThis violates rule 2.",
+        "If we put all this together, we get:\n{meant}",
+        "{meant}\n\nFinal Answer: as above.",
+        "Final Answer:\n{meant}\nWait, let me check: A2 = True gives a clash. Good.",
+        "Final Answer:\nA1: No rain fell: {value}\nA2: No snow - False\nB1: No hail (True)",
+        "Final Answer:\nA1: ~~{opposite}~~ {value}\nA2: <False>\nB1: \u2705 True",
+        "Final Answer:\nA1 == {value}\nA2 == False\nB1 == True",
+    ],
+)
+@pytest.mark.parametrize("value", [True, False])
+def test_what_is_graded_is_what_the_reply_stands_by(layout, value):
+    meant, other = (RIGHT, WRONG) if value else (WRONG, RIGHT)
+    inline = {
+        f"{k}_inline": v.replace(":", " =").replace("\n", ", ")
+        for k, v in (("meant", meant), ("other", other))
+    }
+    reply = layout.format(meant=meant, other=other, value=value, opposite=not value, **inline)
+    assert grade(reply, BOOLS).answer == {**BOOLS, "A1": value}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"Final Answer:\n{WRONG}\n\nCorrection: A1 = True",
+        f"Try:\n{RIGHT}\nfails.\nThe final answer is that no solution exists.",
+        f"Final Answer: No solution. The closest is\n{RIGHT}",
+        *(
+            f"Final Answer:\n{a1}\nA2: False\nB1: True"
+            for a1 in ("\u00acA1 = True", "!A1: True", "A1: False -> True")
+        ),
+        "Final Answer: Not A1 = True, A2 = False, B1 = True",
+        "Final Answer:\nA1: True\nA2: No snow fell\nB1: True",
+    ],
+)
+def test_an_answer_that_is_taken_back_or_negated_is_none(reply):
+    assert grade(reply, BOOLS).status == "format_error"

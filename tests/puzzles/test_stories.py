@@ -36,6 +36,7 @@ def test_real_stories_are_read_and_pass_the_guards(case):
         "| Name | Meaning |\n|--|--|\n| A1 | Lamp on. |\n| A2 | Gate shut. |",
         "Natural Language Content:\ndraft\nDefinitions:\nA1: x\nA2: y\nBetter:\nNatural Language Content:\n{}\n"
         "Definitions:\nA1 (Boolean): Lamp\n  on.\nA2:\nGate shut.",
+        "Let me plan: the lamp is on.\n\n**Puzzle:**\n{}\n**Definitions (variables):**\nA1 represents Lamp on.\nA2 means Gate shut.",
         "Definitions:\nA1: Lamp on.\nA2: Gate shut.\n\nNatural Language Content:\n{}",
         "Content:\r\n{}\r\nDefinitions:\r\nA1 = Lamp on.\r\nA2 = Gate shut.\r\n\r\nSolution:\r\nA1: True",
     ],
@@ -51,6 +52,7 @@ def test_layouts(reply):
         ("A tale.", "", "missing: A2"),
         ("A tale.", "whether the LAMP is on", "alike: A1 and A2"),
         ("A tale.", "The gate is shut (True).", "value: A2"),
+        ("A tale.", "The gate is shut (this is false)", "value: A2"),
         ("A tale.", "The opposite of A1.", "name: A1"),
         ("The lamp (A1) is on.", "Gate shut.", "name: A1"),
         ("The lamp, $A_{2}$, is on.", "Gate shut.", "name: A2"),
@@ -63,7 +65,11 @@ def test_guards(content, second, reason):
 
 
 def test_guards_let_ordinary_words_through():
-    definitions = {"a": "It snows (True/False).", "rain": "It rains.", "A1": "It does not rain."}
+    definitions = {
+        "a": "It snows (True/False).",
+        "rain": "It rains; 1 = True, 0 = False",
+        "A1": "It does not rain.",
+    }
     assert fault(Story("If (as a rule) rain falls on the A10, or not...", definitions), definitions) is None
 
 

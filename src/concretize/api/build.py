@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TextIO, overload
 
@@ -79,14 +80,23 @@ def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built |
     job = Build(caller, recipe, prompts, shard, None if dry_run else beside(path, "search.jsonl"))
     if dry_run:
         return run_blocking(_plan(caller, job))
-    if not recipe.models:
-        wanted = zip(range(job.funnel.wanted), job.candidates(), strict=False)
-        count = write_jsonl(path, (narrated(candidate, recipe) for _, candidate in wanted))
-        return Built(path, count, {"kept": count}, f"Wrote {counted(count, 'pair')} to {path}")
+    if not recipe.models and not beside(path, JOURNAL).exists():
+        return _narrate(path, job)
     with locked(path.with_name(f".{path.name}.lock"), path):
+        if not recipe.models:
+            built = _narrate(path, job)
+            for name in ("rejected.jsonl", "funnel.json"):  # of an earlier build, whose journal stays
+                beside(path, name).unlink(missing_ok=True)
+            return built
         built = _build_with_models(path, caller, job)
     finish(caller, [job], built)
     return built
+
+
+def _narrate(path: Path, job: Build) -> Built:
+    wanted = islice(job.candidates(), job.funnel.wanted)
+    count = write_jsonl(path, (narrated(candidate, job.recipe) for candidate in wanted))
+    return Built(path, count, {"kept": count}, f"Wrote {counted(count, 'pair')} to {path}")
 
 
 def _check_output(path: Path, recipe: Recipe) -> None:

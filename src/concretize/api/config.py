@@ -6,9 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from concretize.core.errors import InputError
 from concretize.core.files import read_toml
 from concretize.core.validation import validated
 from concretize.models.settings import Limits, Model
+from concretize.pipeline.recipe import Recipe
 
 ROLES = ("model", "translator", "back_translator", "solver", "auditor", "judge")
 Table = dict[str, Any]
@@ -78,6 +80,10 @@ def read_config(path: Path | None) -> Config:
     tables = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
     config = validated(Config, {**tables, "source": str(path)}, str(path))
     for table in config.sets:
+        if unknown := sorted(table.keys() - Recipe.model_fields.keys()):
+            raise InputError(
+                f"{path}, [[sets]]: '{unknown[0]}' is not a setting of a set; correct or remove it"
+            )
         _anchor(table, path.parent)
     return config
 

@@ -55,12 +55,12 @@ def run(models: Models, *, output: PathLike, dry_run: bool = False, **options: A
         name: Build(caller, recipe, evaluation.prompts, shard, None if dry_run else folder / _record(name))
         for name, recipe in recipes_of(options).items()
     }
-    sets = {name: {"recipe": job.recipe.identity(), "n": job.funnel.wanted} for name, job in jobs.items()}
+    sets = {name: {"recipe": job.identity(), "n": job.funnel.wanted} for name, job in jobs.items()}
     with nullcontext() if dry_run else locked(folder / LOCK, folder):
-        grows = _refuse_other_sets(folder, sets, shard)
+        may_displace = _refuse_other_sets(folder, sets, shard)
         if dry_run and any(job.recipe.models for job in jobs.values()):
             return run_blocking(_plan(caller, jobs, evaluation))
-        made, results = run_blocking(_work(caller, jobs, evaluation, None if grows else folder))
+        made, results = run_blocking(_work(caller, jobs, evaluation, folder, may_displace))
         if dry_run:
             return plan_of(made.pairs, evaluation, caller.deferred)
         funnels = _save_funnels(folder, jobs, made)
@@ -82,7 +82,9 @@ def _why(jobs: Mapping[str, Build]) -> str:
 
 
 def _refuse_other_sets(folder: Path, sets: Mapping[str, Any], shard: tuple[int, int] | None) -> bool:
-    """Before a build is paid for. True if the folder is from an earlier `run` that this one only extends."""
+    """Before a build is paid for. True if the folder's build left a story open, by a failed call or a cut-off
+    reply, which may now be kept and push out the last pair.
+    """
     earlier = earlier_manifest(folder, "eval")
     if earlier is None or "sets" not in earlier.details:
         return False
@@ -92,7 +94,8 @@ def _refuse_other_sets(folder: Path, sets: Mapping[str, Any], shard: tuple[int, 
             raise InputError(
                 f"{folder}: was made from other pairs (the set {name!r}); choose another folder with -o"
             )
-    return True
+    funnels = earlier.details["funnels"].values()
+    return any(f["unfinished"] or any("cut off" in lost["reason"] for lost in f["rejected"]) for f in funnels)
 
 
 @dataclass
@@ -101,12 +104,14 @@ class _Made:
     rejected: list[dict[str, Any]] = field(default_factory=list)
 
 
-async def _collect(name: str, job: Build) -> _Made:
+async def _collect(name: str, job: Build, first: asyncio.Future[Pair]) -> _Made:
     made = _Made()
     async with aclosing(job.outcomes()) as outcomes:
         async for outcome in outcomes:
             if outcome.kept:
                 pair = Pair.model_validate(outcome.row)
+                if not first.done():
+                    first.set_result(pair)
                 # The same story may be in the hard set too.
                 apart = {"id": f"{pair.id}-{UNFILTERED}", "set": f"{pair.set_name} {UNFILTERED}"}
                 made.pairs.append(pair.model_copy(update=apart) if is_sample(name) else pair)
@@ -115,11 +120,26 @@ async def _collect(name: str, job: Build) -> _Made:
     return made
 
 
+async def _try_models(caller: Caller, evaluation: Evaluation, first: asyncio.Future[Pair]) -> None:
+    """Makes each served model's first call as soon as there is a pair, so that a bad key stops the build too."""
+    served = [model for model in evaluation.grid.models if not model.name.startswith(("batch/", "hf/"))]
+    pair = await first
+    calls = (pipeline.ask(caller, evaluation, pair, model, evaluation.grid.methods[0], 0) for model in served)
+    caller.expect(len(served))
+    await asyncio.gather(*calls, return_exceptions=True)
+
+
 async def _work(
-    caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluation, to_check: Path | None
+    caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluation, folder: Path, may_displace: bool
 ) -> tuple[_Made, Results | None]:
     async with caller:
-        parts = await asyncio.gather(*map(_collect, jobs, jobs.values()))
+        first: asyncio.Future[Pair] = asyncio.Future()
+        trial = asyncio.create_task(_try_models(caller, evaluation, first))
+        if not any(job.recipe.models for job in jobs.values()):
+            trial.cancel()
+        parts = await asyncio.gather(*(_collect(name, job, first) for name, job in jobs.items()))
+        first.cancel()
+        await asyncio.wait([trial])
         made = _Made(
             _distinct([part.pairs for part in parts]), [row for part in parts for row in part.rejected]
         )
@@ -131,8 +151,7 @@ async def _work(
         )
         if short or not made.pairs:
             return made, None
-        if to_check:
-            pipeline.refuse_other_pairs(to_check, made.pairs)
+        pipeline.refuse_other_pairs(folder, made.pairs, may_go=may_displace)
         return made, await pipeline.evaluate(caller, made.pairs, evaluation)
 
 

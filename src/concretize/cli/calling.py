@@ -1,6 +1,7 @@
 """The options of every command that calls a model."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,8 @@ from concretize.core.errors import InputError
 
 if TYPE_CHECKING:
     from concretize.models.settings import Limits, Model
+
+_SECRETS = ("key_env", "headers")
 
 
 def _split(flag: str, item: str, form: str) -> tuple[str, str]:
@@ -24,7 +27,7 @@ def _split(flag: str, item: str, form: str) -> tuple[str, str]:
 def _value(text: str) -> Any:
     try:
         return json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return text
 
 
@@ -57,7 +60,7 @@ class Calling:
     max_cost: Annotated[float | None, Option(help="Stop before spending more money than this.")] = None
     retries: Annotated[int | None, Option(help="Further tries after a passing fault. Default: 5.")] = None
     timeout: Annotated[float | None, Option(help="Seconds to wait for one reply. Default: 3600.")] = None
-    _hosts: list[tuple[str, str]] = field(default_factory=list, init=False)
+    _hosts: dict[str, frozenset[tuple[str, str]]] = field(default_factory=dict, init=False)
 
     def models(
         self, role: str, names: list[str] | None, *, aside: bool = False, **tables: Any
@@ -69,7 +72,10 @@ class Calling:
         from concretize.api.config import read_config
 
         models = read_config(self.config).models(role, names or [], self._overrides(role, aside), **tables)
-        self._keep_secrets_to_one_host(models)
+        self._keep_secrets_to_one_host(models, role)
+        unused = not models and not self.config and role != "back_translator"
+        if unused and any(owner == role for owner, *_ in self._sets()):
+            raise InputError(f"--set {role}: there is no {role}; add --{role}, or drop the setting")
         # With `--model BASE --model TRAINED --trained-from BASE`, only the second was trained.
         return [
             m.model_copy(update={"trained_from": None}) if m.trained_from == m.name else m for m in models
@@ -86,17 +92,22 @@ class Calling:
 
         return read_config(self.config).sets
 
-    def _keep_secrets_to_one_host(self, models: "list[Model]") -> None:
+    def _keep_secrets_to_one_host(self, models: "list[Model]", role: str) -> None:
         from concretize.models.names import parse
 
-        for address in (parse(model.name) for model in models):
-            if address.kind not in ("hf", "batch") and (address.kind, address.place) not in self._hosts:
-                self._hosts.append((address.kind, address.place))
-        if len(self._hosts) > 1 and (self.key_env or self.header):
-            raise InputError(
-                "--key-env and --header would go to more than one provider; give each role its own with "
-                "--set ROLE.key_env=NAME or --set ROLE.headers.NAME=VALUE, or each model its own in --config"
-            )
+        flags = ["--key-env and --header"] * bool(self.key_env or self.header)
+        flags += [
+            f"--set {role}" for owner, setting, *_ in self._sets() if owner == role and setting in _SECRETS
+        ]
+        addresses = [parse(model.name) for model in models]
+        hosts = frozenset((one.kind, one.place) for one in addresses if one.kind not in ("hf", "batch"))
+        for flag in flags:
+            self._hosts[flag] = self._hosts.get(flag, hosts) | hosts
+            if len(self._hosts[flag]) > 1:
+                raise InputError(
+                    f"{flag} would send a key or header to more than one host; give each role its own with "
+                    "--set ROLE.key_env=NAME, or each model its own in --config"
+                )
 
     def limits(self) -> "Limits":
         from concretize.api.config import read_config
@@ -108,8 +119,6 @@ class Calling:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def _overrides(self, role: str, aside: bool) -> dict[str, Any]:
-        from concretize.api.config import ROLES
-
         settings = self._given("max_tokens", "key_env", "price_in", "price_out")
         settings["headers"] = dict(_split("--header", item, "NAME=VALUE") for item in self.header or [])
         settings["extra"] = {}
@@ -117,17 +126,28 @@ class Calling:
             settings |= self._given("temperature", "top_p", "reasoning_effort", "revision", "trained_from")
             extras = (_split("--extra", item, "NAME=JSON") for item in self.extra or [])
             settings["extra"] = {name: _value(text) for name, text in extras}
-        for item in self.set or []:
-            path, text = _split("--set", item, "ROLE.SETTING=VALUE")
-            owner, setting, name = [*path.split(".", 2), "", ""][:3]
-            owner, setting = owner.replace("-", "_"), setting.replace("-", "_")
-            if owner not in ROLES or not setting or bool(name) != (setting in ("headers", "extra")):
-                raise InputError(
-                    f"--set {path}: write ROLE.SETTING, ROLE.headers.NAME or ROLE.extra.NAME, "
-                    f"where ROLE is one of {', '.join(ROLES)}"
-                )
+        for owner, setting, name, text in self._sets():
             if owner == role and name:
                 settings[setting][name] = _value(text) if setting == "extra" else text
             elif owner == role:
                 settings[setting] = text
         return settings
+
+    def _sets(self) -> Iterator[tuple[str, str, str, str]]:
+        """Each --set as role, setting, the name of a header or field if it is one, and value."""
+        from concretize.api.config import ROLES
+
+        for item in self.set or []:
+            path, text = _split("--set", item, "ROLE.SETTING=VALUE")
+            owner, setting, name = [*path.split(".", 2), "", ""][:3]
+            owner, setting = owner.replace("-", "_"), setting.replace("-", "_")
+            if (
+                owner not in ROLES
+                or setting in ("", "name")
+                or bool(name) != (setting in ("headers", "extra"))
+            ):
+                raise InputError(
+                    f"--set {path}: write ROLE.SETTING, ROLE.headers.NAME or ROLE.extra.NAME, "
+                    f"where ROLE is one of {', '.join(ROLES)}; a model is named by its role's own flag"
+                )
+            yield owner, setting, name, text

@@ -83,6 +83,7 @@ class Difficulty(_Part):
     """What a solver scored on a story. `filtered` says that the pair was kept because of that score."""
 
     solver: str
+    temperature: float | None = None
     passes: int
     rollouts: int
     hard: bool

@@ -2,14 +2,14 @@
 
 import re
 
-_OPEN = re.compile(r"<(?:think|thinking|thought|reasoning|seed:think)>|\[THINK\]|◁think▷", re.IGNORECASE)
+_TAG = r"(?i:think|thinking|thought|reasoning|seed:think)"
+_OPEN = re.compile(rf"<{_TAG}>|\[THINK\]|\u25c1think\u25b7")
 _CLOSE = re.compile(
-    r"</(?:think|thinking|thought|reasoning|seed:think)>|\[/THINK\]|◁/think▷"
-    r"|<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?<\|message\|>|assistantfinal",
-    re.IGNORECASE,
+    rf"</{_TAG}>|\[/THINK\]|\u25c1/think\u25b7"
+    r"|<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?<\|message\|>|assistantfinal"
 )
-# Harmony's reasoning channel, with its special tokens or with them stripped ("analysisWe need to ...").
-_ANALYSIS = re.compile(r"<\|channel\|>analysis|\A\s{0,20}analysis(?=[A-Z])")
+# Harmony's reasoning channel once its special tokens are stripped, as in "analysisWe need to ...".
+_GLUED_ANALYSIS = re.compile(r"\s{0,20}analysis[A-Z]")
 _END_OF_TURN = re.compile(r"<\|(?:return|end|im_end|eot_id|endoftext)\|>")
 
 
@@ -17,6 +17,6 @@ def after_thinking(reply: str) -> str | None:
     """The text after the last reasoning block, or None when reasoning was opened and never closed."""
     start = max((close.end() for close in _CLOSE.finditer(reply)), default=0)
     rest = reply[start:]
-    if _OPEN.search(rest) or (_ANALYSIS.search(rest) and (start == 0 or "<|channel|>" in rest)):
+    if _OPEN.search(rest) or "<|channel|>analysis" in rest or (start == 0 and _GLUED_ANALYSIS.match(rest)):
         return None
     return _END_OF_TURN.sub("", rest)

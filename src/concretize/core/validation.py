@@ -15,7 +15,11 @@ def validated(kind: type[M], data: Any, where: str) -> M:
         return kind.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-    field = ".".join(str(part) for part in first["loc"])
+    # After a field, pydantic names the branch of a union that it tried.
+    path = [str(part) for part in first["loc"]]
+    field = ".".join(
+        path[:1] + [part for part in path[1:] if part not in ("bool", "int", "str") and "[" not in part]
+    )
     message = first["msg"].removeprefix("Value error, ")
     if first["type"] == "missing":
         raise InputError(f"{where}: '{field}' is missing; add it")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from concretize.core.errors import InputError
-from concretize.core.seeds import Rng
+from concretize.core.seeds import Rng, digest
 from concretize.models.caller import Caller
 from concretize.pipeline.backgrounds import Backgrounds
 from concretize.pipeline.funnel import Funnel
@@ -29,11 +29,11 @@ _DROUGHT = 20
 
 @dataclass
 class _Progress:
-    """Counts over candidates in the order in which they end. A failed one is passed over for now."""
+    """Counts over candidates in the order in which they end."""
 
     started: int = 0
     lost: int = 0
-    hopeful: int = 0  # kept, or waiting for a call that was put off
+    hopeful: int = 0  # kept, or still owed a call
     deferred: int = 0
 
 
@@ -50,9 +50,16 @@ class Build:
         self.gave_up = False
         self._shard = shard
         self._pool = [name for name in recipe.wordings if name != RANDOM] or list(WORDINGS)
-        self._search = Search(self._pool, f"{recipe.identity()} {shard}", record) if recipe.search else None
+        self._search = Search(self._pool, f"{self.identity()} {shard}", record) if recipe.search else None
         self._width = caller.limits.concurrency * (len(recipe.models) + 1)
         self._rehearse()
+
+    def identity(self) -> str:
+        """Equal for two builds of which one makes the start of the other's set."""
+        replaced = self.stages.prompts.digests() if self.recipe.translator else {}
+        writing = [replaced.get(name) for name in ("translate", "repair", "back-translate")]
+        scenes = self.stages.backgrounds.texts if self.recipe.backgrounds else None
+        return digest(self.recipe.identity(), writing, scenes)[:16]
 
     def _rehearse(self) -> None:
         """Finds a bad size, or a user's template that the narrator cannot tell, before a call is paid for."""
@@ -84,7 +91,7 @@ class Build:
                         outcome.candidate.wordings, tally.misses / (tally.passes + tally.misses)
                     )
                 yield outcome
-                drought = 0 if outcome.kept or outcome.left == "deferred" else drought + 1
+                drought = 0 if outcome.holds_a_place else drought + 1
                 usual = (funnel.tried - drought) / funnel.kept if funnel.kept else 0
                 self.gave_up = drought >= self.recipe.patience + _DROUGHT * max(0, usual)
                 if funnel.kept == funnel.wanted:
@@ -115,8 +122,8 @@ class Build:
                 for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
                     ended[running.pop(task)] = outcome = task.result()
                     progress.deferred += outcome.left == "deferred"
-                    progress.hopeful += outcome.kept or outcome.left == "deferred"
-                    progress.lost += not outcome.kept and outcome.left != "deferred"
+                    progress.hopeful += outcome.holds_a_place
+                    progress.lost += not outcome.holds_a_place
                 while given in ended:
                     yield ended.pop(given)
                     given += 1

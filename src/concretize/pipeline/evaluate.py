@@ -45,11 +45,16 @@ def balanced(pairs: Sequence[Pair]) -> list[Pair]:
     return [pair for _, pair in sorted(zip(ranks, pairs, strict=True), key=lambda ranked: ranked[0])]
 
 
-async def evaluate(caller: Caller, pairs: Sequence[Pair], evaluation: Evaluation) -> Results:
+async def ask(
+    caller: Caller, evaluation: Evaluation, pair: Pair, model: Model, method: str, sample: int
+) -> Reply:
     """The stage is `evaluate`, so a hardness filter's rollouts are never reused here."""
+    return await caller.ask(model, "evaluate", user(evaluation.prompts.solve(pair, method)), sample)
 
+
+async def evaluate(caller: Caller, pairs: Sequence[Pair], evaluation: Evaluation) -> Results:
     async def answer(pair: Pair, model: Model, method: str, sample: int) -> dict[str, Any]:
-        reply = await caller.ask(model, "evaluate", user(evaluation.prompts.solve(pair, method)), sample)
+        reply = await ask(caller, evaluation, pair, model, method, sample)
         if method in ("abstract", "z3"):  # these may wait for Z3
             fields = await asyncio.to_thread(score, pair, method, reply.text, reply.finish_reason)
         else:
@@ -90,10 +95,11 @@ def saved_pairs(run: Path) -> dict[str, str]:
     return {pair.id: fingerprint(pair) for pair in read_records(run / PAIRS, Pair)}
 
 
-def refuse_other_pairs(run: Path, pairs: Sequence[Pair]) -> None:
-    """A run may grow by more pairs, but none of its own may change or go."""
+def refuse_other_pairs(run: Path, pairs: Sequence[Pair], *, may_go: bool = False) -> None:
+    """A run may grow by more pairs, but none of its own may change or, as a rule, go."""
     now = {pair.id: fingerprint(pair) for pair in pairs}
-    if other := [id for id, before in saved_pairs(run).items() if now.get(id) != before]:
+    saved = saved_pairs(run)
+    if other := [id for id in saved if now.get(id) != saved[id] and (id in now or not may_go)]:
         raise InputError(
             f"{run}: was made from other pairs (such as {other[0]!r}); choose another folder with -o"
         )

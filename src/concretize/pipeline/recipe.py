@@ -172,15 +172,24 @@ class Recipe(BaseModel):
         return templates(spec, self.seed) if self.models else enough
 
     def identity(self) -> str:
-        """Equal for two recipes of which one builds the start of the other's set, wherever they run."""
+        """What decides the pairs, apart from how many there are and where the files and servers are."""
+        paths = ("templates", "backgrounds", "settings")
         plain = self.model_dump(
-            mode="json", exclude={"n", "patience", "lookahead", *_GENERATING, *TEMPERATURES}
+            mode="json", exclude={"n", "patience", "lookahead", *paths, *_GENERATING, *TEMPERATURES}
         )
-        roles = {
-            role: model.name.partition("@")[0] for role in TEMPERATURES if (model := getattr(self, role))
-        }
         changed = {name: value for name, value in plain.items() if getattr(self, name) != _default(name)}
-        return digest(changed, roles, next(self.source()).code)[:16]
+        roles = {
+            role: (
+                model.name.partition("@")[0],
+                model.temperature,
+                model.top_p,
+                model.reasoning_effort,
+                model.extra,
+            )
+            for role in TEMPERATURES
+            if (model := getattr(self, role))
+        }
+        return digest(changed, roles, next(self.source()).code)
 
 
 def _default(name: str) -> Any:

@@ -78,11 +78,23 @@ class Results:
                 for *_, line in sorted(rows, key=lambda row: (order[row[0]], order[row[1]], row[2])):
                     file.write(line.decode())
                     written += 1
-        write_manifest(run, manifest.model_copy(update={"pending": len(cells) * len(self._places) - written}))
+        pending = max(now.pending, len(cells) * len(self._places) - written)
+        write_manifest(run, manifest.model_copy(update={"pending": pending}))
 
     def _carry_over(self, run: Path, now: Manifest, earlier: Manifest, still: Collection[str]) -> None:
-        current = {use.name: _settings(use) for use in now.models}
-        models = {u.name for u in earlier.models if current.get(u.name) in (None, _settings(u))}
+        current = {use.name: use for use in now.models}
+        models = {u.name for u in earlier.models if _settings(current.get(u.name, u)) == _settings(u)}
+        # Under a new cap, an old row stands in until its call has been asked again.
+        recapped = {
+            u.name
+            for u in earlier.models
+            if _settings(current.get(u.name, u), cap=False) == _settings(u, cap=False)
+        }
+        moved = {
+            u.name
+            for u in earlier.models
+            if u.name not in current and _weights(u) in map(_weights, now.models)
+        }
         methods = {
             m for m in earlier.methods if m not in now.methods or earlier.prompts.get(m) == now.prompts.get(m)
         }
@@ -90,7 +102,10 @@ class Results:
         for row in read_records(run / RESULTS, Answered):
             if self._key(row) not in self._places or self._key(row) not in still:
                 continue
-            if row.model in models and row.method in methods:
+            asked = row.method in now.methods and row.sample < now.samples
+            if row.model in moved and asked:
+                continue
+            if row.method in methods and row.model in (recapped if asked else models):
                 self.add(row)
             else:
                 replaced += 1
@@ -107,11 +122,16 @@ class Results:
             )
 
 
-def _settings(use: ModelUse) -> tuple[Any, ...]:
+def _settings(use: ModelUse, cap: bool = True) -> tuple[Any, ...]:
     """How far a cap had to be lowered depends on the prompts, and not on the user."""
-    return use.revision, {
-        name: value for name, value in use.sampling.items() if name != "max_tokens_lowered_to"
-    }
+    ignored = ("max_tokens_lowered_to",) if cap else ("max_tokens_lowered_to", "max_tokens")
+    return use.revision, {name: value for name, value in use.sampling.items() if name not in ignored}
+
+
+def _weights(use: ModelUse) -> tuple[str, str | None]:
+    """A batch's folder may move, and so may a server whose weights have a revision."""
+    movable = use.name.startswith("batch/") or (use.name.startswith("server/") and use.revision)
+    return use.name.partition("@")[0] if movable else use.name, use.revision
 
 
 def _joined(earlier: Manifest, now: Manifest, cells: set[tuple[str, str, int]]) -> Manifest:
@@ -127,6 +147,7 @@ def _joined(earlier: Manifest, now: Manifest, cells: set[tuple[str, str, int]]) 
         ],
         "samples": max(samples) + 1,
         "prompts": prompts | now.prompts,
+        "details": now.details or earlier.details,
     }
     return now.model_copy(update=update)
 
@@ -178,7 +199,7 @@ class Grid:
             methods=list(self.methods),
             samples=self.samples,
             prompts={method: prompts[method] for method in self.methods if method in prompts},
-            **fields,
+            **{"pending": caller.deferred} | fields,
         )
 
     async def ask_all(

@@ -45,13 +45,17 @@ class Candidate:
 
 @dataclass
 class Outcome:
-    """`row` is the pair as far as it got. `left` says that a call is still owed, so nothing is decided."""
+    """`row` is the pair as far as it got. `left` says that a call is still owed, so nothing is decided.
+
+    A call that was `refused` will likely be refused again, so that candidate gives up its place to the next. One
+    that `failed` or was `deferred` keeps it, since a stand-in would be paid for and then not needed.
+    """
 
     candidate: Candidate
     row: dict[str, Any]
     stage: str | None = None
     reason: str = ""
-    left: Literal["failed", "deferred"] | None = None
+    left: Literal["refused", "failed", "deferred"] | None = None
     tally: Tally | None = None
     calls: Counter[str] = field(default_factory=Counter)
     tokens: int = 0
@@ -59,6 +63,10 @@ class Outcome:
     @property
     def kept(self) -> bool:
         return self.stage is None and self.left is None
+
+    @property
+    def holds_a_place(self) -> bool:
+        return self.stage is None and self.left != "refused"
 
 
 class _SetAside(Exception):
@@ -117,7 +125,8 @@ class Stages:
         except _SetAside as why:
             outcome.stage, outcome.reason = why.stage, why.reason
         except CallFailed as failure:
-            outcome.left, outcome.reason = "failed", f"a call failed: {failure}"
+            outcome.left = "refused" if failure.lasting else "failed"
+            outcome.reason = f"a call failed: {failure}"
         except CallDeferred:
             outcome.left = "deferred"
         return outcome
@@ -212,6 +221,7 @@ class Stages:
         drawn = tally.passes + tally.misses
         outcome.row["difficulty"] = Difficulty(
             solver=solver.name,
+            temperature=solver.temperature,
             passes=tally.passes,
             rollouts=drawn,
             hard=cast(bool, tally.hard),

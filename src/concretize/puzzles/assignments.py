@@ -40,25 +40,35 @@ _DRESS = re.compile(
     r"\\(?:begin|end)\{\w{1,20}\*?\}(?:\{[lcr| ]{1,20}\})?|\\(?P<command>[A-Za-z]{1,20})|\\[ ,;:!()\[\]]"
     r"|</?[a-z]{1,10}>|(?P<product>(?<=\d) ?\* ?(?=\d))"
 )
-_DROPPED = str.maketrans("\u2212&~\t", "-|  ", "*`$\\{}[]\"'\u201c\u201d\u2018\u2019\u200b\ufeff")
+_DROPPED = str.maketrans(
+    "\u2212&~\t",
+    "-|  ",
+    "*`$\\{}[]\"'\u201c\u201d\u2018\u2019\u200b\ufeff\ufe0f\u2705\u2713\u2714\u274c\u2717",
+)
 _SPACERS = re.compile(r"\\(?:q?quad|land|wedge)|&(?= ?[:=])|(?<=[:=]) ?&")
+_STRUCK = re.compile(r"~~[^~\n]{1,200}~~")
+_ANGLED = re.compile(r"<(true|false|-?\d{1,30})>", re.IGNORECASE)
+_NEGATION = re.compile(r"\u00ac ?|(?<!\w)!(?=[^\W\d])")
 _UNDERLINE = re.compile(r"(?<!\w)_{1,3}|_{1,3}(?!\w)")
 _SPACES = re.compile(" {2,}")
 
 _NAME = r"(?<![\w.])\w{1,80}"
 _VALUE = rf"(?:(?:[+-]?\d{{1,30}}(?:\.\d{{1,30}})?|true|false|yes|no|t|f|{'|'.join(_NUMBERS)})(?!\w)|[\u22a4\u22a5])"
 _REMARK = r"\((?:[^()]|\([^()]{0,80}\)){0,200}\)"
-_POINTS_TO = r"(?::=|->|=>|[:=\u2192\u21d2\u21a6\u2013\u2014]|- |\b(?:is|are|must be|equals)\b:?)"
+_POINTS_TO = r"(?::=|==|->|=>|[:=\u2192\u21d2\u21a6\u2013\u2014]|- |\b(?:is|are|must be|equals)\b:?)"
 _ASSIGNMENT = re.compile(
     rf"(?P<names>{_NAME}(?:(?: ?= ?|, (?:and )?| and )[^\W\d]\w{{0,79}}){{0,30}}?) ?(?:{_REMARK} ?)?"
     rf"{_POINTS_TO} ?(?:all |both )?(?P<value>{_VALUE})",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    rf"[ ,(]{{0,3}}(?:(?:and/or|or|/) ?(?:possibly |maybe |perhaps |also )?{_VALUE}"
-    rf"|(?:if|unless|or unknown)\b|or {_NAME} ?[:=])"
-    rf"| ?(?:,|\||to|-|\u2013|\.\.) ?{_VALUE} ?(?:[,.;)]|$)| ?[+\u00d7%^] ?\w",
+    rf"[ ,(]{{0,3}}(?:/ ?{_VALUE}|(?:and/or|or|if|unless)\b)"
+    rf"| ?(?:,|\||to|-|\u2013|\.\.|[-=]>|\u2192) ?{_VALUE} ?(?:[,.;)]|$)| ?[+\u00d7%^] ?\w",
     re.IGNORECASE,
+)
+# As in `A1: No rain fell`.
+_OPENS_A_SENTENCE = re.compile(
+    r"(?:no|yes|t|f) (?!and\b|because|since|as\b)[a-z]{2,20}(?: |$)", re.IGNORECASE
 )
 _BETWEEN = re.compile(
     rf" ?(?:{_REMARK})?(?: ?(?!because|since|as\b|so\b)[a-z]{{2,20}}(?: [a-z\d]{{1,20}})?(?=[,;]))?"
@@ -66,12 +76,13 @@ _BETWEEN = re.compile(
 )
 _BULLET = re.compile(r"(?:[^\w]|\d{1,3}[.)] ){0,12}(?:variable )?", re.IGNORECASE)
 _DESCRIBED = re.compile(
-    rf"({_NAME}) ?[:=\u2013\u2014-] ?(.{{1,300}}?)(?:[:\u2192\u2013\u2014.]|(?<![<>!])=|[-=]>| -) ?({_VALUE})\.?",
+    rf"({_NAME}) ?[:=\u2013\u2014-] ?(.{{1,300}}?)(?:[:\u2192\u2013\u2014.]|(?<![<>!])=|[-=]>| -| \() ?({_VALUE})\)?\.?",
     re.I,
 )
 _TUPLE = re.compile(
     r"\(?((?:\w{1,80}, ?){1,200}\w{1,80})\)? ?[:=] ?\(?((?:[\w+-]{1,30}, ?){1,200}[\w+-]{1,30})\)?\.?"
 )
+_WORKED_OUT = re.compile(r"\d mod \w{1,20} ?= ?\d{1,30}\.?$")
 _IS_VALUE = re.compile(_VALUE, re.IGNORECASE)
 
 
@@ -84,8 +95,9 @@ def _undress(found: re.Match[str]) -> str:
 def plain_lines(text: str) -> list[str]:
     """The lines of `text` without emphasis, maths markup, quotes or brackets."""
     text = _LINE_BREAK.sub("\n", unicodedata.normalize("NFKC", text))
+    text = _ANGLED.sub(r"\1", _STRUCK.sub("", text))
     text = _DRESS.sub(_undress, _SPACERS.sub(" ", text)).translate(_DROPPED)
-    text = _SPACES.sub(" ", _UNDERLINE.sub("", text))
+    text = _SPACES.sub(" ", _UNDERLINE.sub("", _NEGATION.sub("not ", text)))
     return [line.strip() for line in text.split("\n")]
 
 
@@ -123,13 +135,16 @@ class Reader:
         if listed := self._tuple(text):
             return Line(listed, leads=True, bare=True)
         line = self._run(text)
-        if line.leads and all(value is not None for _, value in line.assignments):
+        settled = line.bare or not _WORKED_OUT.search(text)
+        if line.leads and settled and all(value is not None for _, value in line.assignments):
             return line
         if described := self._described(text):
             return Line(described, leads=True, bare=True)
         if line.leads:
             return line
-        return Line(tuple(one for found in _ASSIGNMENT.finditer(text) for one in self._assigned(found)))
+        # In the middle of a line, `==` is code.
+        inside = (found for found in _ASSIGNMENT.finditer(text) if "==" not in found[0])
+        return Line(tuple(one for found in inside for one in self._assigned(found)))
 
     def _value(self, name: str, text: str) -> bool | int | None:
         text = text.lower()
@@ -141,7 +156,11 @@ class Reader:
 
     def _assigned(self, found: re.Match[str]) -> list[Assignment]:
         words = [word for word in re.findall(r"\w+", found["names"]) if word != "and"]
-        hedged = _HEDGE.match(found.string, found.end())
+        text = found.string
+        negated = text[max(0, found.start() - 4) : found.start()].lower() == "not "
+        hedged = (
+            negated or _HEDGE.match(text, found.end()) or _OPENS_A_SENTENCE.match(text, found.start("value"))
+        )
         names = [name for name in map(self.name, words) if name]
         return [(name, None if hedged else self._value(name, found["value"])) for name in names]
 

@@ -1,7 +1,8 @@
 """The one function that grades an answer.
 
 The answer is the first whole assignment under the last `Final Answer` label, or the last whole assignment of a
-reply with no label. Reasoning never counts. A reply that offers two values for a variable has not answered.
+reply with no label. Reasoning and assignments that are only tried out never count. Where a reply leaves two
+answers standing, it has not answered.
 """
 
 import re
@@ -14,16 +15,25 @@ from concretize.puzzles.assignments import Assignment, Line, Reader, plain_lines
 
 CUT_OFF = frozenset({"length", "max_tokens", "model_length", "content_filter", "repetition", "abort"})
 
-_LABEL = re.compile(
-    r"(?<![a-z])final[ _]?answers?(?![a-z])_{0,2}(?: \([^()]{0,40}\))?(?: is| are)? ?(:?)", re.I
-)
+_LABEL = re.compile(r"(?<![a-z])final[ _]?answers?(?![a-z])(?: \([^()]{0,40}\))?( is\b| are\b)? ?(:?)", re.I)
 _HEADING = re.compile(
     r"[\W\d_]{0,20}(?:(?:my|the|corrected|revised|updated) |step \d{1,2}\W{1,3}){0,2}", re.I
 )
-_CORRECTS = re.compile(
-    r"\b(?:wait|actually|correction|corrected|mistake|oops|sorry|revised|instead|final answer)\b", re.I
+_POINTS_BACK = re.compile(r"\b(?:above|as (?:stated|given|shown|listed)|verified|confirmed|unique)\b", re.I)
+_GIVES_UP = re.compile(r"\bno (?:\w{1,12} )?solution|\bunsat|\bclosest\b", re.I)
+_SUPPOSES = re.compile(
+    r"^\W{0,9}(?:(?:note|now|next|first|but|and|what|let ?s|let us|let me)\W{1,3}){0,2}(?:if|try|trying|consider)\b"
+    r"(?!.{0,300}\b(?:so|answer|solution|get)\b.{0,30}:$)|\b(?:suppos(?:e|ing)|assume|the alternative)\b",
+    re.I,
 )
+_REJECTS = re.compile(r"\b(?:violat(?:es?|ed)|breaks?|broken|fails?|contradicts?)\b(?! no)", re.I)
+_RETRACTS = re.compile(
+    rf"\b(?:wait|hmm+|actually|correction|corrected|mistake|wrong|oops|sorry|revised|final answer)\b|{_REJECTS.pattern}",
+    re.I,
+)
+_AMENDS = re.compile(r"\W{0,5}(?:correction|oops|sorry|i meant?)\b", re.I)
 _OFFERS_ANOTHER = re.compile(r"\W{0,5}(?:or|alternatively|another|also possible)\b", re.I)
+_SECTION = re.compile(r"[\w #-]{1,30}:?")
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,17 @@ class _Block:
     preface: str
     in_prose: bool
     values: dict[str, bool | int | None] = field(default_factory=dict)
+
+    @property
+    def lead_in(self) -> str:
+        """The sentence that holds the assignments, or the one before them."""
+        sentences = re.split(r"(?<=[.!?]) ", self.preface.rpartition("\n")[2])
+        holding = [one for one in sentences if self.in_prose and "=" in one]
+        return (holding or sentences)[-1]
+
+    @property
+    def is_trial(self) -> bool:
+        return bool(_SUPPOSES.search(self.lead_in) or (self.in_prose and _REJECTS.search(self.lead_in)))
 
     def add(self, assignments: Iterable[Assignment]) -> None:
         for name, value in assignments:
@@ -72,17 +93,15 @@ def _read(text: str, solution: Mapping[str, bool | int]) -> Mapping[str, bool | 
     lines = _rejoined(plain_lines(text), reader)
     labelled = _under_last_label(lines, reader)
     read = [(line, reader.line(line)) for line in (lines if labelled is None else labelled) if line]
-    blocks = list(_blocks(read, len(solution)))
+    blocks = [block for block in _blocks(read, len(solution)) if not block.is_trial]
     whole = [index for index, block in enumerate(blocks) if len(block.values) == len(solution)]
+    if whole and labelled is None:
+        offered = len(whole) > 1 and _OFFERS_ANOTHER.match(blocks[whole[-1]].lead_in)
+        return {} if offered else _amended(blocks[whole[-1] :])
     if whole:
-        if labelled is None:
-            return (
-                {} if len(whole) > 1 and _is_alternative(blocks[whole[-1]]) else _amended(blocks[whole[-1] :])
-            )
-        return _amended(blocks[whole[0] :])
-    # An answer in sections, such as the integers and then the Booleans.
+        return {} if _GIVES_UP.search(blocks[whole[0]].preface) else _amended(blocks[whole[0] :])
     scattered = _Block("", in_prose=False)
-    scattered.add(one for _, line in read if line.leads or labelled for one in line.assignments)
+    scattered.add(one for block in blocks if labelled or not block.in_prose for one in block.values.items())
     return scattered.values
 
 
@@ -105,9 +124,11 @@ def _under_last_label(lines: list[str], reader: Reader) -> list[str] | None:
         if not labels:
             continue
         first, rest = labels[0], lines[index][labels[-1].end() :].strip()
-        heading = _HEADING.fullmatch(lines[index], 0, first.start()) and (first[1] or not rest.strip("#-="))
+        heading = _HEADING.fullmatch(lines[index], 0, first.start()) and (
+            any(first.groups()) or not rest.strip("#-=")
+        )
         following = rest or "".join(lines[index + 1 : index + 2])
-        if heading or reader.line(following).leads:
+        if reader.line(following).leads or (heading and not _POINTS_BACK.search(rest)):
             return [rest, *lines[index + 1 :]]
     return None
 
@@ -115,12 +136,14 @@ def _under_last_label(lines: list[str], reader: Reader) -> list[str] | None:
 def _blocks(lines: list[tuple[str, Line]], size: int) -> Iterator[_Block]:
     block: _Block | None = None
     prose: list[str] = []
-    for text, line in lines:
+    for index, (text, line) in enumerate(lines):
         done = block is not None and len(block.values) == size
         if line.leads and (line.bare or not done):
             if block is None:
                 block, prose = _Block("\n".join(prose), in_prose=False), []
             block.add(line.assignments)
+        elif block and _starts_section(text, lines[index + 1 : index + 2], block):
+            continue
         elif any(character.isalpha() for character in text):
             if block is not None:
                 yield block
@@ -134,21 +157,26 @@ def _blocks(lines: list[tuple[str, Line]], size: int) -> Iterator[_Block]:
         yield block
 
 
-def _is_alternative(block: _Block) -> bool:
-    return bool(_OFFERS_ANOTHER.match(block.preface.rpartition("\n")[2]))
+def _starts_section(text: str, following: list[tuple[str, Line]], block: _Block) -> bool:
+    """A heading such as `Integers:`, over variables that the block does not have yet."""
+    names = {name for _, line in following if line.leads for name, _ in line.assignments}
+    return bool(names and names.isdisjoint(block.values) and _SECTION.fullmatch(text))
 
 
 def _amended(blocks: list[_Block]) -> Mapping[str, bool | int | None]:
     """The first block, as far as the later ones let it stand. An explanation or a check changes nothing."""
     answer = blocks[0].values
+    retracted = False
     for block in blocks[1:]:
+        retracted = retracted or bool(_RETRACTS.search(block.preface))
         if block.values.items() <= answer.items():
             continue
-        whole = len(block.values) == len(answer)
-        if _CORRECTS.search(block.preface) and (whole or not block.in_prose):
-            answer = block.values if whole else {}
-        elif _is_alternative(block) or (whole and not block.in_prose):
-            answer = {}
-        if not answer:
-            break
+        if len(block.values) == len(answer) and retracted and not _OFFERS_ANOTHER.match(block.lead_in):
+            answer, retracted = block.values, False
+        elif (
+            len(block.values) == len(answer)
+            or _OFFERS_ANOTHER.match(block.lead_in)
+            or _AMENDS.match(block.lead_in)
+        ):
+            return {}
     return answer

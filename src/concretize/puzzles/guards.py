@@ -11,7 +11,12 @@ _CODE = re.compile(
     r"|(?<![=!])[=!]=(?!=)|[\u2227\u2228\u00ac]"
 )
 _PADDING = re.compile(r"\b(?:a|an|the|whether|or not|that|represents|indicates|means|denotes|true if)\b")
-_VERDICT = re.compile(r"(?:[(=:\u2192]|->) ?(?:true|false)\)?\.?$", re.IGNORECASE)
+_VERDICT = re.compile(r"(?:[(=:\u2192]|->) ?(?:(?:this|it|which) is |value:? )?(?:true|false)\)?\.?$", re.I)
+
+
+def _states_its_value(definition: str) -> bool:
+    """A legend such as `1 = True, 0 = False` names both values."""
+    return bool(_VERDICT.search(definition)) and len(set(re.findall("true|false", definition.lower()))) == 1
 
 
 def _gist(definition: str) -> tuple[str, ...]:
@@ -43,7 +48,7 @@ def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) ->
     for name in names:
         if (twin := seen.setdefault(_gist(story.definitions[name]), name)) != name:
             return f"two variables are defined alike: {twin} and {name}"
-        if _VERDICT.search(story.definitions[name]):
+        if _states_its_value(story.definitions[name]):
             return f"a definition states its variable's value: {name}"
     if not allow_symbols and (symbol := quoted_symbol(story, names)):
         return f"the story quotes code or a variable's name: {symbol}"

@@ -40,11 +40,11 @@ def _label(words: str) -> re.Pattern[str]:
 
 # The paper's own prompt spells them "Natual" and "Difinitions", and models copy that.
 _CONTENT = _label(r"(?:final )?natur?al[ -]language (?:content|puzzle)")
-_SHORT_CONTENT = _label("content|story")
-_DEFINITIONS = _label(r"(?:variable )?d[ei]fini?tions?(?: of (?:the )?variables)?")
+_SHORT_CONTENT = _label("(?:the )?(?:content|story|puzzle|narrative)")
+_DEFINITIONS = _label(r"(?:variable )?d[ei]fini?tions?(?: of (?:the )?variables| \([^()\n]{0,40}\))?")
 _DEFINITION = re.compile(
     r"(?:[\s|*`$\[(\\>\u2022+-]|\d{1,3}[.)]){0,12}(?P<name>[^\W\d](?:\w|\\_|_\{\d{1,4}\}){0,80})[ *`$\])\\]{0,6}"
-    r"(?:\([^()]{0,40}\)[ *]{0,3})?(?:[:\uff1a=|\u2013\u2014\u2192]|->|- )(?P<meaning>.*)"
+    r"(?:\([^()]{0,40}\)[ *]{0,3})?(?:[:\uff1a=|\u2013\u2014\u2192]|->|- |(?:represents|denotes|means)\b)(?P<meaning>.*)"
 )
 _FRAME = re.compile(r"```\w{0,20}|[-*_=]{3,}|")
 
@@ -79,8 +79,8 @@ def _spelling(name: str) -> str:
 
 def _read_definitions(text: str, names: list[str]) -> dict[str, str]:
     known = {_spelling(name): name for name in names}
-    found: dict[str, str] = {}
-    open_name = None
+    found: dict[str, list[str]] = {}
+    parts: list[str] | None = None
     for line in text.split("\n"):
         entry = _DEFINITION.match(line)
         name = (
@@ -89,12 +89,13 @@ def _read_definitions(text: str, names: list[str]) -> dict[str, str]:
             else None
         )
         if entry and name and name not in found:
-            found[name], open_name = entry["meaning"], name
-        elif open_name and not name and line.strip() and (line[0].isspace() or not _bare(found[open_name])):
-            found[open_name] += f" {line.strip()}"  # a definition that goes on, or starts, on the next line
+            parts = found[name] = [entry["meaning"]] if _bare(entry["meaning"]) else []
+        elif parts is not None and not name and line.strip() and (line[0].isspace() or not parts):
+            parts.append(line)  # a definition that goes on, or starts, on the next line
         else:
-            open_name = None
-    return {name: _bare(found[name]) for name in names if _bare(found.get(name, ""))}
+            parts = None
+    meanings = {name: _bare(" ".join(found.get(name, []))) for name in names}
+    return {name: meaning for name, meaning in meanings.items() if meaning}
 
 
 def _bare(meaning: str) -> str:
