@@ -36,7 +36,8 @@ def test_real_stories_are_read_and_pass_the_guards(case):
         "| Name | Meaning |\n|--|--|\n| A1 | Lamp on. |\n| A2 | Gate shut. |",
         "Natural Language Content:\ndraft\nDefinitions:\nA1: x\nA2: y\nBetter:\nNatural Language Content:\n{}\n"
         "Definitions:\nA1 (Boolean): Lamp\n  on.\nA2:\nGate shut.",
-        "Let me plan: the lamp is on.\n\n**Puzzle:**\n{}\n**Definitions (variables):**\nA1 represents Lamp on.\nA2 means Gate shut.",
+        "Let me plan: the lamp is on.\n\n**Puzzle:**\n{}\n**Definitions (variables):**\n"
+        "A1 represents Lamp on.\nA2 means Gate shut.",
         "Definitions:\nA1: Lamp on.\nA2: Gate shut.\n\nNatural Language Content:\n{}",
         "Content:\r\n{}\r\nDefinitions:\r\nA1 = Lamp on.\r\nA2 = Gate shut.\r\n\r\nSolution:\r\nA1: True",
     ],

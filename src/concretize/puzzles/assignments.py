@@ -76,7 +76,8 @@ _BETWEEN = re.compile(
 )
 _BULLET = re.compile(r"(?:[^\w]|\d{1,3}[.)] ){0,12}(?:variable )?", re.IGNORECASE)
 _DESCRIBED = re.compile(
-    rf"({_NAME}) ?[:=\u2013\u2014-] ?(.{{1,300}}?)(?:[:\u2192\u2013\u2014.]|(?<![<>!])=|[-=]>| -| \() ?({_VALUE})\)?\.?",
+    rf"({_NAME}) ?[:=\u2013\u2014-] ?(.{{1,300}}?)"
+    rf"(?:[:\u2192\u2013\u2014.]|(?<![<>!])=|[-=]>| -| \() ?({_VALUE})\)?\.?",
     re.I,
 )
 _TUPLE = re.compile(

@@ -28,7 +28,8 @@ _SUPPOSES = re.compile(
 )
 _REJECTS = re.compile(r"\b(?:violat(?:es?|ed)|breaks?|broken|fails?|contradicts?)\b(?! no)", re.I)
 _RETRACTS = re.compile(
-    rf"\b(?:wait|hmm+|actually|correction|corrected|mistake|wrong|oops|sorry|revised|final answer)\b|{_REJECTS.pattern}",
+    rf"\b(?:wait|hmm+|actually|correction|corrected|mistake|wrong|oops|sorry|revised|final answer)\b"
+    rf"|{_REJECTS.pattern}",
     re.I,
 )
 _AMENDS = re.compile(r"\W{0,5}(?:correction|oops|sorry|i meant?)\b", re.I)
