@@ -20,7 +20,7 @@ def with_rules(template, rules):
     kept = [
         line
         for line in template.code.splitlines()
-        if "solver.add" not in line or ">= " in line.partition(",")[0] and "And(" in line
+        if "solver.add" not in line or (">= " in line.partition(",")[0] and "And(" in line)
     ]
     return "\n".join([*kept, *(f"solver.add({rule})" for rule in rules)])
 

@@ -17,7 +17,10 @@ PUZZLE = (
     "Ines says that Omar is a knave. Omar says that he and Ines are of the same kind. Who is which?"
 )
 MEANINGS = "Definitions:\nines: Ines is a knight\nomar: Omar is a knight\n\n"
-CODE = "ines, omar = Bools('ines omar')\nsolver = Solver()\nsolver.add(ines == Not(omar))\nsolver.add(omar == (ines == omar))"
+CODE = """ines, omar = Bools('ines omar')
+solver = Solver()
+solver.add(ines == Not(omar))
+solver.add(omar == (ines == omar))"""
 
 
 class Says:

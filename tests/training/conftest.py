@@ -51,7 +51,7 @@ def warm(tmp_path_factory, small):
         "optimizer": "muon",
         "learning_rate": 0.01,
         "batch": 2,
-        "steps": 180,
+        "steps": 150,
         "save_every": 1000,
         "log_every": 6,
         "tasks": {"z3": 1, "translate": 1, "formalize": 1},
@@ -61,5 +61,5 @@ def warm(tmp_path_factory, small):
 
 @pytest.fixture
 def reinforced(small, warm):
-    sampling = {"batch": 2, "rollouts": 8, "max_tokens": 90, "temperature": 1.2}
+    sampling = {"batch": 2, "rollouts": 8, "micro_batch": 16, "max_tokens": 100, "temperature": 1.2}
     return {**small, **sampling, "model": str(warm), "steps": 2, "learning_rate": 1e-3}

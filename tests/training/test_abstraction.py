@@ -10,10 +10,10 @@ from support.training import adapter, details, interrupted, moved, same
 from trl import GRPOTrainer
 
 import concretize
-from concretize import InputError
+from concretize.pipeline.pairs import read_pairs
 from concretize.training import grpo
 from concretize.training.config import read_recipe
-from concretize.training.held_out import record_point
+from concretize.training.held_out import note_held_out, record_point
 from concretize.training.runs import Run
 
 
@@ -67,8 +67,9 @@ def test_an_interrupted_run_ends_with_the_same_adapter_and_can_be_made_longer(re
     assert not details(tmp_path / "cut")["finished"]
     assert not same(adapter(train(reinforced, tmp_path / "cut")), adapter(whole))
     assert same(adapter(train(reinforced, tmp_path / "cut", steps=3)), adapter(whole))
-    with pytest.raises(InputError, match="another 'learning_rate'"):
-        train(reinforced, tmp_path / "cut", steps=3, learning_rate=0.1)
+    longer = rows(train(reinforced, tmp_path / "cut", steps=4, micro_batch=8) / "curves.jsonl")
+    assert [row["step"] for row in longer] == [1, 2, 3, 4]
+    assert longer[3]["num_tokens"] == pytest.approx(4 * longer[0]["num_tokens"], rel=0.1)
 
 
 def test_the_savings_leave_the_update_as_trl_computes_it(reinforced, tmp_path, monkeypatch):
@@ -137,6 +138,13 @@ def test_it_warns_when_held_out_accuracy_falls(tmp_path, right, warned):
         scored = [{"id": n, "template_id": n, "scores": {"exact": float(n < count)}} for n in range(40)]
         record_point(run, "step", step, scored, watched="exact")
     assert [warning["code"] for warning in run.details.get("warnings", [])] == ["held_out_fell"] * warned
+
+
+def test_it_warns_when_the_warm_start_did_not_hold_the_same_pairs_out(small, warm, tmp_path):
+    for file, expected in [("held_out", []), ("pairs", ["held_out_seen"])]:
+        run = Run(tmp_path, {})
+        note_held_out(run, f"hf/{warm}", read_pairs(small[file]), 0)
+        assert [warning["code"] for warning in run.details.get("warnings", [])] == expected
 
 
 def test_the_trainer_gets_the_original_loss_and_the_vllm_settings(reinforced, tmp_path):

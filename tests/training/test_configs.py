@@ -15,7 +15,12 @@ from concretize.training.inputs import read_inputs
 from concretize.training.runs import opened
 
 CONFIGS = Path(__file__).parents[2] / "configs" / "train"
-GOOD = 'model = "owner/model"\noutput = "run"\nsteps = 1\npairs = {size = "2x3", n = 9}\nheld_out = {size = "2x3", n = 2}\n'
+GOOD = """model = "owner/model"
+output = "run"
+steps = 1
+pairs = {size = "2x3", n = 9}
+held_out = {size = "2x3", n = 2}
+"""
 
 
 def kind_of(path):

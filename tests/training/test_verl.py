@@ -33,7 +33,7 @@ def scored(script, reply):
 
 
 def test_abstraction_becomes_rows_a_reward_and_a_launch_script(tmp_path):
-    config = 'model = "Qwen/Qwen3-30B-A3B"\nsteps = 3\nbatch = 2\npairs = {n = 9}\nheld_out = {n = 4}\npartial_credit = true'
+    config = 'model = "owner/model"\nsteps = 3\nbatch = 2\npairs = {n = 9}\nheld_out = {n = 4}\npartial_credit = true'
     (tmp_path / "config.toml").write_text(config)
     ran = cli("export", "verl", "abstraction", tmp_path / "config.toml", "-o", tmp_path / "it's here")
     script = tmp_path / "it's here" / "abstraction" / "launch.sh"

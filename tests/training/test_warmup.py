@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from safetensors.torch import load_file
 from support import rows
@@ -80,6 +82,7 @@ def test_a_stage_ends_once_its_task_is_learned(tmp_path, small, warm):
         **small,
         "model": str(warm),
         "batch": 128,
+        "micro_batch": 128,
         "stages": [{"steps": 50, "until": 0.9}],
         "log_to": ["tensorboard"],
     }
@@ -89,10 +92,10 @@ def test_a_stage_ends_once_its_task_is_learned(tmp_path, small, warm):
 
 
 @pytest.mark.parametrize("family", ["sat", "int", "abelian"])
-@pytest.mark.parametrize("quote", [False, True])
-def test_every_taught_reply_is_graded_right(family, quote):
+@pytest.mark.parametrize("scaffold", [False, True])
+def test_every_taught_reply_is_graded_right(family, scaffold):
     pairs = narrated(family, wordings=("shuffle", "dialogue", "symbols"))
-    lessons = Lessons(Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), quote)
+    lessons = Lessons(Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), scaffold)
     for number, pair in enumerate(pairs):
         for method in ("formal", "natural", "abstract", "z3"):
             asked, reply = lessons.lesson(method, number)
@@ -106,16 +109,12 @@ def test_every_taught_reply_is_graded_right(family, quote):
 
 def test_the_target_follows_the_order_of_the_story():
     for pair in narrated("sat", wordings=("shuffle",), setting="farm"):
-        lines = target_code(pair, quote=True).splitlines()[3:]
+        lines = target_code(pair, scaffold=True).splitlines()[2 + len(pair.solution) :]
         places = [pair.content.index(line[2:]) for line in lines[::2]]
-        assert places == sorted(places)
+        assert places == sorted(places) and len(places) == pair.code.count("solver.add")
         for sentence, rule in zip(lines[::2], lines[1::2], strict=True):
-            first, second = (
-                pair.definitions[name].lower().split()[:2]
-                for name in sorted((name for name in pair.solution if name in rule), key=rule.index)
-            )
-            if first[0] == second[0] == "the" and first != second:
-                assert sentence.lower().index(" ".join(first)) < sentence.lower().index(" ".join(second))
+            first, second = (sentence.lower().find(word) for word in re.findall(r"\b[a-z]+\b", rule)[2:])
+            assert first < second or second < 0
 
 
 @pytest.mark.parametrize("family", ["sat", "abelian"])

@@ -9,7 +9,7 @@ from concretize.api.report import write_report
 from concretize.core.errors import InputError, Unfinished, require_extra
 from concretize.core.files import PathLike
 from concretize.training.config import Abstraction, Grpo, Recipe, Translators, Warmup, read_recipe
-from concretize.training.data import fingerprint
+from concretize.training.held_out import note_held_out
 from concretize.training.inputs import Inputs, located, read_inputs
 from concretize.training.runs import Run, opened, rank
 
@@ -34,15 +34,7 @@ def train(
     inputs = read_inputs(recipe)
     try:
         with opened(kind, recipe, inputs.digest()) as run:
-            run.note(
-                held_out=len(inputs.held_out),
-                held_out_digest=fingerprint(inputs.held_out)[:16],
-                left_out=inputs.left_out,
-            )
-            if inputs.left_out:
-                run.say(
-                    f"left out of training: {inputs.left_out:,} templates that are held-out ones under a renaming"
-                )
+            note_held_out(run, recipe.model, inputs.held_out, inputs.left_out)
             _train(run, recipe, inputs)
     except KeyboardInterrupt:
         raise Unfinished(

@@ -60,7 +60,7 @@ def part(runs: list[Path]) -> Part:
     comparison, differences = _comparison(trained)
     tables = [table for section in sections for table in (section["held_out"], section["cost"]) if table]
     warnings = [warning for section in sections for warning in section["warnings"]]
-    files = {}
+    files: dict[str, str] = {}
     for number, section in enumerate(sections, start=1):
         stem = "training" if len(runs) == 1 else f"training-{number}"
         files |= section["held_out"].files(stem) if section["held_out"] else {}

@@ -16,7 +16,7 @@ from concretize.core.records import Template
 from concretize.logic.printing import to_code
 from concretize.logic.problem import Problem
 from concretize.logic.reader import Unreadable, read_reply
-from concretize.logic.terms import Node, Term, is_variable, variables
+from concretize.logic.terms import Node, substituted, variables
 from concretize.puzzles.prompts import Prompts
 from concretize.puzzles.replies import definition_lines, read_story
 from concretize.rewards.asking import Ask, Role, asker
@@ -92,7 +92,7 @@ def _request(reply: str, puzzle: str, prompts: Prompts) -> str | None:
     used = {variable for term in problem.constraints for variable in variables(term)}
     names = _plain_names([variable for variable in problem.variables if variable in used])
     code = to_code(
-        Problem(tuple(names.values()), tuple(_renamed(term, names) for term in problem.constraints))
+        Problem(tuple(names.values()), tuple(substituted(term, names) for term in problem.constraints))
     )
     if not names or len(code) > _CODE_SHARE * max(len(puzzle), 100):
         return None
@@ -119,9 +119,3 @@ def _plain_names(declared: list[Node]) -> dict[Node, Node]:
         counts[sort] += 1
         names[sort, name] = (sort, f"{'b' if sort == 'bool' else 'x'}{counts[sort]}")
     return names
-
-
-def _renamed(term: Term, names: Mapping[Node, Node]) -> Any:
-    if isinstance(term, int):
-        return term
-    return names[term] if is_variable(term) else (term[0], *(_renamed(part, names) for part in term[1:]))

@@ -95,7 +95,7 @@ class Recipe(_Table):
     prompts: Path | None = None
     lora: Lora = Lora()
     precision: Literal["auto", "bf16", "fp32"] = "auto"
-    micro_batch: _Count | None = None
+    micro_batch: _Count = 8
     checkpoint_activations: bool = False
     save_every: _Count = 50
     log_every: _Count = 1
@@ -124,7 +124,7 @@ class Warmup(Recipe):
     batch: _Count = 8
     steps: _Count | None = None
     tasks: _Tasks = {"z3": 1}
-    quote: bool = False
+    scaffold: bool = False
     stages: tuple[Stage, ...] = ()
     workers: _Workers = 0
 

@@ -71,7 +71,7 @@ class Screen:
     """Finds the templates that are held-out ones under some renaming."""
 
     def __init__(self, held_out: Sequence[Pair]) -> None:
-        self._index = Index()
+        self._index = Index[str]()
         for pair in held_out:
             self._index.add(pair.code, pair.id)
         self._verdicts: dict[str, bool] = {}

@@ -15,6 +15,7 @@ from datasets import Dataset
 from transformers import TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
+from concretize.core.errors import InputError
 from concretize.core.seeds import Rng, derive
 from concretize.training.config import Grpo
 from concretize.training.phases import arguments, passes
@@ -76,6 +77,10 @@ class Trainer(GRPOTrainer):  # type: ignore[misc]
 
     def __init__(self, recipe: Grpo, run: Run, loaded: tuple[Any, Any], args: Any, dataset: Any) -> None:
         model, tokenizer = loaded
+        if not tokenizer.chat_template:
+            raise InputError(
+                f"{recipe.model}: has no chat template, which GRPO needs; start from a chat model"
+            )
         super().__init__(
             model, self.total, args, dataset, processing_class=tokenizer, callbacks=[_Spread(run)]
         )

@@ -2,12 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from concretize.core.records import Pair
+from concretize.core.runs import MANIFEST, read_manifest
+from concretize.core.seeds import digest
 from concretize.stats.intervals import paired, proportion
+from concretize.training.data import fingerprint
 from concretize.training.runs import HELD_OUT, Run, rank
 
 Row = Mapping[str, Any]
+_DIGITS = 10
 
 
 def scores(rows: Iterable[Row], measure: str) -> dict[str, list[float]]:
@@ -25,6 +31,24 @@ def by_point(rows: Iterable[Row]) -> dict[int, list[Row]]:
     for row in rows:
         found[row["at"]].append(row)
     return dict(sorted(found.items()))
+
+
+def note_held_out(run: Run, start: str | None, pairs: Sequence[Pair], left_out: int) -> None:
+    """Record what is held out. Warn if a run that made the starting model did not hold the same out."""
+    codes = sorted({digest(pair.code)[:_DIGITS] for pair in pairs})
+    run.note(held_out=" ".join(codes), held_out_digest=fingerprint(pairs)[:16], left_out=left_out)
+    if left_out:
+        run.say(f"left out of training: {left_out:,} templates that are held-out ones under some renaming")
+    visited = set()
+    while (
+        start and start not in visited and ((folder := Path(start.removeprefix("hf/"))) / MANIFEST).is_file()
+    ):
+        earlier = read_manifest(folder).details
+        if exposed := set(codes) - set(earlier.get("held_out", "").split()):
+            seen = f"{folder} may have trained on {len(exposed):,} of the held-out templates"
+            run.warn("held_out_seen", f"{seen}; give both configs the same 'held_out'")
+        visited.add(start)
+        start = earlier.get("settings", {}).get("model")
 
 
 def has_point(run: Run, at: int) -> bool:

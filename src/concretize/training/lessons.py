@@ -25,8 +25,8 @@ _MARK = "\N{SECTION SIGN}reply\N{SECTION SIGN}"
 
 
 class Lessons:
-    def __init__(self, stage: Stage, supply: Supply, prompts: Prompts, quote: bool) -> None:
-        self.stage, self._supply, self._prompts, self._quote = stage, supply, prompts, quote
+    def __init__(self, stage: Stage, supply: Supply, prompts: Prompts, scaffold: bool) -> None:
+        self.stage, self._supply, self._prompts, self._scaffold = stage, supply, prompts, scaffold
         weights = stage.tasks or {}
         self.tasks: list[str] = list(weights)
         # Each task's batches are spread evenly over the cycle.
@@ -46,7 +46,7 @@ class Lessons:
             return self._request(task, pair), answer_text(pair.solution)
         before = f"Definitions:\n{definition_lines(pair.definitions)}\n\n" if task == "formalize" else ""
         after = f"\n\n{answer_text(pair.solution)}" if task == "abstract" else ""
-        return self._request(task, pair), before + code_text(target_code(pair, self._quote)) + after
+        return self._request(task, pair), before + code_text(target_code(pair, self._scaffold)) + after
 
     def _request(self, task: str, pair: Pair) -> str:
         match task:

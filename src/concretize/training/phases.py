@@ -58,14 +58,14 @@ def arguments(kind: Any, recipe: Recipe, folder: Path, **own: Any) -> Any:
         raise InputError(f"TRL refuses these settings; correct the config: {error}") from None
 
 
-def passes(examples: int, micro_batch: int | None) -> tuple[int, int]:
+def passes(examples: int, micro_batch: int) -> tuple[int, int]:
     """How many examples a process takes at once, and how many such passes make a step of `examples`."""
     share, left = divmod(examples, processes())
     if left:
         raise InputError(
             f"a step of {examples} examples cannot be split over {processes()} processes; change 'batch'"
         )
-    size = max(size for size in range(1, min(micro_batch or share, share) + 1) if share % size == 0)
+    size = max(size for size in range(1, min(micro_batch, share) + 1) if share % size == 0)
     return size, share // size
 
 
@@ -82,7 +82,11 @@ def run_phase(run: Run, name: str, trainer: Any, shown: tuple[str, ...]) -> Path
     # cuDNN's attention plans anew for each length, and lengths change at every step.
     torch.backends.cuda.enable_cudnn_sdp(False)
     with _scoring_replies_alone(), _without_bars():
-        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        try:
+            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        except torch.OutOfMemoryError:
+            fix = "lower 'micro_batch' or set 'checkpoint_activations = true', and run it again"
+            raise InputError(f"{name}: the device ran out of memory; {fix}") from None
         trainer.save_model(str(folder / "saved"))
     wait()
     return folder / "saved"

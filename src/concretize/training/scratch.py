@@ -17,8 +17,15 @@ _CHAT = (
     "{% for message in messages %}<|{{ message.role }}|>{{ message.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|assistant|>{% endif %}"
 )
-# A variable's name is one piece wherever it stands, so that copying it is copying a token.
-_PIECES = r"\b[A-Za-z]\d{1,2}\b| ?(?![A-Za-z]\d)\p{L}+|\d| ?[^\s\p{L}\d]+ ?(?=[A-Za-z]\d)| ?[^\s\p{L}\d]+|\s"
+# A variable's name is one piece wherever it stands, so that copying it is copying a token. So is a call.
+_PIECES = "|".join(
+    [
+        r"solver\.add\((?:Not\(And\()?|[A-Z][a-z]+\(",
+        r"\b[A-Za-z]\d{1,2}\b",
+        r" ?(?![A-Za-z]\d)\p{L}+|\d",
+        r" ?[^\s\p{L}\d]+(?: (?=[A-Za-z]\d|[A-Z][a-z]+\())?|\s",
+    ]
+)
 _FEWEST_TOKENS = 256 + len(_SPECIAL)
 
 

@@ -4,6 +4,7 @@ A template's own code has an order that its story does not show, and a model can
 So the target follows the story: rule by rule, and within a rule, in the order that variables are mentioned.
 """
 
+import keyword
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,12 +12,13 @@ from dataclasses import dataclass
 from concretize.core.errors import InputError
 from concretize.core.records import Pair, Span
 from concretize.core.seeds import Rng
-from concretize.logic.printing import to_code
+from concretize.logic.printing import show, to_code
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import read_code
-from concretize.logic.terms import Node, variables
+from concretize.logic.terms import Node, substituted, variables
 
 _WORD = re.compile(r"\w+")
+_NO_NAMES = {*keyword.kwlist, "solver", "the", "are", "does", "has", "have"}
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,34 @@ def _rule_spans(pair: Pair) -> list[Span]:
     return sorted(spans, key=lambda span: span.start)
 
 
-def target_code(pair: Pair, quote: bool) -> str:
-    """With `quote`, each constraint follows a comment that repeats its sentence."""
+def target_code(pair: Pair, scaffold: bool) -> str:
+    """With `scaffold`, the code is written so that each step of writing it is short.
+
+    Each variable is held under a word of its definition, as in `goats = Bool('A1')`, which spares looking its
+    name up, and each constraint follows a comment that repeats its sentence.
+    """
     problem = read_code(pair.code)
     rules = _rules(pair, problem)
-    terms = tuple(_as_mentioned(rule.term, rule.text, pair.definitions) for rule in rules)
-    lines = to_code(Problem(problem.variables, terms)).splitlines()
-    head, adds = lines[: len(lines) - len(rules)], lines[len(lines) - len(rules) :]
-    quoted = (
-        f"# {rule.text}\n{add}" if quote and rule.text else add for rule, add in zip(rules, adds, strict=True)
+    terms = [_as_mentioned(rule.term, rule.text, pair.definitions) for rule in rules]
+    if not scaffold:
+        return to_code(Problem(problem.variables, tuple(terms)))
+    held = {(sort, name): (sort, _nickname(name, pair.definitions)) for sort, name in problem.variables}
+    lines = to_code(Problem((), ())).splitlines()
+    lines += [f"{word} = {sort.capitalize()}('{name}')" for (sort, name), (_, word) in held.items()]
+    for rule, term in zip(rules, terms, strict=True):
+        lines += [f"# {rule.text}"] * bool(rule.text) + [f"solver.add({show(substituted(term, held))})"]
+    return "\n".join(lines)
+
+
+def _nickname(name: str, definitions: Mapping[str, str]) -> str:
+    """The first word that only this variable's definition has."""
+    others = " ".join(f"{other} {meaning}" for other, meaning in definitions.items() if other != name)
+    taken = {*_WORD.findall(others.lower()), *_NO_NAMES}
+    words = _WORD.findall(definitions.get(name, "").lower())
+    fitting = (
+        word for word in words if len(word) > 2 and word.isascii() and word.isalpha() and word not in taken
     )
-    return "\n".join([*head, *quoted])
+    return next(fitting, name)
 
 
 def _as_mentioned(term: Node, text: str, definitions: Mapping[str, str]) -> Node:
@@ -85,7 +104,8 @@ def shortened(pair: Pair, most: int, rng: Rng) -> Pair:
     kept = sorted(rng.sample(spans, count), key=lambda span: span.start)
     terms = list(problem.constraints[: len(ranges(problem))])
     introductions = sorted({(span.start, span.end) for span in pair.spans if span.kind == "range"})
-    content, new_spans = " ".join(pair.content[start:end] for start, end in introductions) + "\n", []
+    content = " ".join(pair.content[start:end] for start, end in introductions) + "\n"
+    new_spans: list[Span] = []
     for span in kept:
         text = pair.content[span.start : span.end]
         content += " " if new_spans else "\n"

@@ -173,12 +173,12 @@ def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]
         "data.seed": recipe.seed,
         f"{actor}.optim.lr": recipe.learning_rate,
         f"{actor}.ppo_mini_batch_size": recipe.batch,
-        f"{actor}.ppo_micro_batch_size_per_gpu": recipe.micro_batch or 1,
+        f"{actor}.ppo_micro_batch_size_per_gpu": recipe.micro_batch,
         f"{actor}.loss_agg_mode": "seq-mean-token-mean",
         f"{actor}.use_kl_loss": recipe.kl > 0,
         f"{actor}.kl_loss_coef": recipe.kl,
-        "actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu": recipe.micro_batch or 1,
-        f"{rollout}.log_prob_micro_batch_size_per_gpu": recipe.micro_batch or 1,
+        "actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu": recipe.micro_batch,
+        f"{rollout}.log_prob_micro_batch_size_per_gpu": recipe.micro_batch,
         f"{rollout}.name": "vllm",
         f"{rollout}.load_format": "safetensors",
         f"{rollout}.n": recipe.rollouts,
@@ -199,7 +199,7 @@ def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]
 
 
 def _model_settings(recipe: Grpo, start: str, phase: _Phase) -> dict[str, Any]:
-    """A warm start's adapter keeps its own rank. Only dense layers get LoRA, whatever `lora.experts` says."""
+    """A warm start's adapter keeps its own rank. `lora.experts` is not passed on."""
     base = base_of(Path(start))
     own = read_json(Path(start) / ADAPTER) if base else {}
     settings = {

@@ -20,7 +20,7 @@ from concretize.training.runs import Run
 from concretize.training.scratch import model_config, new_model
 from concretize.training.weights import load_whole, load_with_adapter
 
-_TOKENIZER_LESSONS = 300
+_TOKENIZER_LESSONS = 120
 # `until` looks at the first task's latest batches, as many as hold this many replies.
 _WINDOW = 256
 
@@ -28,7 +28,7 @@ _WINDOW = 256
 def warm_up(run: Run, recipe: Warmup, inputs: Inputs) -> None:
     stages = recipe.curriculum
     courses = [
-        Lessons(stage, supply, inputs.prompts, recipe.quote)
+        Lessons(stage, supply, inputs.prompts, recipe.scaffold)
         for stage, supply in zip(stages, inputs.supplies, strict=True)
     ]
     start = recipe.model and located(recipe.model)
