@@ -44,8 +44,8 @@ _SHORT_CONTENT = _label("(?:the )?(?:content|story|puzzle|narrative)")
 _DEFINITIONS = _label(r"(?:variable )?d[ei]fini?tions?(?: of (?:the )?variables| \([^()\n]{0,40}\))?")
 _DEFINITION = re.compile(
     r"(?:[\s|*`$\[(\\>\u2022+-]|\d{1,3}[.)]){0,12}(?P<name>[^\W\d](?:\w|\\_|_\{\d{1,4}\}){0,80})"
-    r"[ *`$\])\\]{0,6}"
-    r"(?:\([^()]{0,40}\)[ *]{0,3})?(?:[:\uff1a=|\u2013\u2014\u2192]|->|- |(?:represents|denotes|means)\b)(?P<meaning>.*)"
+    r"[ *`$\])\\]{0,6}(?:\([^()]{0,40}\)[ *]{0,3})?"
+    r"(?:[:\uff1a=|\u2013\u2014\u2192]|->|- |(?:represents|denotes|means)\b)(?P<meaning>.*)"
 )
 _FRAME = re.compile(r"```\w{0,20}|[-*_=]{3,}|")
 

@@ -1,0 +1,109 @@
+"""What outside scripts rely on. `python tests/test_interface.py` adds new entries to interface.json."""
+
+import inspect
+import json
+import re
+import subprocess
+import sys
+import typing
+from pathlib import Path
+
+import pydantic
+import pytest
+from support.cli import concretize as cli
+
+import concretize
+from concretize.cli.main import command_line
+from concretize.pipeline.recipe import Recipe
+
+PROMISED = Path(__file__).with_name("interface.json")
+
+
+def arguments(thing):
+    if inspect.isclass(thing):
+        return list(thing.model_fields) if issubclass(thing, pydantic.BaseModel) else []
+    found = []
+    for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+        if parameter.kind == parameter.VAR_KEYWORD:
+            for options in typing.get_args(parameter.annotation):
+                found += options.__annotations__
+        else:
+            found.append(parameter.name + (f"@{place}" if parameter.kind != parameter.KEYWORD_ONLY else ""))
+    return found
+
+
+def commands(command, path):
+    if hasattr(command, "commands"):
+        for name, child in command.commands.items():
+            yield from commands(child, f"{path} {name}")
+    else:
+        yield (
+            path,
+            [
+                flag
+                for parameter in command.params
+                for flag in (*parameter.opts, *parameter.secondary_opts)
+                if flag.startswith("-")
+            ],
+        )
+
+
+def interface():
+    found = dict(commands(command_line(), "concretize"))
+    for module in (concretize, concretize.rewards):
+        for name in module.__all__:
+            thing = getattr(module, name)
+            found[f"{module.__name__}.{name}"] = arguments(thing) if callable(thing) else []
+    found["concretize.build"] += Recipe.model_fields
+    return found
+
+
+def test_nothing_promised_is_gone_and_nothing_is_public_by_accident():
+    promised = {name: set(entries.split()) for name, entries in json.loads(PROMISED.read_text()).items()}
+    assert {name: set(entries) for name, entries in interface().items()} == promised
+
+
+@pytest.mark.parametrize("name", [name for name in concretize.__all__ if name != "__version__"])
+def test_each_public_name_is_documented(name):
+    assert inspect.getdoc(getattr(concretize, name))
+
+
+def test_the_help_of_build_names_each_option():
+    words = set(re.findall(r"\w+", concretize.build.__doc__ + concretize.generate.__doc__))
+    assert set(Recipe.model_fields) <= words
+
+
+@pytest.mark.parametrize(
+    ("code", "heavy"),
+    [
+        ("import concretize", "torch z3 matplotlib numpy pydantic"),
+        ("from concretize.cli.main import command_line; command_line()", "torch z3 numpy pydantic openai"),
+        ("import concretize; concretize.rewards.abstraction", "torch transformers matplotlib"),
+        (
+            "import concretize as c; [getattr(c, name) for name in c.__all__]",
+            "torch transformers datasets pyarrow",
+        ),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(code, heavy):
+    ran = subprocess.run(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], capture_output=True
+    )
+    loaded = set(ran.stdout.decode().split())
+    assert "concretize" in loaded, ran.stderr
+    assert not loaded & set(heavy.split())
+
+
+@pytest.mark.parametrize(
+    "words", [["evaluate"], ["eval"], ["build", "-n", "x", "-o", "y"], ["run", "--modl", "m"]]
+)
+def test_bad_usage_gets_one_line(words):
+    ran = cli(*words)
+    assert (ran.status, len(ran.err.splitlines())) == (2, 1)
+
+
+if __name__ == "__main__":
+    before = json.loads(PROMISED.read_text()) if PROMISED.exists() else {}
+    for name, entries in interface().items():
+        before[name] = " ".join(dict.fromkeys([*before.get(name, "").split(), *entries]))
+    PROMISED.write_text(json.dumps(before, indent=1) + "\n")
