@@ -139,7 +139,8 @@ def test_an_adapter_runs_over_its_base_and_its_fingerprint_covers_both(tmp_path)
     tuned = get_peft_model(model, LoraConfig(target_modules="all-linear", init_lora_weights=False))
     tuned.save_pretrained(adapter := tmp_path / "adapter")
     expected = tokenizer.decode(greedy(tuned, prompt_ids(tokenizer, user("hello")), 10))
-    assert ask(tmp_path / "j", f"hf/{adapter}", max_tokens=10).texts == [expected]
+    asked = ask(tmp_path / "j", f"hf/{adapter}", max_tokens=10)
+    assert (asked.texts, asked.use.trained_from) == ([expected], f"hf/{base.resolve()}")
     assert ask(tmp_path / "j", f"hf/{base}", max_tokens=10).texts != [expected]
     before = weights.fingerprint(str(adapter))
     tiny_model(base, seed=1, initializer_range=0.3)

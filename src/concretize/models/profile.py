@@ -7,6 +7,7 @@ from concretize.core.errors import InputError
 from concretize.core.runs import ModelUse
 from concretize.core.seeds import digest
 from concretize.models.calls import Call, Messages, Reply, well_formed
+from concretize.models.local.weights import origin
 from concretize.models.names import parse
 from concretize.models.settings import Model
 
@@ -76,10 +77,11 @@ class Profile:
             if value is not None and name not in self._dropped
         }
         lowered = {"max_tokens_lowered_to": self._lowest_cap} if self._lowest_cap < self.cap else {}
+        base = origin(self.address.name, self.model.revision) if self.address.kind == "hf" else None
         return ModelUse(
             name=self.model.name,
             sampling={**sampling, "max_tokens": self.cap, **lowered},
             dropped=sorted(self._dropped),
             revision=self.model.revision or self.weights or None,
-            trained_from=self.model.trained_from,
+            trained_from=self.model.trained_from or base,
         )

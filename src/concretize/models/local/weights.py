@@ -78,6 +78,14 @@ def base_of(folder: Path) -> str | None:
     return base
 
 
+def origin(name: str, revision: str | None = None) -> str | None:
+    """The base of an adapter that is on this machine, as a model's name."""
+    folder = Path(name).expanduser()
+    found = folder if folder.is_dir() else _cached(name, revision)
+    base = base_of(found) if found else None
+    return f"hf/{base}" if base else None
+
+
 def _hash(path: Path) -> str:
     """The whole file up to 256 MiB. Past that, as much again in evenly spaced blocks."""
     size = path.stat().st_size
