@@ -29,6 +29,14 @@ class ModelUse(BaseModel):
     revision: str | None = None
     trained_from: str | None = None
 
+    def descends_from(self, name: str) -> bool:
+        """An adapter records its base's whole path, where a user may have typed only the end of it."""
+        base = self.trained_from or ""
+        if base.startswith("hf//") and name.startswith("hf/"):
+            typed = [part for part in name.split("/")[1:] if part not in ("", ".", "..", "~")]
+            return bool(typed) and name != self.name and base.rstrip("/").split("/")[-len(typed) :] == typed
+        return name == base != self.name
+
 
 class Manifest(Record):
     """`kind` names the command that made the run; `details` holds what only that kind needs.

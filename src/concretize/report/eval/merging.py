@@ -260,7 +260,7 @@ def _base(subject: Subject, subjects: list[Subject]) -> Subject | None:
     found = [
         other
         for other in subjects
-        if other.use.name == subject.use.trained_from and other.use.trained_from != other.use.name
+        if subject.use.descends_from(other.use.name) and other.use.trained_from != other.use.name
     ]
     return min(found, key=lambda other: not other.sampled_like(subject), default=None)
 
