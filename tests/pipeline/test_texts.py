@@ -48,7 +48,9 @@ def test_a_hub_data_set_is_read_no_further_than_needed(monkeypatch):
 def test_bad_sources(tmp_path):
     (tmp_path / "empty.txt").write_text("\n")
     (tmp_path / "a.jsonl").write_text('{"story": "A tale."}\n{"story": 4}')
+    (tmp_path / "ids.csv").write_text("id\n1\n2")
     for source, message in [
+        ("ids.csv", "no text"),
         ("empty.txt", "no text"),
         ("a.jsonl", "line 2"),
         ("gone/a.txt", "cannot be read"),

@@ -13,6 +13,7 @@ from concretize.pipeline.tables import hub_rows, read_rows
 _TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 _PROSE = (".txt", ".md", ".text")
 _COLUMNS = ("story", "background", "quiz", "puzzle", "content", "text", "question", "problem", "body", "code")
+_SHORTEST = 12  # under another name, anything shorter is taken for an id
 _HUB_NAME = re.compile(r"(?:hf://datasets/|hf/|hf:)?([\w-][\w.-]*/[\w-][\w.-]*?)(?::([\w.-]+))?")
 _SEPARATOR = re.compile(r"^[ \t]*(?:-{3,}|={3,}|\f)[ \t]*$", re.MULTILINE)
 
@@ -74,9 +75,10 @@ def _column(rows: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[str]:
     for where, row in rows:
         if column is None:
             names = {str(name).strip().lower(): name for name in row}
-            longest = max(
-                row, key=lambda name: len(row[name]) if isinstance(row[name], str) else -1, default=None
-            )
+            prose = [
+                name for name, value in row.items() if isinstance(value, str) and len(value) >= _SHORTEST
+            ]
+            longest = max(prose, key=lambda name: len(row[name]), default=None)
             column = next((names[name] for name in _COLUMNS if name in names), longest)
         if column not in row or not isinstance(row[column], str | None):
             raise InputError(f"{where}: has no text under {column or 'story'!r}; give every row one")
