@@ -5,6 +5,7 @@ group's variables. Each part is drawn and solved alone.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from concretize.core.seeds import Rng
@@ -16,7 +17,7 @@ from concretize.logic.terms import Node
 Kind = Callable[[], Rule | None]
 
 
-class Part:
+class Part(ABC):
     """`answer` holds an index into each variable's range, and `widths` the lengths of those ranges."""
 
     def __init__(self, layout: Layout, rng: Rng) -> None:
@@ -26,8 +27,8 @@ class Part:
         self.kinds: list[Kind] = []
         self.frame: list[Rule] = []
 
-    def solution(self) -> dict[str, bool | int]:
-        raise NotImplementedError
+    @abstractmethod
+    def solution(self) -> dict[str, bool | int]: ...
 
     def _weighted(self, names: tuple[str, ...]) -> tuple[Node, dict[int, int]]:
         """A sum of two or three variables with no common factor, and each one's weight by its index."""
