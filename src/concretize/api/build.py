@@ -1,5 +1,6 @@
 """`concretize build` as a function."""
 
+import logging
 from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -22,6 +23,8 @@ from concretize.pipeline.shards import read_shard
 from concretize.pipeline.stages import Outcome, narrated
 from concretize.puzzles.prompts import Prompts
 from concretize.report.text import counted
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built |
                 beside(path, name).unlink(missing_ok=True)
             return built
         built = _build_with_models(path, caller, job)
+    if job.gave_up:
+        _log.warning("%s", built.terminal)
     finish(caller, [job], built)
     return built
 
