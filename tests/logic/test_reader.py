@@ -93,9 +93,9 @@ TAILS = [
     "solver.check()\nfor p in (a, b):\n    solver.push()\n    solver.add(p)\n    if solver.check() == sat: print(p)\n"
     "    solver.pop()",
     "for p in (a, b):\n    solver.push()\n    solver.add(p)\n    if solver.check() == sat: print(p)\n    solver.pop()",
-    "solver.check()\nother = Solver()\nother.add(solver.assertions())\nother.add(c)\nother.check()",
+    "solver.check()\nother = Solver()\nother.add(solver.assertions())\nother.check()",
     "import json\nif solver.check() != unsat: print(json.dumps(str(solver.model())))",
-    "print(solver.check(c))",
+    "solver.check()\nprint(solver.model())\nprint(solver.check(c))",
     "spare = Solver()",
 ]
 
@@ -289,6 +289,6 @@ def test_the_public_programs_are_read_as_the_docs_say(public_data):
         try:
             outcomes["read"] += bool(read_code(json.loads(line)["code"]).constraints)
         except Unreadable as error:
-            kinds = {"imize'": "objective", "'Real": "sort", "'Array'": "sort"}
+            kinds = {"imize'": "objective", "'Real": "sort", "'Array'": "sort", "check() decides": "branch"}
             outcomes[next((kind for mark, kind in kinds.items() if mark in error.reason), "broken")] += 1
-    assert outcomes == {"read": 44, "objective": 17, "sort": 3, "broken": 8}
+    assert outcomes == {"read": 43, "objective": 17, "sort": 3, "branch": 1, "broken": 8}

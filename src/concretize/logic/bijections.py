@@ -15,7 +15,6 @@ from typing import Any
 from concretize.core.seeds import digest
 from concretize.logic import tables
 from concretize.logic.canonical import Form, Group, Judge
-from concretize.logic.congruences import as_congruence
 from concretize.logic.domains import count
 from concretize.logic.pieces import Piece
 from concretize.logic.smt import Clock, Undecided
@@ -39,7 +38,7 @@ def _can_fail(judge: Judge, group: Group, pieces: set[Piece]) -> bool:
     lows = {variable[1]: low for variable in group for low, _ in judge.domain.span(variable)[:1]}
     corner = {name: int(low) for name, low in lows.items() if low > -math.inf}
     with suppress(KeyError, ZeroDivisionError):
-        if not all(evaluate(as_congruence(piece.term, judge.domain), corner) for piece in pieces):
+        if not all(evaluate(judge.meaning(piece), corner) for piece in pieces):
             return True
     return bool(judge.unimplied(group, (), pieces))
 
@@ -90,7 +89,7 @@ def _refined(
 
 
 def colouring(form: Form, clock: Clock) -> Colouring:
-    domain, judge = form.domain, Judge(form.domain, clock)
+    domain, judge = form.domain, Judge(form, clock)
     integers = [variable for variable in form.variables if variable[0] == "int"]
     is_exact = all(count(domain.span(variable)) < math.inf for variable in integers)
     labels = {variable: repr(domain.span(variable)) for variable in integers}

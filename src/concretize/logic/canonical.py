@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from concretize.logic import tables
-from concretize.logic.congruences import MAX_SPLIT_SIZE, as_congruence, by_cases, eliminate
+from concretize.logic.congruences import MAX_SPLIT_SIZE, as_congruence, by_cases, eliminate, is_ambiguous
 from concretize.logic.domains import Domain, count, domain_of
-from concretize.logic.pieces import Piece, cut
+from concretize.logic.pieces import Patience, Piece, cut
 from concretize.logic.printing import show
 from concretize.logic.problem import Problem
 from concretize.logic.reader.state import Program, Stated
@@ -17,6 +17,7 @@ from concretize.logic.smt import Clock, Session, Undecided
 from concretize.logic.terms import Node, Term, size
 
 MAX_PIECES = 30_000
+_SMALL = 12  # parts of a constraint that is always quick to cut
 
 Group = frozenset[Node]
 
@@ -28,6 +29,7 @@ class Form:
     program: Program
     pieces: dict[Piece, Piece]
     variables: frozenset[Node]
+    widest: int | None = None  # of the pieces that could match, where this is a candidate
 
     @cached_property
     def domain(self) -> Domain:
@@ -38,10 +40,21 @@ class Form:
         """The pieces that are not ranges, by their variables."""
         return grouped(self.pieces.keys() - self.domain.pieces)
 
+    @cached_property
+    def width(self) -> int:
+        return max([2, *(len(piece.variables) for piece in self.pieces)])
+
     def lines(self, pieces: Collection[Piece]) -> tuple[str, ...]:
         """The constraints that these pieces were cut from, in order."""
         written = {self.pieces[piece] for piece in pieces}
-        stated = (s for s in self.program.stated if written and not written.isdisjoint(cut(s.term, s.size)))
+        patience = Patience(self.widest) if self.widest else None
+        # Every piece is drawn, so that patience runs out where it did the first time.
+        stated = (
+            s
+            for s in self.program.stated
+            if written
+            and not written.isdisjoint([*cut(s.term, s.size, patience if s.size > _SMALL else None)])
+        )
         return tuple(dict.fromkeys(map(line_of, stated)))
 
 
@@ -57,12 +70,12 @@ def grouped(pieces: Iterable[Piece]) -> dict[Group, set[Piece]]:
     return groups
 
 
-def pieces_of(stated: Iterable[Stated], clock: Clock) -> dict[Piece, Piece]:
+def pieces_of(stated: Iterable[Stated], clock: Clock, patience: Patience | None = None) -> dict[Piece, Piece]:
     pieces = {}
     for term, parts, _ in stated:
-        for piece in cut(term, parts):
+        for piece in cut(term, parts, patience if parts > _SMALL else None):
             pieces[piece] = piece
-            if parts > 12:
+            if parts > _SMALL:
                 clock.left()
             if len(pieces) > MAX_PIECES:
                 raise Undecided(f"the constraints fall into more than the limit of {MAX_PIECES:,} pieces")
@@ -83,14 +96,15 @@ def _users(pieces: Iterable[Piece]) -> dict[Node, list[Piece]]:
 
 def candidate_form(program: Program, template: Form, clock: Clock) -> Form:
     """An integer that the template lacks may be an auxiliary multiple."""
-    pieces = pieces_of(program.stated, clock)
+    widest = template.width + 2  # room for a multiple and its modulus
+    pieces = pieces_of(program.stated, clock, Patience(widest))
     variables = _variables(pieces)
     if strangers := sorted(v for v in variables - template.variables if v[0] == "int"):
         users = _users(pieces)
         for k in strangers:
             eliminate(pieces, k, users[k], lambda modulus: modulus not in strangers)
         variables = _variables(pieces)
-    return Form(program, pieces, variables)
+    return Form(program, pieces, variables, widest)
 
 
 def template_form(program: Program, clock: Clock) -> Form:
@@ -124,10 +138,11 @@ def form_of(problem: Problem) -> Form:
 
 
 class Judge:
-    """Decides what follows from what within one domain: by tables where they fit, and otherwise by Z3."""
+    """Decides what follows from what in a template's domain: by tables where they fit, and otherwise by Z3."""
 
-    def __init__(self, domain: Domain, clock: Clock) -> None:
-        self.domain = domain
+    def __init__(self, template: Form, clock: Clock) -> None:
+        self.template = template
+        self.domain = template.domain
         self.clock = clock
         self.solver_clock = copy.copy(clock)
 
@@ -135,11 +150,20 @@ class Judge:
     def session(self) -> Session:
         return Session(self.solver_clock)
 
+    @cached_property
+    def _ambiguous(self) -> set[Group]:
+        groups = self.template.groups.items() if self.domain.spans else ()
+        return {group for group, own in groups if any(is_ambiguous(p.term, self.domain) for p in own)}
+
+    def meaning(self, piece: Piece) -> Node:
+        """`%` keeps Z3's meaning unless the template needs the other, or `7 % MOD == 7` would say nothing."""
+        return as_congruence(piece.term, self.domain) if piece.variables in self._ambiguous else piece.term
+
     def table(self, space: tables.Space, pieces: Iterable[Piece]) -> int:
         cells = space.cells
         for piece in pieces:
             self.clock.left()
-            cells &= space.table(as_congruence(piece.term, self.domain))
+            cells &= space.table(self.meaning(piece))
         return cells
 
     def unimplied(self, group: Group, premises: Collection[Piece], claims: Collection[Piece]) -> list[Piece]:
@@ -155,5 +179,5 @@ class Judge:
             return [claim for claim in claims if not self.session.implies(terms, self._for_z3(claim))]
 
     def _for_z3(self, piece: Piece) -> Node:
-        term = as_congruence(piece.term, self.domain)
+        term = self.meaning(piece)
         return by_cases(term, self.domain) if size(term) <= MAX_SPLIT_SIZE else term

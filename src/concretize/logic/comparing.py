@@ -79,7 +79,7 @@ def compare(template: Form, candidate: Form, clock: Clock) -> Difference:
     found = Difference()
     if _are_spelt_alike(set(template.pieces), set(candidate.pieces), template.domain):
         return found
-    domain, judge = template.domain, Judge(template.domain, clock)
+    domain, judge = template.domain, Judge(template, clock)
     ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces)
     strangers = candidate.variables - template.variables
     # A small Boolean group may yet prove to say nothing. Any other use of an unknown variable is extra.

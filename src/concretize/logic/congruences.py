@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from concretize.logic.arithmetic import comparison, multiple
+from concretize.logic.arithmetic import comparison, multiple, summed
 from concretize.logic.domains import Domain, count, members
 from concretize.logic.normal import joined, normal
 from concretize.logic.pieces import Piece, piece
@@ -50,6 +50,17 @@ def as_congruence(term: Node, domain: Domain) -> Node:
         case ("and" | "or" | "xor" | "if" as op, *parts):
             return (op, *(as_congruence(part, domain) for part in parts))
     return term
+
+
+def is_ambiguous(term: Node, domain: Domain) -> bool:
+    """Whether the term has a congruence, in either spelling, whose remainder is one for some moduli only."""
+    if term[0] in ("and", "or", "xor", "if"):
+        return any(is_ambiguous(part, domain) for part in term[1:])
+    match term:
+        case ("==" | "!=", ("%", total, ("int", _) as modulus), int(r)):
+            span = domain.span(modulus)
+            return bool(span) and abs(r - summed(total).get(1, 0)) >= span[0][0]
+    return False
 
 
 def as_remainder(term: Node, domain: Domain) -> Node:

@@ -72,7 +72,7 @@ def _congruence(rest: Term, modulus: Term, domain: Domain) -> Node:
 
 def _without_multiples(problem: Problem, form: Form) -> Problem:
     """An auxiliary multiple is no part of the answer. One whose bounds rule something out is kept."""
-    judge, gone = Judge(form.domain, Clock()), set()
+    judge, gone = Judge(form, Clock()), set()
     replacements: dict[Node, Node | None] = {}
     for new, written in form.pieces.items():
         for k in sorted(written.variables - form.variables):

@@ -7,6 +7,7 @@ and a count becomes its smallest forbidden sets.
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
@@ -61,6 +62,25 @@ def _case_split(term: Node) -> Node | None:
     for guard in term[1][1:]:
         if (opposite := negated(guard)) in second:
             return choice(guard, joined("and", first - {guard}), joined("and", second - {opposite}))
+    return None
+
+
+def _value_split(term: Node) -> Node | None:
+    """`Or(And(x == 0, p), And(x == 1, q))` as the values of `x`, and an implication for each."""
+    cases = [set(case[1:]) if case[0] == "and" else {case} for case in term[1:]]
+    if all(len(case) == 1 for case in cases):
+        return None
+    guards = [
+        {g[1]: g for g in sorted(case, key=repr) if g[0] == "==" and g[1][0] == "int"} for case in cases
+    ]
+    for variable in sorted(set(guards[0]).intersection(*guards)):
+        own = [found[variable] for found in guards]
+        if len(set(own)) == len(own):
+            rules = (
+                joined("or", (negated(guard), joined("and", case - {guard})))
+                for guard, case in zip(own, cases, strict=True)
+            )
+            return ("and", joined("or", own), *rules)
     return None
 
 
@@ -130,7 +150,7 @@ class _Spreader:
         """The term with its outermost operator spelt by simpler ones, where there is such a spelling."""
         op, *args = term
         if op == "or":
-            return _case_split(term)
+            return _case_split(term) or _value_split(term)
         if op == "xor":
             return ("if", args[0], negated(args[1]), args[1])
         if op == "if":
@@ -182,15 +202,31 @@ def _spread(part: Node) -> Clauses | None:
     return clauses if len(clauses) <= MAX_CLAUSES else None
 
 
-def _cut(term: Node) -> Iterator[Piece]:
+@dataclass
+class Patience:
+    """After `left` parts have given pieces wider than any that could match, such parts stay whole.
+
+    The verdict is settled by then, and spreading hundreds of them would take seconds.
+    """
+
+    widest: int
+    left: int = 3
+
+    def note(self, pieces: Iterable[Piece]) -> None:
+        self.left -= any(len(piece.variables) > self.widest for piece in pieces)
+
+
+def _cut(term: Node, patience: Patience | None = None) -> Iterator[Piece]:
     whole = normal(term)
     for part in whole[1:] if whole[0] == "and" else (whole,):
         kept = piece(part)
-        clauses = _spread(part) if len(kept.variables) > 2 else None
-        if clauses is None:
-            yield kept
-        else:
-            yield from (piece(joined("or", clause)) for clause in clauses)
+        width = len(kept.variables)
+        is_hopeless = patience and patience.left <= 0 and width > patience.widest
+        clauses = _spread(part) if width > 2 and not is_hopeless else None
+        found = [kept] if clauses is None else [piece(joined("or", clause)) for clause in clauses]
+        if patience:
+            patience.note(found)
+        yield from found
 
 
 @lru_cache(maxsize=30_000)
@@ -199,7 +235,9 @@ def _remembered(term: Node) -> tuple[Piece, ...] | None:
     return found if len(found) <= _REMEMBERED_SIZE else None
 
 
-def cut(term: Node, parts: int) -> Iterable[Piece]:
+def cut(term: Node, parts: int, patience: Patience | None = None) -> Iterable[Piece]:
     """The pieces of a constraint of about that many parts. A large one is cut lazily and not remembered."""
-    found = _remembered(term) if parts <= _REMEMBERED_SIZE else None
-    return _cut(term) if found is None else found
+    found = _remembered(term) if parts <= _REMEMBERED_SIZE and not (patience and patience.left <= 0) else None
+    if found and patience:
+        patience.note(found)
+    return _cut(term, patience) if found is None else found

@@ -5,7 +5,8 @@ Each is checked to have exactly one solution. Python is read, never run.
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.util import decode_source
 from pathlib import Path
 
 from concretize.core.errors import InputError
@@ -84,8 +85,27 @@ def _rows(path: Path) -> Iterator[tuple[str, Template]]:
         yield where, template
 
 
+def _text(path: Path, kind: str) -> str:
+    """Old DIMACS files have Latin-1 in their comments, and a Python file may name its own encoding."""
+    try:
+        return read_text(path, limit=_MAX_FILE)
+    except InputError:
+        with suppress(OSError, SyntaxError, ValueError, LookupError):
+            if (
+                path.is_file()
+                and path.stat().st_size <= _MAX_FILE
+                and b"\0" not in (data := path.read_bytes())
+            ):
+                return (
+                    "\n".join(line.decode("latin-1") for line in data.splitlines())
+                    if kind == "dimacs"
+                    else decode_source(data)
+                )
+        raise
+
+
 def _custom(path: Path, name: str, kind: str) -> Template:
-    text = read_text(path, limit=_MAX_FILE)
+    text = _text(path, kind)
     with _blamed(str(path)):
         code = to_code(laid_out(read_dimacs(text) if kind == "dimacs" else read_code(text)))
     with _blamed(f"{path}, written out"):

@@ -13,6 +13,7 @@ from concretize.logic.reader.limits import Unreadable, string_length
 from concretize.logic.reader.operators import binary, checked, str_format, text
 from concretize.logic.reader.state import Exit, Function, Module, Solver, State
 from concretize.logic.reader.symbolic import FOUND, Expr, integer, kind_of, total
+from concretize.logic.terms import is_variable
 
 
 def _native(function: Callable[..., Any], state: State, *arguments: Any, **keywords: Any) -> Any:
@@ -127,6 +128,7 @@ _BUILTINS: dict[str, Callable[..., Any]] = {
     "min": partial(_extreme, min),
     "print": lambda *_, **__: None,
     "quit": _exit,
+    "repr": lambda state, value: text(state, value, conversion="r"),
     "reversed": lambda state, values: state.items(values)[::-1],
     "set": lambda state, values=(): set(state.weighed(state.items(values))),
     "sorted": _sorted,
@@ -227,6 +229,11 @@ def attribute(owner: object, name: str) -> Any:
         if name not in owner.members:
             raise Unreadable(f"{owner.name}.{name} is outside the subset that can be read")
         return owner.members[name]
+    if isinstance(owner, Expr) and is_variable(owner.term) and name == "decl":
+        named = Module("a declaration", _functions({"name": lambda _: owner.term[1]}))
+        return Function(name, lambda _: named)
+    if owner is MODULES["itertools"].members["chain"] and name == "from_iterable":
+        return Function(name, lambda state, values: _chain(state, *state.items(values)))
     method = _METHODS.get(type(owner), {}).get(name)
     if method is None:
         what = "a solver" if isinstance(owner, Solver) else kind_of(owner)

@@ -6,6 +6,7 @@ interpreter, which also words every refusal.
 """
 
 import re
+import unicodedata
 import weakref
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,7 +15,7 @@ from typing import Any, cast
 from concretize.logic.reader import patterns
 from concretize.logic.reader.expressions import Scope
 from concretize.logic.reader.limits import MAX_CODE, MAX_STEPS, Unreadable
-from concretize.logic.reader.state import Function, Module, Program, Solver, State, Stated, program
+from concretize.logic.reader.state import Doubtful, Function, Module, Program, Solver, State, Stated, program
 from concretize.logic.reader.statements import Interpreter
 from concretize.logic.reader.symbolic import FOUND, Expr
 from concretize.logic.reader.z3api import Z3
@@ -85,13 +86,15 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
     reader = Interpreter(state, head.implicit)
     try:
         reader.run(text, Scope({**head.names, head.solver: solver}))
+        stated = solver.constraints()
     except Unreadable:
         return None
     if not last and (reader.exited or state.checked or solver.marks):
         return None
     if state.quantified or len(state.solvers) > 1 or len(state.variables) > len(head.variables):
         return None
-    stated = solver.constraints()
+    if any(isinstance(constraint, Doubtful) for constraint in stated):
+        return None
     return (tuple(stated[1:]), steps - state.left) if stated and stated[0] is _EARLIER else None
 
 
@@ -99,6 +102,8 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
 def _plans(key: _Key, pattern: str) -> tuple[list[tuple[patterns.Plan, Stated]], int] | None:
     head = _held(key)
     code, names, blanks = patterns.marked(pattern)
+    if not patterns.is_blind(pattern, code):
+        return None
     read = _follow(replace(head, names=head.names | names), code, _LINE_STEPS, last=False)
     try:
         plans = read and ([(patterns.plan(stated.term, blanks), stated) for stated in read[0]], read[1])
@@ -124,14 +129,17 @@ def _line(key: _Key, line: str) -> _Added | None:
     head = _held(key)
     if added := _by_pattern(head, line):
         return added
-    if _ENTANGLING.search(line) or len(re.findall(rf"\b{head.solver}\b", line.partition("#")[0])) > 1:
+    statement = line if "'" in line or '"' in line else line.partition("#")[0]
+    if _ENTANGLING.search(line) or not statement.isascii():
+        return None
+    if len(re.findall(rf"\b{head.solver}\b", statement)) > 1:
         return None
     return _follow(head, line, _LINE_STEPS, last=False)
 
 
 @lru_cache(maxsize=256)
 def _tail(head: _Head, text: str) -> _Added | None:
-    if "import" in text or "assertions" in text:
+    if "import" in text or "assertions" in unicodedata.normalize("NFKC", text):
         return None
     return _follow(head, text, _TAIL_STEPS, last=True)
 

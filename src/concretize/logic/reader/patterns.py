@@ -5,10 +5,13 @@ blank. If every marker comes out exactly once and untouched, Python computed not
 value would come out in the same place.
 """
 
+import ast
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from concretize.logic.reader.limits import Unreadable
+from concretize.logic.reader.statements import parse
 from concretize.logic.reader.symbolic import Expr
 from concretize.logic.terms import Node, Term, is_variable
 
@@ -85,6 +88,16 @@ def marked(pattern: str) -> tuple[str, dict[str, Expr], dict[Term, int]]:
         return name
 
     return _BLANK.sub(mark, pattern), names, blanks
+
+
+def is_blind(pattern: str, code: str) -> bool:
+    """Whether Python cannot look at a marker and yet hand it on, as `a == a == True` and `2 | True` do."""
+    if "?n" in pattern and any(operator in pattern for operator in "&|^"):
+        return False
+    try:
+        return not any(isinstance(node, ast.Compare) and node.ops[1:] for node in ast.walk(parse(code)))
+    except Unreadable:
+        return False
 
 
 def plan(term: Term, blanks: dict[Term, int]) -> Plan:

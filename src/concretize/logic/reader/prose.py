@@ -14,6 +14,8 @@ _CERTAIN = re.compile(
     r"(?:from|import|assert|global|raise|del|def|class|for|while|if|elif|except|with) |\w++\W{1,2}add\("
 )
 _TWO_WORDS = re.compile(r"[*(\s]{0,9}+(?:\w++, ++){0,50}+\w++ ++\w")
+# `Solver() finds it`, and `Answer: a = True, b = False`.
+_SENTENCE = re.compile(r"\w++\(\) (?!if |and |or |for )[a-z]++ |[A-Z][a-z]++: \w++ ?= ?-?\w++, \w++ ?=")
 _NOT_BRACKETS = re.compile(r"\"[^\"]{0,500}+\"|'[^']{0,500}+'|#.*")
 _ANSWER = re.compile(r"[\[{]?\w++ ?[=:] ?(?:true|false|-?\d++)\b|\.\.\.|>>>", re.IGNORECASE)
 
@@ -23,17 +25,21 @@ def is_answer(line: str) -> bool:
     return bool(_ANSWER.match(line))
 
 
+def _parses(line: str) -> bool:
+    try:
+        return len(line) < 500 and bool(parse(line))
+    except Unreadable:
+        return False
+
+
 def _is_statement(line: str) -> bool:
     if _CERTAIN.match(line):
         return bool(_STATEMENT.match(line)) or "add(" in line
+    if ".add(" in line and _parses(line):
+        return True
     if _STATEMENT.match(line):
-        return not _TWO_WORDS.match(line)
-    if not 8 < len(line) < 500 or line[0] not in "([{'\"0123456789":
-        return False
-    try:
-        return bool(parse(line))
-    except Unreadable:
-        return False
+        return not _TWO_WORDS.match(line) and not _SENTENCE.match(line)
+    return len(line) > 8 and line[0] in "([{'\"0123456789" and _parses(line)
 
 
 def without_prose(lines: list[str]) -> list[str]:

@@ -13,8 +13,12 @@ from concretize.logic.reader.lines import read_program
 from concretize.logic.reader.prose import is_answer, without_prose
 from concretize.logic.reader.state import Program
 
-_MARKED = ("```", "~~~", "inal", "INAL", "<code", "<python")
-_FENCE = re.compile(r"(?:`{3,}+|~{3,}+)(?:[ \t]*+[\w+-]{1,20}+[ \t]*+$|python3?\b)?|</?(?:code|python)>")
+_MARKED = ("```", "~~~", "<code", "<python")
+_CODE_LABEL = re.compile(r"(?:inal|INAL) (?i:(?:z3[ _-])?(?:python )?code)")
+_FENCE = re.compile(r"(?:`{3,}+|~{3,}+)(?:[ \t]*+[{.\w+-]{1,20}+}?[ \t]*+$|python3?\b)?|</?(?:code|python)>")
+_QUOTED_FENCE = re.compile(r" {0,3}> ?```")
+_WRAPPER = re.compile(r"</?(?:answer|final|output|solution)>")
+_SHELL = re.compile(r"[!%$ ]{0,3}(?:pip3?|python3?|conda|uv) (?!(?:if|and|or|in|is|not) )[\w-]")
 _LABEL = re.compile(
     r"[\s>#*_`\d.)-]{0,20}+final (?:(?P<code>(?:z3[ _-])?(?:python )?code)|answers?)"
     r"[*_` ]{0,6}+(?:[:\uff1a][*_` ]{0,6}?(?=```|[^*_` ]|$)|$)",
@@ -38,17 +42,28 @@ class _Block:
     lines: list[str] = field(default_factory=list)
 
     def code(self) -> str:
-        lines = textwrap.dedent("\n".join(self.lines)).split("\n")
+        text = textwrap.dedent("\n".join(self.lines).replace("\xa0", " "))
+        bare = text.strip()
+        if not self.fenced and bare[:1] + bare[-1:] in ("``", "[]") and _IMPORT.match(bare[1:].lstrip()):
+            text = text.replace(bare, bare[1:-1])
+        elif not self.fenced and bare.count("`") == 1 and bare.endswith(")`"):
+            text = text.replace("`", "")  # a label took the opening one
+        lines = ["" if _SHELL.match(line) else line for line in text.split("\n")]
         return "\n".join(lines if self.fenced else without_prose(lines))
 
 
 def _blocks(lines: list[str]) -> list[_Block]:
     blocks = [_Block(0, False, 0)]
+    is_quoted = any(map(_QUOTED_FENCE.match, lines))
     for number, line in enumerate(lines):
         last = blocks[-1]
+        line = _WRAPPER.sub("", re.sub(r"^ {0,3}> ?", "", line) if is_quoted else line)
+        if last.fenced and line.lstrip().startswith("#"):
+            last.lines.append(line)
+            continue
         label = _LABEL.match(line) or (None if last.fenced else _INLINE_LABEL.match(line))
         # Inside code, `# Final answer` is a comment. Outside, it is a heading.
-        if label and not (line.lstrip().startswith("#") and (last.fenced or line[0] != "#")):
+        if label and not (line.lstrip().startswith("#") and line[0] != "#"):
             blocks.append(_Block(number, last.fenced, last.section + bool(label["code"])))
             line = line[label.end() :]
         first, *others = _FENCE.split(line, maxsplit=2)
@@ -106,7 +121,7 @@ def _read_to_prose(lines: list[str]) -> Program:
 
 
 def _read_answer(text: str) -> Program:
-    if len(text) <= MAX_CODE and not any(mark in text for mark in _MARKED):
+    if len(text) <= MAX_CODE and not any(mark in text for mark in _MARKED) and not _CODE_LABEL.search(text):
         try:
             return read_program(text)
         except (NotPython, Undefined):

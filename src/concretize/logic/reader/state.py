@@ -4,6 +4,7 @@ from collections.abc import Callable, ItemsView, Iterable, KeysView, Mapping, Va
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from concretize.logic.printing import show
 from concretize.logic.problem import Problem
 from concretize.logic.reader.limits import (
     MAX_DEPTH,
@@ -26,6 +27,12 @@ class Stated(NamedTuple):
     term: Node
     size: int
     text: str | None = None
+
+
+class Doubtful(Stated):
+    """A constraint that is added for some results of `check()` only. `line` is where that is decided."""
+
+    line: int | None = None
 
 
 class Program(NamedTuple):
@@ -58,22 +65,46 @@ class Module:
 
 @dataclass(eq=False, repr=False)
 class Solver:
-    """`marks` holds the length of `stated` at each open `push`; `asked` is `stated` at the first `check`."""
+    """`marks` holds the length of `stated` at each open `push`.
+
+    `asked` is what the latest `check` was about. `answered` is what counts even if it is popped afterwards: the
+    assumptions of the first `check`, and all that the first `model` was a model of.
+    """
 
     stated: list[Stated] = field(default_factory=list)
     marks: list[int] = field(default_factory=list)
     asked: list[Stated] | None = None
-    marks_when_asked: int = 0
+    answered: list[Stated] = field(default_factory=list)
+    has_model: bool = False
 
     def __repr__(self) -> str:
         return "<solver>"
 
     def constraints(self) -> list[Stated]:
-        """What it holds in the end, less any probe pushed after the check; if nothing, what was checked."""
-        if self.asked is None:
-            return self.stated
-        probes = self.marks[self.marks_when_asked :]
-        return self.stated[: probes[0] if probes else None] or self.asked
+        """What it holds in the end, or if nothing, what was checked; and what it answered for."""
+        held = _within_limit(self.stated or self.asked or [])
+        return _merged(held, _within_limit(self.answered)) if self.answered else held
+
+
+def _within_limit(stated: list[Stated]) -> list[Stated]:
+    if sum([constraint.size for constraint in stated]) > MAX_SIZE:
+        raise PastLimit(f"the constraints, written out, have more than the limit of {MAX_SIZE:,} parts")
+    return stated
+
+
+def _merged(first: list[Stated], second: list[Stated]) -> list[Stated]:
+    known = {constraint.term for constraint in first}
+    return first + list({c.term: c for c in second if c.term not in known}.values())
+
+
+def _joined(first: list[Stated], second: list[Stated]) -> list[Stated]:
+    """Two solvers state one problem if one repeats the other, or if they share no variable."""
+    ours, theirs = ({constraint.term for constraint in stated} for stated in (first, second))
+    if not (ours <= theirs or theirs <= ours):
+        used = {variable for term in ours for variable in variables(term)}
+        if any(variable in used for term in theirs for variable in variables(term)):
+            raise Unreadable("two solvers are checked with different constraints, so neither is the problem")
+    return _merged(first, second)
 
 
 class Exit(Exception):
@@ -83,7 +114,7 @@ class Exit(Exception):
 class State(Budget):
     """Every operation on the code's values goes through here, so that all of them are paid for."""
 
-    __slots__ = ("checked", "pushes", "quantified", "solvers", "variables")
+    __slots__ = ("checked", "doubts", "quantified", "solvers", "variables")
 
     def __init__(self, steps: int = MAX_STEPS) -> None:
         self.left = steps
@@ -91,7 +122,9 @@ class State(Budget):
         self.solvers: list[Solver] = []
         self.checked: list[Solver] = []
         self.quantified: set[Node] = set()
-        self.pushes: list[tuple[Solver, int]] = []
+        self.doubts: list[
+            int
+        ] = []  # the lines where `check()` decides whether the present statement is reached
 
     def declare(self, sort: str, name: object) -> Expr:
         if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= 200:
@@ -139,12 +172,27 @@ class State(Budget):
         self.spend(1)
         return function.run(self, *arguments, **keywords)
 
+    def _constraints(self) -> list[Stated]:
+        """Those of the solvers that were checked, or else of the last that was given any."""
+        stated: list[Stated] = []
+        for solver in self.checked:
+            own = solver.constraints()
+            if stated:
+                self.spend(sum(constraint.size for constraint in stated + own) // 4)
+            stated = _joined(stated, own) if stated else own
+        return stated or next(filter(None, (solver.stated for solver in reversed(self.solvers))), [])
+
     def program(self) -> Program:
-        """The first solver that was checked, or else the last that was given a constraint."""
         if not self.solvers:
             raise Unreadable("the code makes no Solver()")
-        ranked = [*self.checked, *reversed(self.solvers)]
-        stated = next(filter(None, (solver.constraints() for solver in ranked)), [])
+        stated = _within_limit(self._constraints())
+        if doubtful := [constraint for constraint in stated if isinstance(constraint, Doubtful)]:
+            stated = [constraint for constraint in stated if not isinstance(constraint, Doubtful)]
+            sure = {constraint.term for constraint in stated}
+            if new := next((constraint for constraint in doubtful if constraint.term not in sure), None):
+                raise Unreadable(
+                    f"the result of check() decides whether {show(new.term)[:80]} is added", new.line
+                )
         read = program(self.variables.values(), stated)
         if not self.quantified:
             return read
@@ -153,6 +201,4 @@ class State(Budget):
 
 
 def program(declared: Iterable[Node], stated: list[Stated]) -> Program:
-    if sum([constraint.size for constraint in stated]) > MAX_SIZE:
-        raise PastLimit(f"the constraints, written out, have more than the limit of {MAX_SIZE:,} parts")
-    return Program(tuple(declared), tuple(stated))
+    return Program(tuple(declared), tuple(_within_limit(stated)))

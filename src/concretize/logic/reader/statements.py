@@ -1,22 +1,23 @@
 """Follows a program's statements. Nothing is compiled or run: the tree is walked over our own values.
 
-No solver is run either, so a top-level statement that needs the result of `check()` is skipped as part of the
-tail. A blocking clause built from a model is thus left out, and a plain constraint after `check()` counts.
+No solver is run either, so a statement that needs the result of `check()` is skipped, and where that result
+chooses a branch, both are followed. A blocking clause built from a model is thus left out, a plain constraint
+after `check()` counts, and one that only some results would add is unreadable.
 """
 
 import ast
 import re
 import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from concretize.logic.reader import operators, z3api
+from concretize.logic.reader import operators, tail, z3api
 from concretize.logic.reader.expressions import SYMBOLS, Evaluator, Scope, outside
 from concretize.logic.reader.library import MODULES
 from concretize.logic.reader.limits import MAX_BRACES, MAX_CODE, NotPython, PastLimit, Unreadable
-from concretize.logic.reader.state import Exit, Solver
+from concretize.logic.reader.state import Exit, Solver, State
 from concretize.logic.reader.symbolic import FOUND, NeedsModel
 
 # Some releases of CPython 3.11 and 3.12 share the parser's recursion count between threads.
@@ -82,7 +83,11 @@ _BREAK, _CONTINUE = _Jump(), _Jump()
 
 
 class Interpreter(Evaluator):
-    exited = False
+    def __init__(self, state: State, implicit: Mapping[str, Any]) -> None:
+        super().__init__(state, implicit)
+        self.exited = False
+        self.skipped = 0
+        self.guessing: set[ast.stmt] = set()
 
     def run(self, code: str, scope: Scope) -> None:
         """Z3's names are known from the start, as in the paper, unless the code imports Z3 its own way."""
@@ -96,13 +101,6 @@ class Interpreter(Evaluator):
             except Exit:
                 self.exited = True
                 return
-            except NeedsModel:
-                self._skip(statement, scope)
-            except Unreadable as error:
-                in_constraint = self._adds(statement, scope) or ".add(" in lines[(error.line or 1) - 1]
-                if in_constraint or isinstance(error, PastLimit) or not self.state.checked:
-                    raise
-                self._skip(statement, scope)
 
     def _adds(self, statement: ast.stmt, scope: Scope) -> Solver | None:
         """The solver, if the statement is `solver.add(...)`."""
@@ -115,7 +113,7 @@ class Interpreter(Evaluator):
     def _top(self, statement: ast.stmt, lines: list[str], scope: Scope) -> None:
         solver = self._adds(statement, scope)
         before = len(solver.stated) if solver else 0
-        if self.visit(statement, scope):
+        if self._step(statement, scope):
             raise Unreadable("return, break or continue is outside a function or loop", statement.lineno)
         if solver and len(solver.stated) == before + 1 and statement.lineno == statement.end_lineno:
             line = lines[statement.lineno - 1]
@@ -123,21 +121,67 @@ class Interpreter(Evaluator):
                 text = line.encode()[statement.col_offset : statement.end_col_offset].decode()
                 solver.stated[-1] = solver.stated[-1]._replace(text=text if text.isprintable() else None)
 
-    def _skip(self, statement: ast.stmt, scope: Scope) -> None:
-        """Whatever a skipped statement might have changed is unknown from here on."""
+    def _step(self, statement: ast.stmt, scope: Scope) -> _Jump | None:
+        """Follow one statement. After a check, one that cannot be followed and adds nothing is skipped."""
+        try:
+            jump: _Jump | None = self.visit(statement, scope)
+            return jump
+        except NeedsModel:
+            return self._without_result(statement, scope)
+        except Unreadable as error:
+            if isinstance(error, PastLimit) or error.in_constraint or not self.state.checked:
+                raise
+            nodes = self._nodes(statement)
+            error.in_constraint = tail.may_add(nodes, scope)
+            if error.in_constraint or isinstance(statement, ast.Return):
+                raise
+            tail.forget(nodes, scope, found=False)
+            return None
+
+    def _nodes(self, statement: ast.stmt) -> list[ast.AST]:
+        nodes = list(ast.walk(statement))
+        self.state.spend(10 + len(nodes))
+        return nodes
+
+    def _without_result(self, statement: ast.stmt, scope: Scope) -> _Jump | None:
         if not self.state.checked:
             raise Unreadable("the result of check() is used before there is one", statement.lineno)
-        self.state.spend(10)
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Name) and (
-                isinstance(node.ctx, ast.Store) or isinstance(scope.names.get(node.id), list | dict | set)
-            ):
-                scope.names[node.id] = FOUND
+        nodes = self._nodes(statement)
+        self.skipped += 1
+        if isinstance(statement, ast.If | ast.For | ast.While):
+            self._guess(statement, scope)
+        elif tail.may_add(nodes, scope) and not any(solver.has_model for solver in self.state.checked):
+            error = Unreadable("a constraint depends on the result of check()", statement.lineno)
+            error.in_constraint = True
+            raise error
+        tail.forget(nodes, scope, found=True)
+        return _Jump(FOUND) if isinstance(statement, ast.Return) else None
+
+    def _guess(self, node: ast.If | ast.For | ast.While, scope: Scope) -> None:
+        """Follow each branch once. If one may leave early, all that comes after stays in doubt."""
+        if node in self.guessing:
+            return
+        if isinstance(node, ast.For):
+            tail.forget(list(ast.walk(node.target)), scope, found=True)
+        self.guessing.add(node)
+        self.state.doubts.append(node.lineno)
+        try:
+            jumps = [self._branch(body, scope) for body in (node.body, node.orelse)]
+        finally:
+            self.guessing.remove(node)
+        if not any(jumps):
+            self.state.doubts.pop()
+
+    def _branch(self, body: list[ast.stmt], scope: Scope) -> bool:
+        """Whether it leaves early."""
+        try:
+            return bool(self.block(body, scope))
+        except Exit:
+            return True
 
     def block(self, body: list[ast.stmt], scope: Scope) -> _Jump | None:
         for statement in body:
-            jump: _Jump | None = self.visit(statement, scope)
-            if jump:
+            if jump := self._step(statement, scope):
                 return jump
         return None
 
@@ -168,18 +212,18 @@ class Interpreter(Evaluator):
         return self.block(node.body if self.truth(self.visit(node.test, scope)) else node.orelse, scope)
 
     def _loop(self, node: ast.For | ast.While, rounds: Iterable[object], scope: Scope) -> _Jump | None:
-        pushes = len(self.state.pushes)
-        try:
-            for _ in rounds:
-                jump = self.block(node.body, scope)
-                if jump and jump is not _CONTINUE:
-                    return None if jump is _BREAK else jump
-        except NeedsModel:
-            # What a loop pushes before it asks the solver is a probe, which it would have popped.
-            self.state.spend(len(self.state.pushes) - pushes)
-            for solver, depth in self.state.pushes[pushes:]:
-                solver.marks_when_asked = min(solver.marks_when_asked, depth)
-            raise
+        doubts, skipped = len(self.state.doubts), self.skipped
+        for _ in rounds:
+            jump = self.block(node.body, scope)
+            if jump and jump is not _CONTINUE:
+                return None if jump is _BREAK else jump
+            # Only the solver can say when such a loop ends.
+            if isinstance(node, ast.While) and (
+                len(self.state.doubts) > doubts
+                or (self.skipped > skipped and isinstance(node.test, ast.Constant))
+            ):
+                self.state.doubts.append(node.lineno)
+                break
         return self.block(node.orelse, scope)
 
     def For(self, node: ast.For, scope: Scope) -> _Jump | None:
@@ -199,15 +243,19 @@ class Interpreter(Evaluator):
         if not self.truth(self.visit(node.test, scope)):
             raise Unreadable("an assert fails")
 
+    def Raise(self, node: ast.Raise, _: Scope) -> None:
+        raise Exit if self.state.checked else outside(node)
+
     def FunctionDef(self, node: ast.FunctionDef, scope: Scope) -> None:
         if node.decorator_list:
             raise Unreadable("decorators are outside the subset that can be read")
 
         def body(inner: Scope) -> Any:
+            doubts = len(self.state.doubts)
             jump = self.block(node.body, inner)
             if jump in (_BREAK, _CONTINUE):
                 raise Unreadable("break or continue is outside a loop")
-            return jump.value if jump else None
+            return FOUND if len(self.state.doubts) > doubts else jump.value if jump else None
 
         scope.set(node.name, self.function(node.name, node.args, scope, body))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from concretize.logic.arithmetic import multiple
 from concretize.logic.reader.limits import Unreadable, number
-from concretize.logic.reader.state import Function, Module, Solver, State, Stated
+from concretize.logic.reader.state import Doubtful, Function, Module, Solver, State, Stated
 from concretize.logic.reader.symbolic import (
     FOUND,
     Expr,
@@ -135,11 +135,15 @@ def _solver(state: State) -> Solver:
 
 def add(solver: Solver, state: State, *arguments: Any) -> None:
     values = [boolean(value) for value in _spread(state, arguments)]
-    solver.stated += [Stated(value.term, value.size) for value in values]
+    for value in values:
+        stated = Stated(value.term, value.size)
+        if state.doubts:
+            stated = Doubtful(*stated)
+            stated.line = state.doubts[-1]
+        solver.stated.append(stated)
 
 
-def _push(solver: Solver, state: State) -> None:
-    state.pushes.append((solver, len(solver.marks)))
+def _push(solver: Solver, _: State) -> None:
     solver.marks.append(len(solver.stated))
 
 
@@ -148,25 +152,29 @@ def _pop(solver: Solver, _: State, num: object = 1) -> None:
         raise Unreadable("pop() has no push() to undo")
     for _level in range(_whole(num)):
         del solver.stated[solver.marks.pop() :]
-    solver.marks_when_asked = min(solver.marks_when_asked, len(solver.marks))
 
 
-def _reset(solver: Solver, _: State) -> None:
-    solver.stated, solver.marks, solver.marks_when_asked = [], [], 0
+def _reset(solver: Solver, state: State) -> None:
+    if not state.doubts:
+        solver.stated, solver.marks = [], []
 
 
 def _check(solver: Solver, state: State, *assumptions: Any) -> object:
+    assumed = Solver()
+    add(assumed, state, *assumptions)
     if solver.asked is None:
-        assumed = Solver()
-        add(assumed, state, *assumptions)
-        solver.asked, solver.marks_when_asked = solver.stated + assumed.stated, len(solver.marks)
+        solver.answered = assumed.stated
         state.checked.append(solver)
+    state.spend(len(solver.stated) // 64)
+    solver.asked = solver.stated + assumed.stated
     return FOUND
 
 
 def _model(solver: Solver, _: State) -> object:
     if solver.asked is None:
         raise Unreadable("model() is called before check()")
+    if not solver.has_model:
+        solver.answered, solver.has_model = solver.asked + solver.answered, True
     return FOUND
 
 
