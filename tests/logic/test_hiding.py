@@ -4,6 +4,7 @@ import re
 import textwrap
 
 import pytest
+from support.cli import concretize as run
 
 import concretize
 from concretize.logic import pieces
@@ -58,6 +59,8 @@ def test_an_answer_cannot_hide_in_the_tail(tail, expected, place):
         f"if s.check() == unsat:\n  {LAST}",
         f"if s.check() == unsat:\n  s.push()\n  {LAST}",
         f"if s.check() == sat:\n  exit()\n{LAST}",
+        f"if s.check() == sat:\n  s.reset()\n{LAST}",
+        f"s.check()\ns.model()\ns.reset()\n{LAST}",
         f"s.check()\nraise SystemExit\n{LAST}",
         "s.check()\nt = Solver()\nt.add(Implies(c, b))\nt.check()",
     ],
@@ -103,6 +106,7 @@ def test_solvers_that_share_no_variable_state_one_problem():
     "line",
     [
         "s.add(a == a == False)",
+        "s.add((a) == (a) != (False))",
         "s.add(x == (2 | True))",
         "s.add(x == (3 & ~True))",
         "s.add(a if '#' and len(s.assertions()) == 1 else b)",
@@ -174,3 +178,9 @@ def test_a_file_with_latin_1_in_a_comment_is_read(tmp_path, name, data):
     (tmp_path / name).write_bytes(data)
     (template,) = read_templates(tmp_path / name)
     assert list(template.solution.values()) == [True] * 3
+
+
+def test_the_command_knows_dimacs_by_its_header(tmp_path):
+    (tmp_path / "rules.txt").write_text("p cnf 1 1\n-1 0\n")
+    (tmp_path / "reply.py").write_text("solve(Not(Bool('b1')))")
+    assert run("verify", tmp_path / "rules.txt", tmp_path / "reply.py").out == "same\n"

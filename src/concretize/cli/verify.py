@@ -1,5 +1,6 @@
 """`concretize verify`."""
 
+import re
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,9 @@ def _template_code(path: Path) -> str:
     from concretize.core.files import read_text
 
     if path.suffix.lower() not in (".jsonl", ".cnf", ".dimacs"):
-        return read_text(path)
+        text = read_text(path)
+        if not re.search(r"^[ \t]*+p[ \t]++cnf\b", text, re.MULTILINE):
+            return text
     from concretize.pipeline.sources import read_templates
 
     first, *others = islice(read_templates(path), 2)

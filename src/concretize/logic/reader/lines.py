@@ -93,7 +93,7 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
         return None
     if state.quantified or len(state.solvers) > 1 or len(state.variables) > len(head.variables):
         return None
-    if any(isinstance(constraint, Doubtful) for constraint in stated):
+    if len(stated) != len(solver.stated) or any(isinstance(constraint, Doubtful) for constraint in stated):
         return None
     return (tuple(stated[1:]), steps - state.left) if stated and stated[0] is _EARLIER else None
 
@@ -101,9 +101,9 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
 @lru_cache(maxsize=10_000)
 def _plans(key: _Key, pattern: str) -> tuple[list[tuple[patterns.Plan, Stated]], int] | None:
     head = _held(key)
-    code, names, blanks = patterns.marked(pattern)
-    if not patterns.is_blind(pattern, code):
+    if not patterns.is_blind(pattern):
         return None
+    code, names, blanks = patterns.marked(pattern)
     read = _follow(replace(head, names=head.names | names), code, _LINE_STEPS, last=False)
     try:
         plans = read and ([(patterns.plan(stated.term, blanks), stated) for stated in read[0]], read[1])

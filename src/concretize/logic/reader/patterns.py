@@ -5,18 +5,16 @@ blank. If every marker comes out exactly once and untouched, Python computed not
 value would come out in the same place.
 """
 
-import ast
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from concretize.logic.reader.limits import Unreadable
-from concretize.logic.reader.statements import parse
 from concretize.logic.reader.symbolic import Expr
 from concretize.logic.terms import Node, Term, is_variable
 
 _WORD = re.compile(r"(\w+)")
 _PLAIN = re.compile(r"[\w ()\[\],.+\-*/%<>=!~&|^]+", re.ASCII)
+_STRUCTURE = re.compile(r"[()\[\],]|[<>=!]=?")
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
 _BUILDERS = (
     "And",
@@ -90,14 +88,21 @@ def marked(pattern: str) -> tuple[str, dict[str, Expr], dict[Term, int]]:
     return _BLANK.sub(mark, pattern), names, blanks
 
 
-def is_blind(pattern: str, code: str) -> bool:
+def is_blind(pattern: str) -> bool:
     """Whether Python cannot look at a marker and yet hand it on, as `a == a == True` and `2 | True` do."""
     if "?n" in pattern and any(operator in pattern for operator in "&|^"):
         return False
-    try:
-        return not any(isinstance(node, ast.Compare) and node.ops[1:] for node in ast.walk(parse(code)))
-    except Unreadable:
-        return False
+    compared = [False]  # for each open bracket, whether its present item has had a comparison
+    for mark in _STRUCTURE.findall(pattern):
+        if mark in "([":
+            compared.append(False)
+        elif mark in ")]":
+            compared = compared[:-1] or [False]
+        elif mark != "," and compared[-1]:
+            return False
+        else:
+            compared[-1] = mark != ","
+    return True
 
 
 def plan(term: Term, blanks: dict[Term, int]) -> Plan:

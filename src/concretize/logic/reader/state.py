@@ -68,7 +68,7 @@ class Solver:
     """`marks` holds the length of `stated` at each open `push`.
 
     `asked` is what the latest `check` was about. `answered` is what counts even if it is popped afterwards: the
-    assumptions of the first `check`, and all that the first `model` was a model of.
+    first `check` if it had assumptions, and all that the first `model` was a model of.
     """
 
     stated: list[Stated] = field(default_factory=list)
@@ -83,7 +83,7 @@ class Solver:
     def constraints(self) -> list[Stated]:
         """What it holds in the end, or if nothing, what was checked; and what it answered for."""
         held = _within_limit(self.stated or self.asked or [])
-        return _merged(held, _within_limit(self.answered)) if self.answered else held
+        return _joined(held, _within_limit(self.answered)) if self.answered else held
 
 
 def _within_limit(stated: list[Stated]) -> list[Stated]:
@@ -98,12 +98,12 @@ def _merged(first: list[Stated], second: list[Stated]) -> list[Stated]:
 
 
 def _joined(first: list[Stated], second: list[Stated]) -> list[Stated]:
-    """Two solvers state one problem if one repeats the other, or if they share no variable."""
+    """Two sets of constraints are one problem if one repeats the other, or if they share no variable."""
     ours, theirs = ({constraint.term for constraint in stated} for stated in (first, second))
     if not (ours <= theirs or theirs <= ours):
         used = {variable for term in ours for variable in variables(term)}
         if any(variable in used for term in theirs for variable in variables(term)):
-            raise Unreadable("two solvers are checked with different constraints, so neither is the problem")
+            raise Unreadable("the code solves two different sets of constraints, so neither is the problem")
     return _merged(first, second)
 
 

@@ -155,15 +155,18 @@ def _pop(solver: Solver, _: State, num: object = 1) -> None:
 
 
 def _reset(solver: Solver, state: State) -> None:
-    if not state.doubts:
-        solver.stated, solver.marks = [], []
+    if state.doubts:
+        error = Unreadable("the result of check() decides whether the solver is reset")
+        error.in_constraint = True
+        raise error
+    solver.stated, solver.marks = [], []
 
 
 def _check(solver: Solver, state: State, *assumptions: Any) -> object:
     assumed = Solver()
     add(assumed, state, *assumptions)
     if solver.asked is None:
-        solver.answered = assumed.stated
+        solver.answered = assumed.stated and solver.stated + assumed.stated
         state.checked.append(solver)
     state.spend(len(solver.stated) // 64)
     solver.asked = solver.stated + assumed.stated
