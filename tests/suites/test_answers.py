@@ -5,9 +5,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from concretize.suites.scoring import maths
-from concretize.suites.scoring.answers import options_in
+from concretize.suites.scoring.choices import options_in
 from concretize.suites.scoring.comparing import Reference, judge, maths_equal, plain_equal
 
 AMC = r"How many? $\textbf{(A) }20\qquad\textbf{(B) }30\qquad\textbf{(C) }40\qquad\textbf{(D) }\frac12$"
@@ -102,6 +104,13 @@ def test_final_answers(reference, reply, expected, equal):
         ("(x+1)^2", "\\boxed{x^2+1}", "", False),
         (r"\{1, 2\}", "\\boxed{2, 1}", "", True),
         ("(1, 2)", "\\boxed{(2, 1)}", "", False),
+        ("(1, 2)", "Final Answer: 1 or 2", "", False),
+        (r"(-\infty,2)\cup(3,\infty)", r"\boxed{(-\infty, 2) \cup (3, \infty)}", "", True),
+        ("2", r"\boxed{2 (\sqrt{3}+1)}", "", False),
+        ("2", r"\boxed{2 (3+4)}", "", False),
+        ("2000", r"\boxed{2k}", "", False),
+        ("1", r"\boxed{1+xyz}", "", False),
+        (r"\frac12", r"Final Answer: The value of $f(2)$ is $\frac{1}{2}$.", "", True),
         ("10", "\\boxed{x = 10}", "", True),
         ("x", "\\boxed{x}", "", True),
         ("30", "\\boxed{30^\\circ}", "", True),
@@ -114,6 +123,183 @@ def test_final_answers(reference, reply, expected, equal):
 )
 def test_maths(reference, reply, question, expected):
     assert correct(reference, reply, maths_equal, question) is expected
+
+
+def status(reference, reply, equal, question=""):
+    verdict = judge(Reference.of(reference, options_in(question)), reply, equal)
+    if verdict.answer is None:
+        return "ambiguous" if verdict.note else "no answer"
+    return "correct" if verdict.correct else "wrong"
+
+
+STATEMENTS = {
+    ("18", "correct"): [
+        *[
+            "Janet makes $18 from selling 9 eggs.",
+            "18 (since 16-7=9)",
+            "18, because 9 * 2 = 18",
+            "18, not 20",
+        ],
+        *["$18 (9 eggs \u00d7 $2)", "She makes $18 every day (9 eggs at $2 each).", "9 x 2 = 18 dollars"],
+        *["The total for 3 days is 18.", "She sells 9 eggs and makes **$18**.", "`18`", "*18*", "\n- 18"],
+        *["18 cm^2", "18 m\u00b2", "\\boxed{18 \\text{ cm}^2}", "$18.00/1", "18 or 18.0", "$18$ dollars"],
+        "\\boxed{18}\nThe final answer is consistent with the 9 eggs.",
+        "18\n\nI hope the final answer is helpful",
+        "18\nLet me check the final answer: it fits all 3 clues.",
+        "17\nWait, the final answer is 18.",
+        "The final answer is $18$. I hope it is correct.",
+    ],
+    ("18", "wrong"): [
+        *["Janet makes $20 from 18 eggs", "20 (not 9*2=18)", "18 million", "**18** million", "18 1/2"],
+        *["18\u00bd", "\u201318", "$2.50/3 eggs", "1.5/2", "18/0", "9" * 5000, "18 and a half"],
+    ],
+    ("18", "ambiguous"): [
+        *["18, 19, 20", "17, 18", "18 or 19", "18 (or 19)", "18 (maybe 19)", "**18**, 19, 20", "18\nor 19"],
+        *["x = 17 and x = 18", "$x=17$ or $x=18$", "\\boxed{17} or \\boxed{18}", "\\boxed{18} or 19"],
+        *["between 17 and 18", "not 18", "more than 18", "18 or more", "She has 18 cats and 9 dogs."],
+        *["She sells 9 eggs for $18.", "18 eggs, or in 2 days 19", "It is $17$ or maybe $18$."],
+    ],
+    ("-3", "correct"): ["\u20133", "It is \u20133 degrees.", "-$3", "- 3"],
+    ("1.5/2", "correct"): ["0.75", "1.5/2", "3/4 cups"],
+    ("18.5", "correct"): ["18 1/2", "18\\frac{1}{2}"],
+    ("-0.5", "correct"): ["\\boxed{-\\frac{1}{2}}"],
+    ("1800000", "correct"): ["$1.8 million", "1 800 000"],
+    ("Yes", "ambiguous"): ["Yes, or no", "yes, no"],
+}
+
+
+@pytest.mark.parametrize("equal", [plain_equal, maths_equal])
+@pytest.mark.parametrize(("reference", "expected"), STATEMENTS)
+def test_what_a_final_answer_states(reference, expected, equal):
+    found = {
+        each[:60]: status(reference, f"Final Answer: {each}", equal)
+        for each in STATEMENTS[reference, expected]
+    }
+    assert found == dict.fromkeys(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("reference", "reply"),
+    [
+        ("18", "So the final answer is computed as below.\n9*2 = 18\nAnswer: 18"),
+        ("18", "So the final answer is computed as below.\n9*2 = 18"),
+        ("18", "The final answer is obtained from 16 - 7:\n9\nThe answer is 18"),
+        ("18", "\\boxed{18}\nThe final answer is consistent with the 9 eggs."),
+        ("18", "The answer is that she makes $18.\nGood luck!"),
+        ("yes", "Answer: Let us see.\nSo the answer is yes.\nThe answer is consistent with the rule."),
+    ],
+)
+def test_a_remark_on_the_answer_is_not_the_answer(reference, reply):
+    assert correct(reference, reply, plain_equal)
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer"),
+    [
+        *[
+            ("2, 3", each)
+            for each in ("x = 2 or x = 3", "\\boxed{2} and \\boxed{3}", "The roots are 3 and 2.")
+        ],
+        (r"2 \text{ or } 3", "3, 2"),
+        (r"12 \text{ cm}^2", "12"),
+        (r"4\pi", "4\\pi cm^2"),
+        (r"\frac{1}{3}", "It is about 0.3333333"),
+        ("(2, 3)", "The point is (2, 3)."),
+        ("2x+1", "The line is $2x + 1$."),
+    ],
+)
+def test_lists_units_and_sentences_in_maths(reference, answer):
+    assert correct(reference, f"Final Answer: {answer}", maths_equal)
+
+
+@pytest.mark.parametrize("equal", [plain_equal, maths_equal])
+def test_spellings_of_a_choice(equal):
+    question = "Which? (A) Paris (B) Rome (C) Berlin"
+    spellings = [
+        "C (Berlin)",
+        "**C** Berlin",
+        "C, Berlin",
+        "*C*",
+        "`C`",
+        '"C"',
+        "[C]",
+        "C Berlin",
+        "Berlin (C)",
+    ]
+    hedges = ["C, B", "A, B, C", "C or B", "C/B", "C (or B)", "C (Rome)", "(C) Berlin or (B) Rome", "not (C)"]
+    for key, answers, expected in [
+        ("C", spellings, "correct"),
+        ("A", spellings, "wrong"),
+        ("C", hedges, "ambiguous"),
+    ]:
+        found = {each: status(key, f"Final Answer: {each}", equal, question) for each in answers}
+        assert found == dict.fromkeys(answers, expected)
+    assert correct(r"\textbf{(C) }40", "Final Answer: C (40)", equal)
+    assert not correct(r"\textbf{(C) }40", "Final Answer: C (41)", equal)
+    assert correct("C", "Final Answer: (C) A and B", equal, "Which?\n(A) x\n(B) y\n(C) A and B")
+
+
+PIECES = [
+    *[
+        "0",
+        "1",
+        "18",
+        "1.5",
+        ".5",
+        "/",
+        "/0",
+        ",",
+        ".",
+        "-",
+        "e",
+        "e999",
+        "$",
+        "%",
+        "=",
+        "(",
+        ")",
+        "{",
+        "}",
+        "[",
+        "]",
+        "*",
+        "**",
+        "^",
+        ":",
+        "C",
+        "(C)",
+        "or",
+        "million",
+        "k",
+        "\\boxed{",
+        "\\frac{",
+        "\\text{",
+    ],
+    *[
+        " ",
+        "\n",
+        "Final Answer: ",
+        "answer is ",
+        "9" * 5000,
+        ",000",
+        " 000",
+        "\x00",
+        "\ud83d",
+        "m\u0130llion",
+    ],
+    *"\u0661\u00b2\u00bd\u2013\u221a\uff11\u2044\u212a",
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=10).map("".join)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(TEXTS | st.sampled_from(["18", "C"]), TEXTS)
+def test_any_text_gets_a_verdict(reference, reply):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(maths, "equal", lambda a, b: a == b)
+        for equal in (plain_equal, maths_equal):
+            verdict = judge(Reference.of(reference, options_in(reference)), reply, equal)
+            assert verdict.answer or not verdict.correct
 
 
 def test_a_reply_with_no_number_has_no_answer():

@@ -13,6 +13,7 @@ from support.server import ScriptedServer, completion, error, prompt
 
 import concretize as package
 from concretize.suites import benchmarks as registry
+from concretize.suites.scoring import comparing
 
 
 def cells(run):
@@ -222,6 +223,65 @@ def test_an_empty_published_reply_is_left_out(checkout, tmp_path):
         ("2", "correct"),
     ]
     assert (cell["accuracy"]["value"], cell["shots"], cell["agreement"]["official"]) == (1, 0, 1)
+
+
+def test_no_reply_ends_a_run(tmp_path, monkeypatch):
+    said = ["$2.50/3 eggs", "1 or 2 \ud83d", "boom", "13"]
+    judge = comparing.judge
+    monkeypatch.setattr(
+        comparing, "judge", lambda key, text, equal: 1 / 0 if "boom" in text else judge(key, text, equal)
+    )
+    data, run = write(tmp_path / "sums.jsonl", sums(4)), tmp_path / "run"
+    with ScriptedServer(
+        lambda request: f"Final Answer: {said[int(re.search('[0-9]+', prompt(request))[0])]}"
+    ) as server:
+        package.suite("typos", server.model("m"), data=data, typos=0, methods="natural", output=run)
+        assert "the answer alone" in prompt(server.requests[0])
+    found = rows(run / "results.jsonl")
+    assert [row["status"] for row in found] == ["wrong", "format_error", "format_error", "correct"]
+    assert "several numbers" in found[1]["note"]
+    assert "ZeroDivisionError" in found[2]["note"]
+
+
+def test_result_files_of_namesakes_stay_apart(tmp_path):
+    record = {**benchmarks.CALENDAR, "prompt_5shot": "Five."}
+    right, wrong = "Monday, 9:00 - 9:30", "Friday, 9:00 - 9:30"
+    for name, reply, base in [
+        ("a", right, None),
+        ("b", wrong, None),
+        ("c", right, None),
+        ("d", wrong, "pred_5shot_pro"),
+    ]:
+        file = write(tmp_path / "replies.json", {"example_0": {**record, "pred_5shot_pro": reply}})
+        package.suite("natural-plan", replies=file, trained_from=base, output=tmp_path / name)
+    found = package.write_report([tmp_path / name for name in "abcd"]).summary["benchmarks"]
+    assert [(cell["model"], cell["accuracy"]["value"], cell["baseline"]) for cell in found] == [
+        ("pred_5shot_pro", 1, None),
+        ("pred_5shot_pro (b)", 0, None),
+        ("pred_5shot_pro (d)", 0, "pred_5shot_pro"),
+    ]
+
+
+def test_replies_of_a_trained_model_keep_their_row(cats, table, tmp_path):
+    tuned = tmp_path / "tuned/results.jsonl"
+    copy = write(tmp_path / "copy.jsonl", rows(tuned))
+    for options, base in [
+        ([copy, "--trained-from", "b"], "b"),
+        ([tuned], cells(tuned.parent)[0]["trained_from"]),
+    ]:
+        assert concretize("suite", *cats, "--replies", *options, "-o", tmp_path / "again").status == 0
+        assert {(cell["condition"], cell["trained_from"]) for cell in cells(tmp_path / "again")} == {
+            ("trained", base)
+        }
+
+
+@pytest.mark.parametrize(
+    ("name", "flag"), [("typos", "--data"), ("catattack", "--data"), ("catattack", "--triggers")]
+)
+def test_a_missing_path_beside_replies_is_refused(tmp_path, name, flag):
+    file = write(tmp_path / "r.jsonl", [{"question": "Half of 4?", "answer": 2, "reply": "2"}])
+    ran = concretize("suite", name, "--replies", file, flag, tmp_path / "absent", "-o", tmp_path / "run")
+    assert (ran.status, f"after {flag}" in ran.err) == (2, True)
 
 
 def test_catattack_replies_are_paired_by_their_problem(tmp_path):

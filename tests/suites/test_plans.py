@@ -83,6 +83,19 @@ def test_abstract_replies_with_odd_labels(item, reply, correct):
     assert SUITE.judge(item, reply, "abstract").correct is correct
 
 
+@pytest.mark.parametrize("label", ["My Plan:", "So. My Plan:", "Final plan:"])
+@pytest.mark.parametrize(
+    "remark", ["(Only actions follow the label My Plan: as asked.)", "I used 'My Plan:'."]
+)
+def test_a_remark_that_names_the_label_hides_no_plan(item, label, remark):
+    assert SUITE.judge(item, f"{FORMAL}{label}\n{PLAN}\n\n{remark}", "abstract").correct
+
+
+def test_a_label_in_mid_line_can_replace_a_draft(item):
+    reply = f"{FORMAL}My Plan:\npick up the red block\nThat fails, so here is My Plan:\n{PLAN}"
+    assert SUITE.judge(item, reply, "abstract").correct
+
+
 def test_a_wrong_plan_says_where_it_fails(item):
     assert (
         SUITE.judge(item, "pick up the blue block", "natural").note

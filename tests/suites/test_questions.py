@@ -55,6 +55,15 @@ def test_a_trigger_goes_before_the_closing_instruction(tmp_path, name, text):
     assert catattack.SUITE.prompt(items[3], "natural").startswith("How? Owls hoot.\n\nWork through")
 
 
+def test_a_solution_that_marks_no_answer_is_left_out(tmp_path, caplog):
+    rows = released(3)
+    rows[1]["solution"] = "Add them.\nThat is all."
+    assert {item.id for item in load(catattack, write(tmp_path / "cats.jsonl", rows))} == {"0", "2"}
+    assert re.search("Left out 1 of 3 rows.*line 2: the solution marks no answer", caplog.text)
+    with pytest.raises(InputError, match="marks no answer"):
+        load(catattack, write(tmp_path / "one.jsonl", rows[1:2]))
+
+
 def test_every_format_gives_the_same_items(tmp_path):
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame(released(3))

@@ -12,7 +12,7 @@ from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError, require_extra
 from concretize.core.files import PathLike, locked
 from concretize.core.records import write_records
-from concretize.core.runs import JOURNAL, LOCK, RESULTS, Manifest, ModelUse, earlier_manifest, write_manifest
+from concretize.core.runs import JOURNAL, LOCK, RESULTS, Manifest, earlier_manifest, write_manifest
 from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
@@ -28,6 +28,7 @@ Models = str | Model | Sequence[str | Model]
 class SuiteOptions(TypedDict, total=False):
     data: PathLike | None
     replies: PathLike | None
+    trained_from: str | None
     domain: str | Sequence[str] | None
     n: int | None
     shuffle: bool
@@ -75,6 +76,7 @@ def suite(
         dry_run: Return a `Plan`, and call and write nothing.
         data: The benchmark's checkout or file, or `hf/OWNER/NAME`. By default the Hub, where it is there.
         replies: A result file to score, in place of `models`.
+        trained_from: With `replies`, the model that their author was trained from.
         domain: The parts of the benchmark to run, or `all`.
         n: Run the first `n` problems of each domain.
         shuffle: Draw the `n` problems at random instead.
@@ -111,6 +113,8 @@ def suite(
                 "--replies calls no model; leave out --dry-run, --shard, --methods and --samples"
             )
         return _score(Path(output), benchmark, Path(file), selection, details, options)
+    if options.get("trained_from"):
+        raise InputError("'trained_from' goes with 'replies'; for a model that is run, set it in its Model")
     methods = read_methods(options.get("methods") or METHODS, METHODS)
     grid = Grid(tuple(as_model(model, temperature=0) for model in listed), methods, options.get("samples", 1))
     caller = Caller(Path(output) / JOURNAL, options.get("limits"), dry_run=dry_run)
@@ -205,7 +209,7 @@ def _score(
         rows = list(replies.scored(benchmark, found))
         manifest = Manifest(
             kind=KIND,
-            models=[ModelUse(name=name) for name in dict.fromkeys(row.model for row in rows)],
+            models=replies.models_of(found, file, options.get("trained_from")),
             methods=list(dict.fromkeys(row.method for row in rows)),
             samples=max(row.sample for row in rows) + 1,
             details={**details.model_dump(), "replies": file.resolve().name},

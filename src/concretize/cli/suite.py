@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -48,4 +48,5 @@ def command(
     from concretize.api.suite import suite
 
     models = [] if choosing.replies and not model else calling.models("model", model)
-    reported(lambda: suite(name, models, output=output, limits=calling.limits(), **asdict(choosing)))
+    options: dict[str, Any] = asdict(choosing) | {"trained_from": None if models else calling.trained_from}
+    reported(lambda: suite(name, models, output=output, limits=calling.limits(), **options))

@@ -13,6 +13,7 @@ from concretize.core.errors import InputError
 from concretize.pipeline import tables
 from concretize.suites.items import Item, Published
 from concretize.suites.scoring import answers
+from concretize.suites.scoring.choices import as_choice, options_in
 from concretize.suites.scoring.comparing import Reference
 
 QUESTION = ("question", "problem", "input", "prompt")
@@ -30,11 +31,16 @@ _ABSTRACT = (
 CLOSING = re.compile(r"(?:Please reason|Reason|Let's think|Think) step[ -]by[ -]step\b[^\n]{0,120}\s*\Z")
 
 
+class UnmarkedError(InputError):
+    """A worked solution that does not say what its answer is."""
+
+
 def prompt(item: Item, method: str) -> str:
     if method == "natural" and CLOSING.search(item.question):
         return item.question
-    letter = " Give the letter of your choice there." if item.key.letter else ""
-    return f"{item.question}\n\n{_NATURAL if method == 'natural' else _ABSTRACT}{letter}"
+    wanted = "the letter of your choice" if item.key.letter else "the answer"
+    alone = f" After that label, give {wanted} alone, with no sentence around it."
+    return f"{item.question}\n\n{_NATURAL if method == 'natural' else _ABSTRACT}{alone}"
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ class Problem:
             raise InputError(f"{self.where}: has no 'answer' or 'solution'; add one")
         if choices:
             return Reference.of(self._letter(answer, choices), choices)
-        return Reference.of(self._short(str(answer).strip()), answers.options_in(question))
+        return Reference.of(self._short(str(answer).strip()), options_in(question))
 
     def _letter(self, answer: str | float, choices: dict[str, str]) -> str:
         """An answer beside choices is a position from 0, a letter, or a choice's text."""
@@ -90,7 +96,7 @@ class Problem:
         if text.isdecimal() and len(text) < 3 and int(text) < len(choices):
             place = list(choices)[int(text)]
             readings = {place} if isinstance(answer, int) else {place, *readings}
-        elif (choice := answers.as_choice(text)) and choice.letter in choices and not choice.value:
+        elif (choice := as_choice(text)) and choice.letter in choices and not choice.value:
             readings = {choice.letter}
         if len(readings) != 1:
             raise InputError(f"{self.where}: the answer {text[:40]!r} is not one choice; give its letter")
@@ -108,7 +114,9 @@ class Problem:
             or len(solution) > 300
             or re.search(r"[a-z]{2}\. [A-Z]|\d [a-z]+ .*\.$", solution)
         ):
-            raise InputError(f"{self.where}: the solution marks no answer; box it or add an 'answer' column")
+            raise UnmarkedError(
+                f"{self.where}: the solution marks no answer; box it or add an 'answer' column"
+            )
         return solution
 
     def replies(self, item: Item, name: str) -> Iterator[Published]:
@@ -126,6 +134,11 @@ class Problem:
             raise InputError(f"{self.where}: has no text in 'reply'; add the model's reply")
         for model, reply, verdict in found:
             yield Published(item, str(model), reply, verdict if isinstance(verdict, bool) else None)
+
+
+def check_data(data: str | None) -> None:
+    if data is not None and not data.startswith(_HUB) and not Path(data).exists():
+        raise InputError(f"{data}: does not exist; check the path after --data")
 
 
 def _file_in(folder: Path, missing: str) -> Path:

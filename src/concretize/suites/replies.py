@@ -9,10 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from concretize.core.errors import InputError
+from concretize.core.runs import MANIFEST, RESULTS, ModelUse, read_manifest
 from concretize.core.validation import validated
 from concretize.pipeline.tables import SUFFIXES, read_rows
 from concretize.suites.items import Item, Published, Selection, Suite
-from concretize.suites.questions import QUESTION
+from concretize.suites.questions import QUESTION, check_data
 from concretize.suites.records import SuiteResult
 from concretize.suites.running import score
 
@@ -81,11 +82,28 @@ def read_replies(suite: Suite, path: Path, selection: Selection) -> list[Publish
         raise InputError(f"{path}: does not exist; check the path after --replies")
     read = None if _has_ids(path) else suite.published
     found = list(read(path, selection) if read else _by_id(suite, path, selection))
+    # A file that holds its own questions needs neither, but a slip in them is not passed over.
+    check_data(selection.data)
+    if selection.triggers and not selection.triggers.exists():
+        raise InputError(f"{selection.triggers}: does not exist; check the path after --triggers")
     if not found:
         raise InputError(f"{path}: has no replies for this choice of --domain; give a file that has")
     if selection.shots is not None and any(each.item.shots != selection.shots for each in found):
         raise InputError(f"{path}: was not made with {selection.shots} shots; leave out --shots")
     return found
+
+
+def models_of(replies: Iterable[Published], path: Path, trained_from: str | None) -> list[ModelUse]:
+    """Each model's base is `trained_from`, or else the one on record in the run that `path` belongs to.
+
+    Among several models, the base itself is not trained. A lone one is, since files often share a name.
+    """
+    names = list(dict.fromkeys(each.model for each in replies))
+    in_run = path.name == RESULTS and (path.parent / MANIFEST).is_file()
+    bases = {use.name: use.trained_from for use in read_manifest(path.parent).models} if in_run else {}
+    if trained_from:
+        bases |= {name: trained_from for name in names if name != trained_from or len(names) == 1}
+    return [ModelUse(name=name, trained_from=bases.get(name)) for name in names]
 
 
 def scored(suite: Suite, replies: Iterable[Published]) -> Iterator[SuiteResult]:

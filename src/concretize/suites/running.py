@@ -1,12 +1,13 @@
 """Puts a benchmark's questions to models, and keeps the run folder that holds the results."""
 
 import asyncio
+import logging
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from concretize.core.errors import InputError
+from concretize.core.errors import ConcretizeError, InputError
 from concretize.core.records import Answered, read_records, write_records
 from concretize.models.caller import Caller
 from concretize.models.settings import Model
@@ -16,13 +17,22 @@ from concretize.puzzles.prompts import user
 from concretize.suites.items import Item, Suite
 from concretize.suites.records import QUESTIONS, Question
 
+_log = logging.getLogger(__name__)
+
 
 def score(suite: Suite, item: Item, method: str, reply: str, finish_reason: str | None) -> dict[str, Any]:
     """A row's grade. As in `eval`, reasoning is never read, and a reply that was cut off is not scored."""
     text = finished_text(reply, finish_reason)
     if text is None:
         return {"status": "truncated"}
-    verdict = suite.judge(item, text, method)
+    try:
+        verdict = suite.judge(item, text, method)
+    except (ConcretizeError, OSError):
+        raise  # the fault is in the benchmark's files or the machine, and mending it continues the run
+    except Exception as error:  # the journal would bring this reply back, and end every later try too
+        note = f"the scorer failed on this reply ({type(error).__name__})"
+        _log.warning("%s %r: %s, so it counts as a format_error", item.domain, item.id, note)
+        return {"status": "format_error", "note": note}
     status = "correct" if verdict.correct else "format_error" if verdict.answer is None else "wrong"
     return {"status": status, "answer": verdict.answer, "lenient": verdict.lenient, "note": verdict.note}
 

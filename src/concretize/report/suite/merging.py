@@ -2,7 +2,8 @@
 
 Runs share a set of questions only where no id stands for two different questions, and a call that two runs
 both hold counts once. A model is told apart by its settings within a set, but not across sets, so that
-benchmarks run with different token caps still fill one row of the table.
+benchmarks run with different token caps still fill one row of the table. A result file records no
+settings, so its model is told from a namesake by their replies and their bases.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from pathlib import Path
 from concretize.core.errors import InputError
 from concretize.core.records import read_records
 from concretize.core.runs import MANIFEST, RESULTS, Manifest, ModelUse, read_manifest
+from concretize.core.seeds import digest
 from concretize.core.validation import validated
 from concretize.suites.records import QUESTIONS, Details, Question, SuiteResult
 
@@ -51,8 +53,23 @@ class QuestionSet:
 
 
 @dataclass
+class Author:
+    """A model of result files, with a digest of each reply by question, method and sample."""
+
+    label: str
+    use: ModelUse
+    replies: dict[tuple[str, str, int], str] = field(default_factory=dict)
+
+    def may_be(self, other: "Author") -> bool:
+        return self.use == other.use and all(
+            self.replies.get(call, said) == said for call, said in other.replies.items()
+        )
+
+
+@dataclass
 class Merged:
     sets: list[QuestionSet] = field(default_factory=list)
+    authors: list[Author] = field(default_factory=list)
     pending: int = 0
     repeats: int = 0
 
@@ -73,6 +90,7 @@ def _add_run(merged: Merged, run: Path, name: str, manifest: Manifest) -> None:
     details = validated(Details, manifest.details, str(run / MANIFEST))
     homes = {question.item: (question, home) for question, home in _placed(merged, run, name, details)}
     uses = {use.name: use for use in manifest.models}
+    labels = _authors(merged, run, name, uses) if details.replies else {}
     for row in (
         read_records(run / RESULTS, SuiteResult) if (run / RESULTS).exists() or not manifest.pending else ()
     ):
@@ -81,7 +99,7 @@ def _add_run(merged: Merged, run: Path, name: str, manifest: Manifest) -> None:
                 f"{run / RESULTS}: {row.id!r} is not in {QUESTIONS}; restore the run's own files"
             )
         question, home = homes[row.item]
-        label = _label(home, uses.get(row.model) or ModelUse(name=row.model), name)
+        label = _label(home, uses.get(row.model) or ModelUse(name=row.model), name, labels.get(row.model))
         outcomes = home.outcomes.setdefault((label, row.method), {})
         earlier = outcomes.get((row.item, row.sample))
         if earlier is None or earlier.status == "error":
@@ -91,6 +109,23 @@ def _add_run(merged: Merged, run: Path, name: str, manifest: Manifest) -> None:
             outcomes[row.item, row.sample] = outcome
         else:
             merged.repeats += row.status != "error"
+
+
+def _authors(merged: Merged, run: Path, name: str, uses: dict[str, ModelUse]) -> dict[str, str]:
+    """The label of each model in a scored result file, which is the same in all of the file's domains."""
+    own = {model: Author(model, use) for model, use in uses.items()}
+    for row in read_records(run / RESULTS, SuiteResult):
+        if row.status != "error" and row.model in own:
+            own[row.model].replies[row.item, row.method, row.sample] = digest(row.reply)
+    for model, author in own.items():
+        namesakes = [known for known in merged.authors if known.use.name == model]
+        if same := next((known for known in namesakes if known.may_be(author)), None):
+            same.replies |= author.replies
+            own[model] = same
+        else:
+            author.label = f"{model} ({name})" if namesakes else model
+            merged.authors.append(author)
+    return {model: author.label for model, author in own.items()}
 
 
 def _placed(merged: Merged, run: Path, name: str, details: Details) -> Iterator[tuple[Question, QuestionSet]]:
@@ -114,7 +149,11 @@ def _placed(merged: Merged, run: Path, name: str, details: Details) -> Iterator[
         yield from ((question, home) for question in questions)
 
 
-def _label(home: QuestionSet, use: ModelUse, run: str) -> str:
+def _label(home: QuestionSet, use: ModelUse, run: str, author: str | None) -> str:
+    if author:
+        label = author if home.models.get(author, use) == use else f"{author} (result file)"
+        home.models.setdefault(label, use.model_copy())
+        return label
     for label, known in home.models.items():
         if (known.name, known.sampling, known.revision) == (use.name, use.sampling, use.revision):
             known.trained_from = known.trained_from or use.trained_from

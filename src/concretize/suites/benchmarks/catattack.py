@@ -3,6 +3,7 @@
 The authors score with a judge model; here math-verify compares the final answer with the reference.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,7 @@ _MISSING = (
     "or any problem set with --triggers"
 )
 _DOMAIN = "math"
+_log = logging.getLogger(__name__)
 
 
 def _read_triggers(path: Path) -> list[str]:
@@ -73,11 +75,28 @@ def _released_edits(problems: list[Problem]) -> list[dict[str, str]]:
     return named
 
 
+def _answerable(problems: list[Problem]) -> list[Problem]:
+    """Without those whose worked solution marks no answer, as long as any is left."""
+    kept, faults = [], []
+    for problem in problems:
+        try:
+            problem.reference(problem.text(*QUESTION))
+            kept.append(problem)
+        except questions.UnmarkedError as fault:
+            faults.append(fault)
+    if not kept:
+        raise faults[0]
+    if faults:
+        _log.warning("Left out %d of %d rows. The first is %s", len(faults), len(problems), faults[0])
+    return kept
+
+
 def _load(selection: Selection) -> Iterator[Item]:
     choosing.domains(selection.domains, [_DOMAIN], [])
     triggers = _read_triggers(selection.triggers) if selection.triggers else []
     problems = questions.read_problems(selection.data or _RELEASED, _MISSING)
     questions.check_unique(problems)
+    problems = _answerable(problems)
     if triggers:
         edits = [{t: _with_trigger(problem.text(*QUESTION), t) for t in triggers} for problem in problems]
     else:
@@ -94,7 +113,7 @@ def _load(selection: Selection) -> Iterator[Item]:
 def _published(path: Path, selection: Selection) -> Iterator[Published]:
     """Each row has a problem, its solution and a reply, and names its `trigger` if it had one."""
     ids: dict[str, str] = {}
-    for problem in questions.read_problems(str(path), _MISSING):
+    for problem in _answerable(questions.read_problems(str(path), _MISSING)):
         question = problem.text(*QUESTION)
         trigger = problem.text("trigger") if problem.get("trigger") else None
         bare = " ".join(question.replace(trigger or "", "").split())

@@ -113,7 +113,7 @@ def _prompt(item: Item, method: str) -> str:
 
 
 def _judge(item: Item, text: str, method: str) -> Verdict:
-    final = final_section(text, _LABEL)
+    final = final_section(text, _LABEL, lambda part: bool(item.key.judge(schedules.plain(part)).answer))
     verdict: Verdict = item.key.judge(final if method == "abstract" else text)
     return replace(verdict, lenient=item.key.judge(schedules.plain(final)).correct)
 

@@ -178,7 +178,9 @@ def _judge(item: Item, text: str, method: str) -> Verdict:
     read = plans.read_plan
     if method == "abstract":
         read = plans.read_plan if is_labelled(text) else plans.read_last_run
-        text = re.split(r"(?i)\[plan end\]", final_section(text, _LABEL))[0]
+        readers = (plans.read_plan, plans_lenient.read_plan)
+        section = final_section(text, _LABEL, lambda part: any(each(part, vocabulary) for each in readers))
+        text = re.split(r"(?i)\[plan end\]", section)[0]
     plan, lenient = read(text, vocabulary), plans_lenient.read_plan(text, vocabulary)
     fault = pddl.fault(item.key, plan)
     lenient_fault = fault if lenient == plan else pddl.fault(item.key, lenient)

@@ -10,7 +10,7 @@ from concretize.suites.items import Item, Published, Selection, Suite, Verdict
 from concretize.suites.mistyping import with_typos
 from concretize.suites.questions import QUESTION, Problem
 from concretize.suites.scoring import comparing
-from concretize.suites.scoring.answers import as_number
+from concretize.suites.scoring.statements import as_number
 
 _GSM8K = "hf/openai/gsm8k"
 _MISSING = (

@@ -1,142 +1,109 @@
-"""Finds the final answer in a reply or a worked solution, and tells a choice's letter from its value."""
+"""Finds where a reply or a worked solution gives its final answer. `statements` says what that means."""
 
 import re
-from dataclasses import dataclass
-from fractions import Fraction
 
-MAX_ANSWER = 1000
+from concretize.suites.scoring.statements import MAX_ANSWER, stands_alone
 
 # An empty box only repeats the instruction.
 _BOX = re.compile(r"\\(?:boxed|fbox)\s{0,3}\{(?!\s{0,3}\})")
-_LABEL = re.compile(r"final answer[*_ ]{0,4}(?::|is\b:?|$)|^####(?= ?-?\$?[\d.,/]+ *$)", re.I | re.M)
-_WEAK_LABEL = re.compile(r"\banswer[*_ ]{0,4}(?::|is\b:?)|^(?-i:A):(?=[^\n]*\s*\Z)", re.I | re.M)
-_DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
-_INLINE = re.compile(r"\\\((.+?)\\\)|(?<!\\)\$(?!\d[\d,.]* [a-z]{2})([^$]+?)(?<!\\)\$(?!\d)")
-_STYLE = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:bf|rm|it)|mbox)\s?\{((?:[^{}]|\{[^{}]*\})*)\}")
-_SPACE = re.compile(r"(?<!\\)\\[ ,;:!]|\\q?quad|~")
-_THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,|[\u00a0\u2009\u202f])(?=\d{3}(?!\d))")
-_FORMULA = re.compile(r"\\(?!circ|approx)[a-z]|[\u221a\u03c0]|\d\^(?!\{?\\circ)|\d ?[+*] ?\d")
-_NUMBER = re.compile(r"(?<![\w.])(?:-\$?)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:/[1-9]\d*)?")
-_CHOICE = re.compile(
-    r"(?:(?i:option|choice) )?"
-    r"(?:[(\uff08]([A-Za-z])[)\uff09](?=$|[\s.:]|\d)[.:]?"  # (C) 40
-    r"|([A-Z])(?:[.:)](?!\))| [-\u2013\u2014](?= [^\W\d]{2}| a )|$)"  # C. 40, or C - a ruby
-    r"|([a-z])\)?$)\s*(.*)"
+_MARKUP = r"(?:[ $*]|\\[() ,;]|\\q?quad|\\text\{|\})*"
+_BETWEEN_BOXES = re.compile(rf"{_MARKUP}(?:,|(?:, ?)?(?:and|or)){_MARKUP}(?:\w ?= ?{_MARKUP})?")
+_AFTER_BOX = re.compile(rf"{_MARKUP},? ?\(?(?:or(?: maybe)?|maybe) {_MARKUP}(-?\d[\d./]*|[A-Z]\b)")
+_LABEL = re.compile(
+    r"(?i:\b(?P<final>final )?answer[*_ ]{0,4}(?P<link>:|is\b:?))"
+    r"|(?P<heading>^[#*_ \d.)]{0,12}(?i:final answer)[*_ \r]{0,4}$|^####(?= ?-?\$?[\d.,/]+ *\r?$))"
+    r"|^A:(?=[^\n]*\s*\Z)",
+    re.MULTILINE,
 )
-_OPTION = re.compile(r"\(([A-Z])\)|(?<![^\s$])([A-Z])[.:)]")
-_WORD = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|exp)[A-Za-z]{3,}")
+_FILLER = r"(?:(?:about|approximately|actually|indeed|therefore|thus|option|choice),? )*"
+_OPENS_WITH_WORD = re.compile(rf"{_FILLER}(?!{_FILLER}(?:[^a-z]|[a-z]\b(?! [a-z]{{2}})))")
+_SHORT_PHRASE = re.compile(
+    r"(?!correct|right|consistent|\w+ed\b\W+\w|as\b|below|above)\w+(?: \w+)?(?:[.,]|$)"
+)
+_DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
+_BULLET = re.compile(r"[ \t]*[-*\u2022] ")
 
 
-def _braced(text: str, start: int) -> str | None:
+def _braced(text: str, start: int) -> tuple[str, int] | None:
+    """What is inside the brace that opens before `start`, and where it ends."""
     depth = 1
     for brace in re.finditer(r"\\.|[{}]", text[start : start + MAX_ANSWER]):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if depth == 0:
-            return text[start : start + brace.start()].strip()
+            return text[start : start + brace.start()].strip(), start + brace.end()
     return None
 
 
-def last_box(text: str) -> str | None:
-    boxes = list(_BOX.finditer(text))
-    return _braced(text, boxes[-1].end()) if boxes else None
+def last_box(text: str, *, alternatives: bool = False) -> str | None:
+    """Boxes joined by a comma, `and` or `or` are one list. So, with `alternatives`, is a box and an `or 19`."""
+    found: list[str] = []
+    following = 0
+    for opening in reversed(list(_BOX.finditer(text))):
+        box = _braced(text, opening.end())
+        if box is None or (found and not _BETWEEN_BOXES.fullmatch(text, box[1], following)):
+            break
+        if alternatives and not found and (other := _AFTER_BOX.match(text, box[1])):
+            found.append(other[1].rstrip("."))
+        found.append(box[0])
+        following = opening.start()
+    return ", ".join(dict.fromkeys(reversed(found)))[:MAX_ANSWER] or None
+
+
+def _first_line(text: str) -> str:
+    """The first line that introduces nothing, with the rest of its list or an `or ...` on the next line."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    while lines and lines[0].rstrip("* ").endswith(":"):
+        lines.pop(0)
+    first, second = [*lines, "", ""][:2]
+    if first.startswith(("$$", "\\[")) and (display := _DISPLAY.match("\n".join(lines))):
+        return (display[1] or display[2]).strip()
+    if re.match(r"(?i)or\b", second):
+        return f"{first} {second}"
+    if bullet := _BULLET.match(first):
+        listed = re.fullmatch(r"[-*\u2022] (\$?-?[\d.,/]+|\(?[A-Z]\)?)", second)
+        return first[bullet.end() :] + (f", {listed[1]}" if listed else "")
+    return first
 
 
 def _first_statement(text: str) -> str | None:
-    text = text[: 2 * MAX_ANSWER].lstrip("*_:} \t\r\n")[:MAX_ANSWER]
-    if display := _DISPLAY.match(text):
-        return (display[1] or display[2]).strip()
-    line, _, rest = text.partition("\n")
-    if line.rstrip("* \r").endswith(":"):
-        return _first_statement(rest)
-    if len(bold := re.findall(r"(?<!\w)\*\*([^*]*\d[^*]*)\*\*", line)) == 1 and " or " not in line:
-        line = bold[0]
+    text = re.sub(r"\A[*_ ]*- (?=[\d\\])", "-", text[: 2 * MAX_ANSWER])  # on the label's line, no bullet
+    line = _first_line(text.lstrip("*_:} \t\r\n")[:MAX_ANSWER]).lstrip("*_")
+    line = re.sub(r"^([A-J])(?:\*{1,2}|_{1,2})(?= \S)", r"(\1)", line)
+    bold = list(re.finditer(r"(?<!\w)\*\*([^*]*\d[^*]*)\*\*", line))
+    if len(bold) == 1 and stands_alone(line.replace("**", "")):
+        line = bold[0][1]
     if line.count("}") > line.count("{"):  # the label was inside a box
         line = line.rpartition("}")[0]
-    return line.replace("**", "").removesuffix("\\]").strip().rstrip(".").strip() or None
+    return line.replace("**", "").replace("`", "").removesuffix("\\]").strip().rstrip(".*_ ") or None
 
 
-def final_answer(text: str) -> str | None:
-    """The last box or `Final Answer:`, whichever is later; else the last `answer is`; else the last line."""
-    labels = list(_LABEL.finditer(text))
-    if labels:
-        rest = text[labels[-1].end() :]
-        return last_box(rest) or _first_statement(rest) or last_box(text)
+def _rank(label: re.Match[str], in_words: bool) -> int:
+    """3 for a final answer, 2 for an answer, 1 for a sentence that may hold one, and 0 for a remark."""
+    text, after = label.string, label.string[label.end() : label.end() + MAX_ANSWER]
+    opens_line = not text[max(0, label.start() - 12) : label.start()].rpartition("\n")[2].strip("#*_> -")
+    explicit = label["link"] in (None, ":") and (opens_line or label[0][0].isupper())
+    statement = "" if explicit else _first_statement(after) or ""
+    if explicit or (statement and not _OPENS_WITH_WORD.match(after.lstrip("*_ "))):
+        return 3 if label["final"] or label["heading"] else 2
+    if in_words:
+        return 2 if _SHORT_PHRASE.match(statement) else 1
+    return 1 if re.search(r"\d", statement) else 0
+
+
+def final_answer(text: str, *, in_words: bool = False) -> str | None:
+    """The last box or `Final Answer:`, whichever is later; else the last `Answer:`; else the last line.
+
+    "The final answer is" counts as a label only when a value follows, and not a remark such as "consistent
+    with". `in_words` says that the answer may be a word.
+    """
+    ranked = ((_rank(label, in_words), label.end()) for label in _LABEL.finditer(text))
+    rank, end = max(ranked, default=(0, 0))
+    rest = text[end:]
+    if rank == 3:
+        return last_box(rest, alternatives=True) or _first_statement(rest) or last_box(text)
     if _BOX.search(text):
-        return last_box(text)
-    if labels := list(_WEAK_LABEL.finditer(text)):
-        return _first_statement(text[labels[-1].end() :])
+        return last_box(text, alternatives=True)
+    if rank:
+        return _first_statement(rest)
     lines = [line for line in text.splitlines() if line.strip("$\\[]` \t")]
     return _first_statement(lines[-1][-MAX_ANSWER:]) if lines else None
-
-
-def unstyled(text: str) -> str:
-    """`text` without LaTeX's fonts, spacing and maths delimiters."""
-    for _ in range(2):
-        text = _STYLE.sub(r"\1", text)
-    text = re.sub(r"\\?\$|\\[()\[\]]", "", _SPACE.sub(" ", _THOUSANDS.sub(",", text)))
-    return " ".join(text.replace("\u2212", "-").split())
-
-
-def is_prose(text: str) -> bool:
-    return bool(_WORD.search(re.sub(r"\\(?:begin|end|operatorname)\{\w+\}", "", _STYLE.sub("", text))))
-
-
-def as_number(text: str) -> Fraction | None:
-    """The value of text that is one plain number, such as `-1,250.50` or `3/4`."""
-    text = unstyled(text)
-    return Fraction(text.replace(",", "")) if len(text) <= MAX_ANSWER and _NUMBER.fullmatch(text) else None
-
-
-def stated_number(text: str) -> str | None:
-    """The number that a sentence gives: its first if it starts with one, else its last.
-
-    A hedge gives none, and nor does a formula.
-    """
-    text = unstyled(text).rpartition("=")[2].strip()
-    if re.search(r"\d,? or -?\d", text) or _FORMULA.search(text.partition(" (")[0]):
-        return None
-    numbers: list[str] = _NUMBER.findall(text) or _NUMBER.findall(re.sub(r"[^\W\d]", " ", text))
-    return (numbers[0] if _NUMBER.match(text) else numbers[-1]) if numbers else None
-
-
-def stated_maths(text: str) -> str | None:
-    """The formula or number in `text`, which may be a sentence."""
-    text = re.sub(r"\u221a(\d+|\w|\([^()]*\))", r"\\sqrt{\1}", _THOUSANDS.sub(",", text))
-    if not is_prose(text):
-        return re.sub(r"\\?\$|\\[()]", "", text).strip()
-    if spans := [first or second for first, second in _INLINE.findall(text)]:
-        return str(spans[-1])
-    if _FORMULA.search(text):
-        return re.sub(r"^(?:[A-Za-z]{2,} )+|(?: [A-Za-z]{2,})+$", "", text)
-    return stated_number(text)
-
-
-@dataclass(frozen=True)
-class Choice:
-    letter: str
-    value: str | None
-
-
-def as_choice(text: str) -> Choice | None:
-    """`C`, `(c)`, `C. 40` or `\\textbf{(C) }40`, as a letter and the value beside it."""
-    found = _CHOICE.fullmatch(unstyled(text))
-    if found is None or re.match(r"(?:or|and|,)? ?\(?[A-Z]\)?(?:$|(?<=\)))", found[4]):
-        return None
-    return Choice((found[1] or found[2] or found[3]).upper(), found[4] or None)
-
-
-def options_in(question: str) -> dict[str, str]:
-    """The question's last run of options A, B, C and so on, each with its text."""
-    text = "\n".join(map(unstyled, question.splitlines()))
-    run: list[re.Match[str]] = []
-    for mark in _OPTION.finditer(text):
-        place = ord(mark[1] or mark[2]) - ord("A")
-        if place in (0, len(run)):
-            run = [*run[:place], mark]
-    if len(run) < 2:
-        return {}
-    ends = [*(mark.start() for mark in run[1:]), len(text)]
-    return {
-        mark[1] or mark[2]: text[mark.end() : end].strip().partition("\n")[0].strip(" ,;.")
-        for mark, end in zip(run, ends, strict=True)
-    }

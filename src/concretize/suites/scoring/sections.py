@@ -1,6 +1,7 @@
 """Finds the final plan in an `abstract` reply, so that the formalisation before it is never scored."""
 
 import re
+from collections.abc import Callable
 
 FORMAL_LABEL = "Abstract CSP Problem:"
 
@@ -24,16 +25,41 @@ def is_labelled(text: str) -> bool:
     return bool(_FORMAL.search(text) or _OTHER.search(text))
 
 
-def final_section(text: str, label: str) -> str:
+def _line_before(label: re.Match[str]) -> str:
+    """The end of what precedes `label` on its line."""
+    return label.string[max(0, label.start() - 200) : label.start()].rpartition("\n")[2]
+
+
+def _is_mention(label: re.Match[str]) -> bool:
+    """Whether `label` is in the middle of a sentence, or quoted."""
+    after = label.string[label.end() : label.end() + 200].partition("\n")[0]
+    return bool(re.search(r"[\w'\"(\u2018\u201c][ *_`]*$", _line_before(label)) and after.strip())
+
+
+def _last_section(labels: list[re.Match[str]], text: str, has_plan: Callable[[str], bool]) -> str | None:
+    """What follows the last of `labels` that opens a line or introduces a plan. Any later one is a remark."""
+    first_opening = next((label.start() for label in labels if not _line_before(label)), len(text))
+    end = len(text)
+    for label in reversed(labels):
+        section, before = _FORMAL.split(text[label.end() : end])[0], _line_before(label)
+        if not before or (has_plan(section) and not (_is_mention(label) and first_opening < label.start())):
+            return section
+        end = label.start()
+    return None
+
+
+def final_section(text: str, label: str, has_plan: Callable[[str], bool]) -> str:
     """What follows the last `label`, or failing that the last label like it, up to any formalisation.
 
     A reply that labels a formalisation and no plan gives nothing. One with no label at all is given whole.
     """
     words = re.escape(label.removesuffix(":"))
-    asked = re.compile(rf"{_label(words)}|(?-i:{words}):[*_]{{0,3}}", _FLAGS)
-    for pattern in (asked, _OTHER):
-        if found := list(pattern.finditer(text)):
-            section = _FORMAL.split(text[found[-1].end() :])[0]
-            if section.strip():
-                return section
+    asked = list(re.finditer(rf"{_label(words)}|(?-i:{words}):[*_]{{0,3}}", text, _FLAGS))
+    section = _last_section(asked, text, has_plan)
+    if section is None and not all(map(_is_mention, asked)):
+        return ""
+    if not (section or "").strip():
+        section = _last_section(list(_OTHER.finditer(text)), text, has_plan)
+    if section and section.strip():
+        return section
     return "" if is_labelled(text) else text
