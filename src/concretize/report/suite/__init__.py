@@ -81,7 +81,7 @@ def _warnings(merged: Merged, cells: Sequence[Cell]) -> Iterator[tuple[str, str]
             yield "no_base", f"{cell.model} has no original row of {cell.trained_from} to be set against."
     for questions in merged.sets:
         for label, use in questions.models.items():
-            bases = [base for base in questions.models.values() if base.name == use.trained_from]
+            bases = [base for base in questions.models.values() if use.descends_from(base.name)]
             if bases and all(base.sampling != use.sampling for base in bases):
                 yield "settings", f"{label} and its base were asked with different sampling settings."
             if use.dropped:
