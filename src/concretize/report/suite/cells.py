@@ -170,7 +170,7 @@ def _baseline(questions: QuestionSet, model: str, method: str) -> str | None:
     bases = [
         label
         for label, other in questions.models.items()
-        if use.descends_from(other.name) or use.descends_from(other.name)
+        if use.descends_from(other.name) or other.name == use.trained_from
         if other.trained_from != other.name and (label, "natural") in questions.outcomes
     ]
     return min(bases, key=lambda label: questions.models[label].sampling != use.sampling, default=None)
