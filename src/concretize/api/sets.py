@@ -78,4 +78,4 @@ def _unfiltered(recipe: Recipe, n: int) -> Recipe:
     table = {field: getattr(recipe, field) for field in recipe.model_fields_set - {"solver", *SOLVING}}
     if recipe.search:
         table["wordings"] = (*recipe.wordings, RANDOM)
-    return Recipe(**table | {"n": n})
+    return Recipe.model_validate(table | {"n": n})

@@ -193,13 +193,14 @@ class Grid:
         return len(self.models) * len(self.methods) * self.samples
 
     def manifest(self, caller: Caller, kind: str, prompts: Mapping[str, str], **fields: Any) -> Manifest:
+        fields.setdefault("pending", caller.deferred)
         return Manifest(
             kind=kind,
             models=[caller.use(model) for model in self.models],
             methods=list(self.methods),
             samples=self.samples,
             prompts={method: prompts[method] for method in self.methods if method in prompts},
-            **{"pending": caller.deferred} | fields,
+            **fields,
         )
 
     async def ask_all(
