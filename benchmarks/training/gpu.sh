@@ -14,11 +14,12 @@ for half in a b; do
     concretize build --size 2x3 --minimal -n 500 --half $half --wording conditionals --wording double-negation \
         --name "half $half" -o runs/half-$half.jsonl
     concretize eval runs/half-$half.jsonl --model hf/runs/gpu-warmup --model hf/runs/gpu-abstraction \
-        --prompts $configs/prompts --max-tokens 700 --concurrency 500 -o runs/methods-$half
+        --prompts $configs/prompts --max-tokens 560 --concurrency 1000 -o runs/methods-$half
 done
 
-python benchmarks/training/step.py $configs/gpu-abstraction.toml
+python benchmarks/training/step.py $configs/gpu-abstraction.toml steps=5
 
+concretize train warmup $configs/gpu-both-ways.toml
 python benchmarks/training/scripted.py &
 trap "kill $!" EXIT
 sleep 10

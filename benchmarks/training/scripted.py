@@ -21,19 +21,20 @@ from concretize.logic.printing import to_code
 from concretize.logic.problem import Problem, violated
 from concretize.puzzles.narrator import Style, narrate
 from concretize.puzzles.narrator.forms import forms
-from concretize.puzzles.narrator.settings import built_in, either
+from concretize.puzzles.narrator.settings import allowed, either
 from concretize.puzzles.replies import answer_text, code_text
 from concretize.training.data import opening
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from support.server import ScriptedServer, prompt
 
+SETTINGS = (Path(__file__).parents[2] / "configs" / "train" / "settings",)
 WEAKNESS = "at least one of two things is true"
 
 
 @functools.cache
 def negations():
-    facts = (fact for setting in built_in() for fact, _paraphrase in setting.facts)
+    facts = (fact for setting in allowed(Style(settings=SETTINGS)) for fact, _paraphrase in setting.facts)
     return {either(fact, 0).lower(): either(fact, 1).lower() for fact in facts}
 
 
@@ -81,9 +82,10 @@ def answer(request):
     return answer_text(next((values for values in options if not violated(problem, values)), {}))
 
 
-def write_texts(folder, size):
+def write_texts(folder, setting):
     """Narrated stories stand in for real puzzles, since the small models know no other English."""
-    pairs = [narrate(template, Style(half="a")) for template in take(Spec(size=size, minimal=True), 2, 500)]
+    style = Style(half="a", settings=SETTINGS, setting=setting)
+    pairs = [narrate(template, style) for template in take(Spec(size="2x2"), 2, 500)]
     write_jsonl(folder / "puzzles.jsonl", ({"text": pair.content} for pair in pairs))
     write_jsonl(folder / "backgrounds.jsonl", ({"text": text} for text in sorted(set(map(opening, pairs)))))
 
@@ -92,9 +94,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=8123)
     parser.add_argument("--texts", type=Path, default=Path("runs/texts"))
-    parser.add_argument("--size", default="2x3")
+    parser.add_argument("--setting", default="party")
     options = parser.parse_args()
-    write_texts(options.texts, options.size)
+    write_texts(options.texts, options.setting)
     server = ScriptedServer(answer)
     server.port = options.port
     with server:

@@ -11,7 +11,7 @@ from concretize.puzzles.replies import answer_text, story_text
 
 PAIR = narrate(next(iter(concretize.generate(family="int", n=1))))
 STORY = story_text(PAIR.content, PAIR.definitions)
-RIGHT, WRONG = answer_text(PAIR.solution), answer_text(dict.fromkeys(PAIR.solution, 7))
+RIGHT, WRONG = answer_text(PAIR.solution), answer_text({**PAIR.solution, "x1": 7})
 PUZZLE = (
     "On the island, knights always tell the truth and knaves always lie. You meet two people, Ines and Omar. "
     "Ines says that Omar is a knave. Omar says that he and Ines are of the same kind. Who is which?"
@@ -50,7 +50,7 @@ def back_translator(reply, retell, puzzle=PUZZLE):
 
 
 def test_a_faithful_story_pays_more_as_the_pass_rate_falls():
-    solvers = [(RIGHT,), (RIGHT, RIGHT, RIGHT, WRONG), (RIGHT, "I give up"), (WRONG,)]
+    solvers = [(RIGHT,), (RIGHT, RIGHT, RIGHT, WRONG), (RIGHT, WRONG), (WRONG,)]
     assert [translator(solver=solver) for solver in solvers] == [0.5, 0.625, 0.75, 1]
 
 
@@ -73,6 +73,10 @@ def test_a_model_that_cannot_be_reached_never_makes_a_story_hard():
     assert translator(solver=(None,)) is None
     assert translator(back=None) is None
     assert translator(solver=(RIGHT, None)) == 0.5
+
+
+def test_a_reply_that_is_cut_off_or_malformed_does_not_make_a_story_hard():
+    assert translator(solver=("", "I give up", "<think>so far")) == 0.5
 
 
 def test_neither_judge_sees_the_template():
@@ -99,7 +103,7 @@ def test_the_round_trip_cases_get_their_verdicts():
         paid = rewards.translator(
             [row["story_reply"]], [row["code"]], back_translator=Says(row["back_reply"]), solver=Says("")
         )
-        assert paid == [float(row["faithful"])], row["id"]
+        assert paid == [0.5 if row["faithful"] else 0], row["id"]
 
 
 def test_served_models_are_asked_once_through_the_journal(tmp_path):

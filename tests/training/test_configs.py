@@ -24,7 +24,7 @@ held_out = {size = "2x3", n = 2}
 
 
 def kind_of(path):
-    return path.stem.partition("-")[2].replace("base", "warmup")
+    return next((kind for kind in ("abstraction", "translators") if kind in path.stem), "warmup")
 
 
 def recipe(kind="abstraction", **changes):

@@ -56,10 +56,13 @@ def test_abstraction_becomes_rows_a_reward_and_a_launch_script(tmp_path):
 
 def test_each_turn_continues_its_adapter_against_the_other(small, tiny, tmp_path):
     pairs = {pair["code"]: pair for pair in rows(small["pairs"])}
-    state = {"solver": answer_text({"A1": 7, "A2": 7, "A3": 7})}
+    state = {}
 
     def tell(code):
         state["start"] = code
+        state.setdefault(
+            "solver", answer_text({name: not value for name, value in pairs[code]["solution"].items()})
+        )
         return story_text(pairs[code]["content"], pairs[code]["definitions"])
 
     def formalize(puzzle):

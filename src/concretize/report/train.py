@@ -1,5 +1,6 @@
 """The report on training runs: held-out scores before and after, the curves, and what a step cost."""
 
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
@@ -100,7 +101,23 @@ def _section(run: _Trained) -> dict[str, Any]:
 
 
 def _changes(after: Sequence[Row], before: Sequence[Row], measures: list[str]) -> dict[str, Interval | None]:
-    return {name: paired(scores(after, name), scores(before, name)) for name in measures}
+    return {
+        name: (_unpaired if name == "pass_rate" else paired)(scores(after, name), scores(before, name))
+        for name in measures
+    }
+
+
+def _unpaired(after: dict[str, list[float]], before: dict[str, list[float]]) -> Interval | None:
+    """Newcombe's interval. Only faithful stories have a pass rate, and few templates have one at both points."""
+    a, b = proportion(after), proportion(before)
+    if a is None or b is None:
+        return None
+    change = a.value - b.value
+    below, above = (
+        math.hypot(a.value - a.low, b.high - b.value),
+        math.hypot(a.high - a.value, b.value - b.low),
+    )
+    return Interval(change, change - below, change + above, min(a.n, b.n))
 
 
 def _held_out(run: _Trained) -> Table:
@@ -115,7 +132,7 @@ def _held_out(run: _Trained) -> Table:
         f"{run.name}: percent of {len(run.last):,} held-out pairs, with 95% intervals; the change is paired."
     )
     if "pass_rate" in run.measures:
-        caption += " The pass rate is over faithful stories."
+        caption += " The pass rate is over the faithful stories of each point, so its change is not."
     return Table(["", *(_MEASURES[name] for name in run.measures)], rows, caption=caption)
 
 

@@ -46,8 +46,8 @@ def translator(
 ) -> list[float | None]:
     """0 unless the story passes the build's guards and its back-translation matches the template `code`.
 
-    A faithful story earns 1 - pass rate / 2, over `rollouts` tries of the solver: 0.5 if it is always solved
-    and 1 if it never is. The reward is None where a model that was needed could not be reached.
+    A faithful story earns 0.5, plus half the share of the solver's `rollouts` tries that give a wrong answer.
+    The reward is None where a model that was needed could not be reached.
 
     A role is a model's name, a `Model`, or a function from a list of prompts to a list of replies (None for
     one that failed). Calls to named models are kept in `journal`, by default a temporary one.
@@ -92,33 +92,31 @@ def _matches(code: str, reply: str | None) -> bool | None:
     return None if reply is None else match(code, reply).status == "same"
 
 
-def _pass_rates(pairs: Sequence[Pair | None], judges: Judges) -> list[float | None]:
-    """Over the rollouts that were answered."""
+def _grades(pairs: Sequence[Pair | None], judges: Judges) -> list[list[str]]:
+    """For each story, the grades of the solver's rollouts that were answered."""
     requests = [judges.prompts.solve(pair, "natural") for pair in pairs if pair]
     replies = iter(judges.solver([request for request in requests for _ in range(judges.rollouts)]))
 
-    def rate(pair: Pair) -> float | None:
+    def graded(pair: Pair) -> list[str]:
         own = [next(replies) for _ in range(judges.rollouts)]
-        passed = [grade(reply, pair.solution).status == "correct" for reply in own if reply is not None]
-        return sum(passed) / len(passed) if passed else None
+        return [grade(reply, pair.solution).status for reply in own if reply is not None]
 
-    return [rate(pair) if pair else None for pair in pairs]
+    return [graded(pair) if pair else [] for pair in pairs]
 
 
 def translator_parts(pairs: Sequence[Pair | None], judges: Judges) -> list[Parts]:
     verdicts = faithful(pairs, judges.back_translator, judges.prompts)
-    rates = _pass_rates([pair if same else None for pair, same in zip(pairs, verdicts, strict=True)], judges)
-    scores = [
-        0.0 if same is False else rate if rate is None else 1 - rate / 2
-        for same, rate in zip(verdicts, rates, strict=True)
-    ]
-    return [
-        {
-            "score": score,
-            "well_formed": float(pair is not None),
-            "faithful": None if same is None else float(same),
-            "pass_rate": rate,
-            "unanswered": float(score is None),
-        }
-        for pair, same, rate, score in zip(pairs, verdicts, rates, scores, strict=True)
-    ]
+    grades = _grades([pair if same else None for pair, same in zip(pairs, verdicts, strict=True)], judges)
+    return list(map(_parts, pairs, verdicts, grades))
+
+
+def _parts(pair: Pair | None, same: bool | None, grades: list[str]) -> Parts:
+    """As in `build`, only a wrong answer shows hardness. One that is cut off or malformed does not."""
+    score = 0.5 + grades.count("wrong") / len(grades) / 2 if grades else 0.0 if same is False else None
+    return {
+        "score": score,
+        "well_formed": float(pair is not None),
+        "faithful": None if same is None else float(same),
+        "pass_rate": grades.count("correct") / len(grades) if grades else None,
+        "unanswered": float(score is None),
+    }

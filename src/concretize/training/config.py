@@ -48,6 +48,7 @@ class Source(_Table):
     seed: int | None = None
     wordings: tuple[str, ...] = ()
     half: Literal["a", "b"] | None = None
+    settings: tuple[Path, ...] = ()
     setting: str | None = None
 
     @model_validator(mode="after")

@@ -45,7 +45,7 @@ def _reordered(template: Template, rng: Rng) -> Template:
 
 
 def _style(source: Source) -> Style | None:
-    return None if source.file else Style(wordings=source.wordings, half=source.half, setting=source.setting)
+    return None if source.file else Style(source.wordings, source.half, source.settings, source.setting)
 
 
 def _spec(source: Source) -> Spec:

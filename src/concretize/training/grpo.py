@@ -147,7 +147,7 @@ class _Spread(TrainerCallback):  # type: ignore[misc]
             self._warned = True
             earning = (recent[-1].get("reward") or 0) > 0.5
             fix = (
-                "use harder pairs"
+                "it already earns them alike, so use harder data or a higher 'temperature'"
                 if earning
                 else "run 'train warmup' first, or use easier pairs or partial credit"
             )

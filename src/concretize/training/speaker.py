@@ -87,7 +87,8 @@ class Speaker:
             with self._model.disable_adapter():
                 yield
             return
-        self._model.set_adapter(adapter, inference_mode=True)
+        # FSDP takes the dtype of gradients from the weights that are trainable in its first forward pass.
+        self._model.set_adapter(adapter, inference_mode=adapter != TRAINED)
         try:
             yield
         finally:
