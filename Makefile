@@ -7,7 +7,7 @@ INPUTS := pyproject.toml constraints.txt
 
 # The whole job on a model small enough for two cores. It is at chance, and the report says so.
 demo: .venv/.local
-	$(BIN)/concretize run --model hf/HuggingFaceTB/SmolLM2-135M-Instruct -n 3 --max-tokens 160 -o runs/demo
+	$(BIN)/concretize run --model hf/HuggingFaceTB/SmolLM2-135M-Instruct -n 2 --max-tokens 160 -o runs/demo
 
 test: .venv/.all
 	$(BIN)/ruff check .
