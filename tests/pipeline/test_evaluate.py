@@ -200,3 +200,19 @@ def test_weights_with_a_revision_may_move_to_another_server(world):
         world.model = moved.model
         assert evaluate(world, "perfect", *TWO, "--revision", "v1").status == 0
     assert (moved.requests, Counter(row["model"] for row in results())) == ([], {moved.model("perfect"): 12})
+
+
+def test_no_room_for_the_rows_stops_cleanly_and_loses_no_call(world, monkeypatch):
+    from concretize.pipeline.results import Results
+
+    def cramped(self, *arguments, made=Results.__init__):
+        made(self, *arguments)
+        self._db.execute("PRAGMA max_page_count = 4")
+
+    world.wordy = lambda i, *_: "Let me think. " * 1000 + "\n" + world.right(i)
+    with monkeypatch.context() as patch:
+        patch.setattr(Results, "__init__", cramped)
+        ran = evaluate(world, "wordy", *TWO)
+    assert (ran.status, "free some space" in ran.err) == (3, True)
+    assert evaluate(world, "wordy", *TWO).status == 0
+    assert len(world.server.requests) == len(results()) == 12

@@ -22,8 +22,9 @@ from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
 from concretize.pipeline.evaluate import refuse_other_pairs
+from concretize.pipeline.grid import Grid
 from concretize.pipeline.recipe import DEFAULT_N, Recipe
-from concretize.pipeline.results import Grid, Results
+from concretize.pipeline.results import Results
 from concretize.pipeline.shards import read_shard
 from concretize.puzzles.narrator import WORDINGS, Style
 from concretize.puzzles.prompts import Prompts

@@ -18,8 +18,9 @@ from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.evaluate import Evaluation
+from concretize.pipeline.grid import Grid, read_methods
 from concretize.pipeline.pairs import read_pairs
-from concretize.pipeline.results import Grid, Results, read_methods
+from concretize.pipeline.results import Results
 from concretize.pipeline.shards import Shard, read_shard
 from concretize.puzzles.prompts import Prompts
 from concretize.report.text import counted

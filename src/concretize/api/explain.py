@@ -18,8 +18,8 @@ from concretize.models.journal import Journal
 from concretize.models.local import weights
 from concretize.models.names import parse
 from concretize.models.settings import Model, as_model
+from concretize.pipeline.grid import read_methods
 from concretize.pipeline.pairs import read_pairs
-from concretize.pipeline.results import read_methods
 from concretize.puzzles.prompts import Prompts
 
 if TYPE_CHECKING:

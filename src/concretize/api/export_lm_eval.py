@@ -10,8 +10,8 @@ from concretize.core.files import PathLike, write_jsonl, write_text
 from concretize.core.records import METHODS, Pair
 from concretize.models.profile import DEFAULT_CAP
 from concretize.pipeline.evaluate import balanced
+from concretize.pipeline.grid import read_methods
 from concretize.pipeline.pairs import read_pairs
-from concretize.pipeline.results import read_methods
 from concretize.puzzles.prompts import Prompts
 from concretize.puzzles.questions import question
 

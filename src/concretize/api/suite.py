@@ -16,7 +16,8 @@ from concretize.core.runs import JOURNAL, LOCK, RESULTS, Manifest, earlier_manif
 from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
-from concretize.pipeline.results import Grid, Results, read_methods
+from concretize.pipeline.grid import Grid, read_methods
+from concretize.pipeline.results import Results
 from concretize.pipeline.shards import read_shard
 from concretize.suites import benchmarks, choosing, replies, running
 from concretize.suites.items import METHODS, Item, Selection, Suite

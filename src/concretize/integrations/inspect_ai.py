@@ -38,7 +38,7 @@ def gap(
         methods: Any of `formal`, `natural`, `abstract` and `z3`.
         prompts: A folder of prompts that replace the built-in ones.
     """
-    from concretize.pipeline.results import read_methods
+    from concretize.pipeline.grid import read_methods
     from concretize.puzzles.prompts import Prompts
     from concretize.puzzles.questions import question
 

@@ -15,8 +15,9 @@ from concretize.logic.reader import read_code
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply, Reply
 from concretize.models.settings import Model
+from concretize.pipeline.grid import Grid, reply_fields
 from concretize.pipeline.pairs import fingerprint
-from concretize.pipeline.results import Grid, Results, reply_fields
+from concretize.pipeline.results import Results
 from concretize.puzzles.prompts import Prompts, user
 from concretize.puzzles.scoring import read_judgement, score
 

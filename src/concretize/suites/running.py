@@ -11,7 +11,8 @@ from concretize.core.errors import ConcretizeError, InputError
 from concretize.core.records import Answered, read_records, write_records
 from concretize.models.caller import Caller
 from concretize.models.settings import Model
-from concretize.pipeline.results import Grid, Results, reply_fields
+from concretize.pipeline.grid import Grid, reply_fields
+from concretize.pipeline.results import Results
 from concretize.puzzles.grading import finished_text
 from concretize.puzzles.prompts import user
 from concretize.suites.items import Item, Suite

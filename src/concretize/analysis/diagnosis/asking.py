@@ -17,7 +17,8 @@ from concretize.logic.generate import Spec, take
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
 from concretize.models.settings import Model
-from concretize.pipeline.results import Grid, Results, reply_fields
+from concretize.pipeline.grid import Grid, reply_fields
+from concretize.pipeline.results import Results
 from concretize.pipeline.shards import Shard
 from concretize.puzzles.prompts import Prompts, user
 from concretize.puzzles.scoring import score
