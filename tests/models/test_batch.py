@@ -113,6 +113,19 @@ def test_a_refused_setting_or_cap_is_mended_in_the_next_request(journal, folder)
     assert (use.dropped, use.sampling["max_tokens_lowered_to"]) == (["top_p"], 4096)
 
 
+def test_what_one_round_refused_is_left_out_of_later_calls(journal, folder):
+    for complaint in ("Unsupported parameter: 'top_p'", "max_tokens is too large. It takes at most 4096"):
+        ask(journal, f"batch/m@{folder}")
+        save(folder / complaint[:3], [refused(requests(folder)[-1], complaint)])
+    for model in "mn":
+        ask(journal, f"batch/{model}@{folder}", ["the next stage"])
+    bodies = [request["body"] for request in requests(folder)[-2:]]
+    assert [(body.get("top_p"), body["max_completion_tokens"]) for body in bodies] == [
+        (None, 4096),
+        (1, 32768),
+    ]
+
+
 def test_a_new_cap_waits_for_the_old_batch_and_asks_only_what_was_cut_off(journal, folder):
     for cap in (10, 99):
         ask(journal, f"batch/m@{folder}", "ab", max_tokens=cap)

@@ -44,9 +44,39 @@ def test_calls_in_flight_count(journal):
 
 def test_a_budget_below_one_call_names_the_cap(journal):
     with ScriptedServer(uses()) as server:
-        asked = ask(journal, server.model(), limits={"max_tokens_total": 20_000})
+        asked = ask(journal, server.model(), limits={"max_tokens_total": 300})
     assert "less than the 32,901 that one call may take; raise it, or lower --max-tokens" in str(asked.error)
     assert not server.requests
+
+
+@pytest.mark.parametrize("budget", [{"max_tokens_total": 2000}, {"max_cost": 2}])
+def test_a_budget_below_the_cap_still_buys_replies_that_stand(journal, budget):
+    prices = {"price_in": 1000, "price_out": 1000}
+    with ScriptedServer(uses()) as server:
+        for _ in range(2):
+            asked = ask(journal, server.model(), PROMPTS, limits=budget, **prices)
+            assert (asked.texts.count("ok"), type(asked.error)) == (17, Unfinished)
+        caps = [request["max_tokens"] for request in server.requests]
+        assert caps == [2000 - 131 - 100 * done for done in range(17)]
+        asked = ask(journal, server.model(), PROMPTS)
+    assert (asked.texts, len(server.requests)) == (["ok"] * 60, 60)
+    assert asked.use.sampling == {"temperature": 0, "top_p": 1, "max_tokens": 32768}
+
+
+@pytest.mark.parametrize("counted", [5, 1869])
+def test_a_reply_that_the_budget_cut_off_is_no_result_and_is_not_bought_twice(journal, counted):
+    with ScriptedServer(uses(20, counted, finish_reason="length")) as server:
+        for _ in range(2):
+            asked = ask(journal, server.model(), PROMPTS, limits={"max_tokens_total": 2000})
+            assert (set(asked.texts), len(server.requests)) == ({"CallDeferred"}, 1)
+        server.answer = uses()
+        assert ask(journal, server.model(), PROMPTS[:1]).texts == ["ok"]
+
+
+def test_paid_failures_in_a_row_stop_the_run(journal):
+    with ScriptedServer(uses(finish_reason="abort")) as server:
+        asked = ask(journal, server.model(), PROMPTS, limits={"retries": 1, "concurrency": 1})
+    assert ("50 calls in a row failed" in str(asked.error), asked.caller.failed) == (True, 50)
 
 
 def test_replies_that_were_broken_off_are_charged(journal):
@@ -56,16 +86,13 @@ def test_replies_that_were_broken_off_are_charged(journal):
     assert len(server.requests) == 8
 
 
-def test_a_server_that_overruns_the_cap_is_allowed_for(journal):
-    with ScriptedServer(uses(20, 380)) as server:
-        ask(
-            journal,
-            server.model(),
-            PROMPTS,
-            max_tokens=100,
-            limits={"max_tokens_total": 1100, "concurrency": 1},
-        )
-    assert len(server.requests) == 2
+@pytest.mark.parametrize("usage", [(20, 380), (380, 20)])
+def test_a_server_that_overruns_the_worst_case_is_allowed_for_in_every_attempt(journal, usage):
+    limits = {"max_tokens_total": 1100, "concurrency": 1}
+    with ScriptedServer(uses(*usage)) as server:
+        for _ in range(2):
+            ask(journal, server.model(), PROMPTS, max_tokens=100, limits=limits)
+            assert len(server.requests) == 2
 
 
 def test_prices_also_apply_to_attempts_made_without_them(journal):

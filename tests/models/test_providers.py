@@ -121,6 +121,20 @@ def test_secrets_that_a_server_echoes_are_neither_shown_nor_saved(journal, serve
     assert kind == "key" or server.headers[0]["authorization"] == f"Basic {basic}"
 
 
+def test_a_key_in_a_reply_is_not_saved_and_other_words_stay(journal, server):
+    said = "True: sk-openai-0123456789abcdef is over its\n\nquota ***"
+    server.answer = lambda _: completion(said, reasoning=said)
+    (reply,) = ask(journal, "openai/m", headers={"X-Debug": "True"}).outcomes
+    assert reply.text == reply.reasoning == "True: [hidden] is over its\n\nquota ***"
+    assert b"sk-openai" not in journal.read_bytes()
+
+
+def test_a_retry_after_that_is_no_date_is_passed_over(journal, server):
+    fault = error(503, headers={"Retry-After": f"Wed, 21 Oct {10**20} 07:28:00 GMT"})
+    server.answer = lambda _: fault if len(server.requests) == 1 else "ok"
+    assert ask(journal, server.model()).texts == ["ok"]
+
+
 def test_names_are_read():
     assert parse("server/a/b@v2@http://h:1/v1/") == Address("server", "a/b@v2", "http://h:1/v1")
     assert parse("openrouter/qwen/qwen3:free") == Address("openrouter", "qwen/qwen3:free")
@@ -191,6 +205,8 @@ def test_refused_settings_are_dropped_and_recorded(journal, server):
         ("max_tokens is too large: {cap}. This model supports at most 4,000 completion tokens.", 4000),
         ("Invalid max_tokens value, the valid range of max_tokens is [1, 4000]", 4000),
         ("max_tokens is too large", 2048),
+        ("max_tokens: {cap} > 4000, which is the maximum allowed number of output tokens", 2048),
+        ("`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 96 and {cap} `max_new_tokens`", 2048),
     ],
 )  # fmt: skip
 def test_a_cap_that_does_not_fit_is_lowered_and_recorded(journal, server, message, lowered):

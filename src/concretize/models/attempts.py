@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from concretize.core.errors import ConcretizeError, ModelError, Unfinished
 from concretize.models.budget import worst_case
@@ -24,6 +24,7 @@ class Flight:
     askers: int = 0
     sent: bool = False
     wanted: bool = True
+    failed_before: bool = False
     trouble: str | None = None
     # Set when this call's outcome shows that the run should stop.
     verdict: ConcretizeError | None = None
@@ -41,6 +42,7 @@ class Route:
 
     async def fetch(self, flight: Flight) -> Reply:
         tries = 0.0
+        flight.failed_before = self.ledger.journal.failed_before(flight.call)
         # At each fault, how many other calls had got through.
         replies: list[int] = []
         while True:
@@ -63,22 +65,34 @@ class Route:
             await asyncio.sleep(pause)
 
     async def _attempt(self, flight: Flight) -> Reply:
-        call, budget = flight.call, self.ledger.budget
-        async with self.gate.slot() as round, budget.reserving(worst := worst_case(self.model, call)):
-            flight.sent, flight.trouble = True, None
-            try:
-                reply = await self.backend.complete(call)
-            except Passing as fault:
-                if fault.billed:
-                    self.ledger.record_fault(call, self.model, fault.billed)
-                if fault.throttled:
-                    self.gate.slow_down(round, fault.wait or 0)
-                raise
-            finally:
-                flight.sent = False
+        budget = self.ledger.budget
+        async with (
+            self.gate.slot() as round,
+            budget.reserving(worst_case(self.model, flight.call)) as (cap, shortfall),
+        ):
+            call = replace(flight.call, cap=cap)
+            if shortfall and self.ledger.journal.find(call):  # it has been cut off under this cap before
+                raise Unfinished(shortfall)
+            reply = await self._send(flight, call, round)
             self.gate.succeeded()
-            budget.note_overrun(worst, reply)
-            return self.ledger.record(call, self.model, reply)
+            reply = self.ledger.record(call, self.model, reply)
+            # The budget cut this reply off and not the user's cap, so it is no result.
+            if shortfall and reply.finish_reason == "length":
+                raise Unfinished(shortfall)
+            return reply
+
+    async def _send(self, flight: Flight, call: Call, round: int) -> Reply:
+        flight.sent, flight.trouble = True, None
+        try:
+            return await self.backend.complete(call)
+        except Passing as fault:
+            if fault.billed:
+                self.ledger.record_fault(call, self.model, fault.billed)
+            if fault.throttled:
+                self.gate.slow_down(round, fault.wait or 0)
+            raise
+        finally:
+            flight.sent = False
 
     def _pause(self, fault: Passing, tries: float) -> float:
         if fault.wait and fault.wait > LONGEST_RETRY_AFTER:
@@ -90,7 +104,7 @@ class Route:
 
     def _failed(self, flight: Flight, fault: Exception) -> CallFailed:
         # Calls that failed in an earlier attempt do not count, or they would block the rest forever.
-        if not isinstance(fault, Unfit) and not self.ledger.journal.failed_before(flight.call):
+        if not isinstance(fault, Unfit) and not flight.failed_before:
             self.gate.failures += 1
         self.ledger.record_fault(flight.call, self.model)
         if self.gate.failures >= FAILURES_IN_A_ROW:

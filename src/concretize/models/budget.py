@@ -2,17 +2,20 @@
 
 A call reserves the most that it can use before it is sent: a token for each byte of the prompt, plus the
 cap. It waits while other reservations may still be freed, so a budget slows a run before it stops it.
+When the cap no longer fits at all, calls go one at a time under the cap that does, for as long as that is
+ample for this model's replies.
 """
 
 import asyncio
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from concretize.core.errors import InputError, Unfinished
-from concretize.models.calls import Call, Reply
+from concretize.models.calls import Call
 from concretize.models.journal import Usage
 from concretize.models.names import parse
 from concretize.models.settings import Limits, Model
@@ -21,6 +24,9 @@ from concretize.models.settings import Limits, Model
 _TEMPLATE_TOKENS = 128
 # Where only total costs are known, a prompt token is taken to cost between these shares of a reply token.
 _SHARES = (0.1, 1.0)
+# A cap is lowered to fit a budget only as far as this, and as this many times the model's largest call.
+_LEAST_CAP = 256
+_HEADROOM = 2
 
 
 @dataclass
@@ -33,11 +39,13 @@ class _Account:
     completion_tokens: int = 0
     recorded_cost: float = 0
     charges: int = 0
+    largest: int = 0
     overrun: tuple[int, int] = (0, 0)
     rates: dict[float, float] = field(default_factory=dict)
 
     def add(self, usage: Usage) -> None:
         self.charges += 1
+        self.largest = max(self.largest, usage.prompt_tokens + usage.completion_tokens)
         self.prompt_tokens += usage.prompt_tokens
         self.completion_tokens += usage.completion_tokens
         cost = (
@@ -114,13 +122,10 @@ class Budget:
         for usage in charges:
             self._accounts[usage.model].add(usage)
 
-    def note_overrun(self, worst: Usage, reply: Reply) -> None:
+    def note_overrun(self, model: str, *, prompt: int = 0, completion: int = 0) -> None:
         """A server may add a long prompt of its own, or think beyond the cap. Later calls allow for that."""
-        account = self._accounts[worst.model]
-        account.overrun = (
-            max(account.overrun[0], reply.prompt_tokens - worst.prompt_tokens),
-            max(account.overrun[1], reply.completion_tokens - worst.completion_tokens),
-        )
+        account = self._accounts[model]
+        account.overrun = (max(account.overrun[0], prompt), max(account.overrun[1], completion))
 
     def hold(self, worst: Usage, times: int = 1) -> None:
         """Set `worst` aside, or with `times` at -1 give it back."""
@@ -128,20 +133,26 @@ class Budget:
         self._reserved[worst.model][1] += times * worst.completion_tokens
 
     @asynccontextmanager
-    async def reserving(self, worst: Usage) -> AsyncIterator[None]:
-        """Raises `Unfinished` when `worst` does not fit and nothing in flight can make room for it."""
+    async def reserving(self, worst: Usage) -> AsyncIterator[tuple[int, str | None]]:
+        """Gives the cap that is reserved and, if it is lower than `worst`'s, why that one does not fit.
+
+        Raises `Unfinished` when no useful cap fits and nothing in flight can make room for one.
+        """
         async with self._queue:
             while self._in_flight and (self.shortfall(self._widened(worst)) or self._is_probing(worst.model)):
                 self._freed.clear()
                 await self._freed.wait()
             if self._cost_is_unknown(worst.model) and self._accounts[worst.model].charges:
                 raise _needs_prices(worst.model)
-            if problem := self.shortfall(worst := self._widened(worst)):
-                raise Unfinished(problem)
-            self.hold(worst)
+            cap = worst.completion_tokens
+            if problem := self.shortfall(self._widened(worst)):
+                cap = self._cap_that_fits(worst)
+                if cap < max(_LEAST_CAP, _HEADROOM * self._accounts[worst.model].largest):
+                    raise Unfinished(problem)
+            self.hold(worst := self._widened(worst._replace(completion_tokens=cap)))
             self._in_flight += 1
         try:
-            yield
+            yield cap, problem
         finally:
             self.hold(worst, -1)
             self._in_flight -= 1
@@ -161,6 +172,12 @@ class Budget:
         if spent + cost > self._max_cost * (1 + 1e-12) or (unknown and spent >= self._max_cost):
             return _explain("--max-cost", self._max_cost, spent, cost, ".6g")
         return None
+
+    def _cap_that_fits(self, worst: Usage) -> int:
+        def too_high(cap: int) -> bool:
+            return self.shortfall(self._widened(worst._replace(completion_tokens=cap))) is not None
+
+        return bisect_left(range(worst.completion_tokens), True, key=too_high) - 1
 
     def _widened(self, worst: Usage) -> Usage:
         prompt, completion = self._accounts[worst.model].overrun

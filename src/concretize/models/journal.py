@@ -111,6 +111,11 @@ class Journal:
             with self._explained():
                 yield from map(Usage._make, self._connection().execute(_SPENT))
 
+    def overruns(self) -> dict[str, int]:
+        """By model, the most tokens by which a reply has passed its cap."""
+        query = "SELECT model, max(completion_tokens - cap) FROM replies GROUP BY model"
+        return dict(self._run(query, ()) if self.path.exists() else [])
+
     def waiting(self) -> dict[tuple[str, int], Usage]:
         """By key and cap, the most that each unanswered call of a batch can use."""
         query = "SELECT * FROM waiting WHERE (key, cap) NOT IN (SELECT key, cap FROM replies)"

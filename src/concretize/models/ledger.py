@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from concretize.models.budget import Budget
+from concretize.models.budget import Budget, worst_case
 from concretize.models.calls import Call, Reply
 from concretize.models.journal import Journal, Usage
 
@@ -20,16 +20,22 @@ class Ledger:
     def open(self) -> None:
         """Count what earlier attempts spent, and what their batches still may."""
         self.budget.charge(self.journal.spent())
+        for model, tokens in self.journal.overruns().items():
+            self.budget.note_overrun(model, completion=tokens)
         self.waiting = self.journal.waiting()
         for worst in self.waiting.values():
             self.budget.hold(worst)
 
     def recall(self, call: Call, model: str) -> Reply | None:
-        reply = self.journal.find(call)
-        return reply and self._priced(model, reply)
+        if (reply := self.journal.find(call)) is None:
+            return None
+        self._note_long_prompt(call, model, reply)
+        return self._priced(model, reply)
 
     def record(self, call: Call, model: str, reply: Reply) -> Reply:
         reply = self._priced(model, reply)
+        self._note_long_prompt(call, model, reply)
+        self.budget.note_overrun(model, completion=reply.completion_tokens - call.cap)
         self.budget.charge([_usage(model, reply)])
         self.journal.add(call, model, reply)
         if worst := self.waiting.pop((call.key, call.cap), None):
@@ -45,6 +51,9 @@ class Ledger:
         self.journal.add_waiting(call, worst)
         self.waiting[call.key, call.cap] = worst
         self.budget.hold(worst)
+
+    def _note_long_prompt(self, call: Call, model: str, reply: Reply) -> None:
+        self.budget.note_overrun(model, prompt=reply.prompt_tokens - worst_case(model, call).prompt_tokens)
 
     def _priced(self, model: str, reply: Reply) -> Reply:
         return replace(reply, cost=self.budget.priced(_usage(model, reply)).cost)

@@ -13,6 +13,7 @@ from concretize.models.names import PROVIDERS, Address, checked_url, parse, with
 from concretize.models.settings import Model
 
 _LONGEST_MESSAGE = 300
+_LONG_SECRET = 16
 _OPENAI_ONLY = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
@@ -79,14 +80,21 @@ class Access:
                 raise ModelError(
                     f"{self.model}: the key or a header holds a character that HTTP forbids; retype it"
                 )
+        secrets = {spelling for value in self.headers.values() for spelling in _spellings(value)}
+        self._secrets = sorted(secrets, key=len, reverse=True)
+
+    def without_keys(self, text: str) -> str:
+        """A reply's `text`, changed only where it quotes a secret too long to be there by chance."""
+        for secret in self._secrets:
+            text = text.replace(secret, "[hidden]") if len(secret) > _LONG_SECRET else text
+        return text
 
     def redact(self, message: str) -> str:
         """`message` on one short line, without secrets or their masked or shortened forms."""
-        secrets = {spelling for value in self.headers.values() for spelling in _spellings(value)}
-        for secret in sorted(secrets, key=len, reverse=True):
+        for secret in self._secrets:
             pattern = re.escape(secret) if len(secret) > 5 else rf"(?<!\w){re.escape(secret)}(?!\w)"
             message = re.sub(pattern, "[hidden]", message)
-        starts = {secret[:10] for secret in secrets if len(secret) > 16 and " " not in secret}
+        starts = {secret[:10] for secret in self._secrets if len(secret) > _LONG_SECRET and " " not in secret}
         masked = (word for word in message.split() if "***" in word or any(start in word for start in starts))
         for word in set(masked):
             message = message.replace(word, "[hidden]")

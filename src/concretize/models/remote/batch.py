@@ -63,8 +63,7 @@ class Batch:
 
     def fetch(self, profile: Profile, call: Call, *, may_request: bool) -> Reply:
         """Raises `Unfinished` when a new request would not fit the budget."""
-        model = profile.model.name
-        dialect = self._dialects.setdefault(model, Dialect(profile.address))
+        model, dialect = profile.model.name, self._dialect(profile, call)
         requests = self._folder.requests(call.key)
         bodies = {id: body for id, (_, body) in requests.items()}
         outcomes = self._outcomes(call)
@@ -120,6 +119,17 @@ class Batch:
             notes.append(f"{path}, line {line} could not be read as one whole JSON object")
         notes.append(f"put the answer files in {folder}, under any name, and run the same command")
         return "; ".join(notes)
+
+    def _dialect(self, profile: Profile, call: Call) -> Dialect:
+        """What an earlier round refused is not sent again, since each refusal costs a round of hours."""
+        if profile.model.name not in self._dialects:
+            self._dialects[profile.model.name] = dialect = Dialect(profile.address)
+            for body, answer in self._folder.failures():
+                outcome = _outcome(answer, call)
+                if isinstance(outcome, Complaint) and body.get("model") == profile.address.name:
+                    dialect.lower_cap(outcome, call, body)
+                    dialect.learn(outcome, body)
+        return self._dialects[profile.model.name]
 
     def _outcomes(self, call: Call) -> dict[str, Reply | Complaint]:
         """By id. Where an id is answered more than once, its first reply counts."""

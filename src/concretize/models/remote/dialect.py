@@ -25,6 +25,7 @@ _CEILING = re.compile(
     r"(?:at most|less than or equal to|<=|\[1,|maximum(?: allowed)?(?: value)? (?:is|of))\D{0,3}(\d+)",
     re.IGNORECASE,
 )
+_TOO_HIGH = r"too (?:large|big|high)|exceed|must be <="
 _PROMPT = re.compile(
     r"(?<!at least )\b(\d+) (?:in the messages|input tokens|tokens from the input|of text input)"
 )
@@ -111,7 +112,7 @@ class Dialect:
             lower = room if room < cap else cap * 3 // 4
         elif (ceiling := _CEILING.search(message)) and 0 < int(ceiling[1]) < cap:
             lower = self._ceiling = int(ceiling[1])
-        elif re.search(r"too (?:large|big|high)|exceed", message) and re.search(r"max_\w*tokens", message):
+        elif re.search(rf"{_TOO_HIGH}|\b{cap} ?>", message) and re.search(r"max_\w*tokens", message):
             lower = cap // 2
         else:
             return None

@@ -25,7 +25,7 @@ Row = dict[str, Any]
 
 _SCHEMA = """
 CREATE TABLE requests (id TEXT PRIMARY KEY, file TEXT, settings TEXT);
-CREATE TABLE answers (id TEXT, row TEXT);
+CREATE TABLE answers (id TEXT, row TEXT, failed INTEGER);
 CREATE INDEX answers_by_id ON answers (id);
 CREATE TABLE unwritten (model TEXT, line TEXT);
 """
@@ -39,6 +39,11 @@ def _row(line: str) -> Row | None:
         if isinstance(row, dict) and isinstance(id := row.get("custom_id"), str) and id.isascii():
             return row
     return None
+
+
+def _failed(answer: Row) -> bool:
+    response = answer.get("response")
+    return not isinstance(response, dict) or response.get("status_code", 200) != 200
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -78,6 +83,13 @@ class Folder:
             f"SELECT row FROM answers WHERE {_WITH_PREFIX} ORDER BY id, rowid", {"prefix": prefix}
         )
         return [json.loads(row) for (row,) in rows]
+
+    def failures(self) -> Iterator[tuple[Row, Row]]:
+        """Each answer that is an error, after the body of its request without the messages."""
+        rows = self._run(
+            "SELECT settings, row FROM answers JOIN requests USING (id) WHERE failed ORDER BY id"
+        )
+        return ((json.loads(settings), json.loads(row)) for settings, row in rows)
 
     def add(self, id: str, body: Row) -> None:
         """Queue a request for `write`. Until then its file is the empty string."""
@@ -124,7 +136,7 @@ class Folder:
             row = _row(line)
             known = known or "custom_id" in line
             if row and ("response" in row or "error" in row):
-                self._run("INSERT INTO answers VALUES (?, ?)", (row["custom_id"], line))
+                self._run("INSERT INTO answers VALUES (?, ?, ?)", (row["custom_id"], line, _failed(row)))
             elif row and isinstance(row.get("body"), dict):
                 self._note_request(row["custom_id"], str(path.relative_to(self.path)), row["body"])
                 has_requests = True

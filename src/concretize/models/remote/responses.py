@@ -89,7 +89,7 @@ def _retry_after(headers: Mapping[str, str], body: Any) -> float | None:
         except ValueError:
             try:
                 seconds = parsedate_to_datetime(text or "").timestamp() - time.time()
-            except ValueError:
+            except (ValueError, OverflowError):
                 continue
         if math.isfinite(seconds):
             return max(seconds, 0)

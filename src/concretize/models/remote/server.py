@@ -1,5 +1,7 @@
 """Plain, unstreamed chat completions from an OpenAI-compatible server."""
 
+from dataclasses import replace
+
 from concretize.core.errors import ModelError
 from concretize.models.calls import Call, Passing, Reply, Unfit
 from concretize.models.names import parse
@@ -52,6 +54,9 @@ class Server:
                 f"the server cut the prompt to {reply.prompt_tokens:,} tokens; "
                 "restart it with a larger OLLAMA_CONTEXT_LENGTH"
             )
+        # Some gateways put their error, with the key in it, where the model's words belong.
+        hide = self._access.without_keys
+        reply = replace(reply, text=hide(reply.text), reasoning=reply.reasoning and hide(reply.reasoning))
         return self._dialect.described(reply, call, body)
 
     async def _post(self, body: Body) -> Answer:
