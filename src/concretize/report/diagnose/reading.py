@@ -12,6 +12,7 @@ from concretize.core.errors import InputError
 from concretize.core.records import Pair, Result, read_records
 from concretize.core.runs import MANIFEST, PAIRS, RESULTS, Manifest, read_manifest
 from concretize.core.validation import validated
+from concretize.report.uses import alike
 from concretize.stats.intervals import Interval, proportion
 
 
@@ -93,13 +94,9 @@ def _twins(one: Manifest, other: Manifest) -> bool:
     """Whether these are two different shards of one experiment. Each may have had its own server."""
 
     def experiment(manifest: Manifest) -> tuple[object, ...]:
-        use = manifest.models[0]
-        # A cap that a server lowered depends on the shard's longest prompt.
-        sampling = use.sampling | {"max_tokens_lowered_to": None}
-        design = manifest.details | {"abstract": None}
-        return use.name.partition("@")[0], use.revision, sampling, design, manifest.samples, manifest.prompts
+        return manifest.details | {"abstract": None}, manifest.samples, manifest.prompts
 
-    if not (one.shard and other.shard):
+    if not (one.shard and other.shard and alike(one.models[0], other.models[0])):
         return False
     return (
         one.shard != other.shard and one.shard[1] == other.shard[1] and experiment(one) == experiment(other)

@@ -17,9 +17,9 @@ from concretize.core.records import METHODS, Pair, Result
 from concretize.core.runs import PAIRS, RESULTS, Manifest, ModelUse, read_manifest
 from concretize.core.validation import validated
 from concretize.pipeline.pairs import fingerprint
+from concretize.report.uses import absorb, alike, chosen
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
-_LOWERED = "max_tokens_lowered_to"  # depends on a run's longest prompt, so it is not a choice of settings
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Subject:
     base: "Subject | None" = None
 
     def sampled_like(self, other: "Subject") -> bool:
-        return _chosen(self.use) == _chosen(other.use)
+        return chosen(self.use) == chosen(other.use)
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,13 +199,13 @@ def _add_subject(merged: Merged, run: Run, use: ModelUse) -> Subject:
     namesakes = [
         subject for subject in merged.subjects if use.name in (subject.use.name, *subject.other_names)
     ]
-    alike = (
+    fitting = (
         subject
-        for subject in namesakes or _elsewhere(merged, run, use)
-        if (_chosen(subject.use), subject.use.revision) == (_chosen(use), use.revision)
+        for subject in namesakes or _elsewhere(merged, run)
+        if alike(subject.use, use)
         and all(subject.prompts.get(method, own) == own for method, own in prompts.items())
     )
-    subject = next(alike, None)
+    subject = next(fitting, None)
     if subject is None:
         subject = Subject(f"{use.name} ({run.name})" if namesakes else use.name, use.model_copy(deep=True))
         merged.subjects.append(subject)
@@ -213,29 +213,18 @@ def _add_subject(merged: Merged, run: Run, use: ModelUse) -> Subject:
         subject.other_names.append(use.name)
     subject.prompts |= prompts
     subject.shards |= {run.manifest.shard} if run.manifest.shard else set()
-    known = subject.use
-    known.dropped = list(dict.fromkeys([*known.dropped, *use.dropped]))
-    known.trained_from = known.trained_from or use.trained_from
-    if caps := [settings[_LOWERED] for settings in (known.sampling, use.sampling) if _LOWERED in settings]:
-        known.sampling[_LOWERED] = min(caps)
+    absorb(subject.use, use)
     return subject
 
 
-def _elsewhere(merged: Merged, run: Run, use: ModelUse) -> list[Subject]:
-    """The same model at another address, in the other shards of this run: each machine may have its own server."""
+def _elsewhere(merged: Merged, run: Run) -> list[Subject]:
+    """The models of the other shards of this run."""
     shard = run.manifest.shard
     return [
         subject
         for subject in merged.subjects
-        if shard
-        and shard not in subject.shards
-        and {parts for _, parts in subject.shards} == {shard[1]}
-        and subject.use.name.partition("@")[0] == use.name.partition("@")[0]
+        if shard and shard not in subject.shards and {parts for _, parts in subject.shards} == {shard[1]}
     ]
-
-
-def _chosen(use: ModelUse) -> dict[str, object]:
-    return {name: value for name, value in use.sampling.items() if name != _LOWERED}
 
 
 def _under_their_bases(subjects: list[Subject]) -> list[Subject]:

@@ -10,13 +10,15 @@ from concretize.report.suite.cells import Cell, cells_of
 from concretize.report.suite.merging import Merged, merge
 from concretize.report.suite.tables import Layout
 from concretize.report.text import counted, listed, one_line
+from concretize.report.uses import chosen
 
 
 def part(runs: list[Path]) -> Part:
     merged = merge(runs)
     cells = [cell for questions in merged.sets for cell in cells_of(questions)]
     layout = Layout(cells)
-    warnings = [{"code": code, "text": text} for code, text in dict.fromkeys(_warnings(merged, cells))]
+    found = [*_shard_warnings(merged), *_warnings(merged, cells)]
+    warnings = [{"code": code, "text": text} for code, text in dict.fromkeys(found)]
     further = {build.__name__: build(layout) for build in (tables.edits, tables.lenient, tables.agreement)}
     html = render(
         "suite.html",
@@ -64,6 +66,18 @@ def _caveats(layout: Layout) -> list[str]:
     return [f"{listed(columns)}: {caveat}" for caveat, columns in places.items()]
 
 
+def _shard_warnings(merged: Merged) -> Iterator[tuple[str, str]]:
+    for run in merged.sharded:
+        if len(run.given) < run.parts:
+            have = f"{len(run.given)} of the {run.parts} shards of {run.use.name} on {run.title}"
+            yield "missing_shards", f"This report has {have}. Give every shard's folder to concretize report."
+        if others := sorted(run.names - {run.use.name}):
+            yield (
+                "several_servers",
+                f"Shards answered by {listed(others)} are taken to be from {run.use.name}.",
+            )
+
+
 def _warnings(merged: Merged, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
     if merged.pending:
         yield "pending", f"Not yet answered: {counted(merged.pending, 'call')}. Run the same command again."
@@ -82,7 +96,7 @@ def _warnings(merged: Merged, cells: Sequence[Cell]) -> Iterator[tuple[str, str]
     for questions in merged.sets:
         for label, use in questions.models.items():
             bases = [base for base in questions.models.values() if use.descends_from(base.name)]
-            if bases and all(base.sampling != use.sampling for base in bases):
+            if bases and all(chosen(base) != chosen(use) for base in bases):
                 yield "settings", f"{label} and its base were asked with different sampling settings."
             if use.dropped:
                 yield "dropped", f"{label} did not take these settings: {listed(use.dropped)}."

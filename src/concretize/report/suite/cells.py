@@ -7,6 +7,7 @@ from typing import Any
 
 from concretize.report.suite.merging import Outcome, Outcomes, QuestionSet
 from concretize.report.text import counted
+from concretize.report.uses import chosen
 from concretize.stats.intervals import Difference, Interval, paired, proportion
 from concretize.suites.items import METHODS, OFFICIAL
 
@@ -173,7 +174,7 @@ def _baseline(questions: QuestionSet, model: str, method: str) -> str | None:
         if use.descends_from(other.name) or other.name == use.trained_from
         if other.trained_from != other.name and (label, "natural") in questions.outcomes
     ]
-    return min(bases, key=lambda label: questions.models[label].sampling != use.sampling, default=None)
+    return min(bases, key=lambda label: chosen(questions.models[label]) != chosen(use), default=None)
 
 
 def cells_of(questions: QuestionSet) -> list[Cell]:

@@ -15,6 +15,7 @@ from concretize.core.records import read_records
 from concretize.core.runs import MANIFEST, RESULTS, Manifest, ModelUse, read_manifest
 from concretize.core.seeds import digest
 from concretize.core.validation import validated
+from concretize.report.uses import absorb, alike
 from concretize.suites.records import QUESTIONS, Details, Question, SuiteResult
 
 _PAPER_ORDER = ("typos", "catattack", "natural-plan", "planbench")
@@ -67,8 +68,20 @@ class Author:
 
 
 @dataclass
+class Sharded:
+    """A model whose run of a benchmark was cut in `parts`. `names` are its addresses in those `given`."""
+
+    title: str
+    use: ModelUse
+    parts: int
+    given: set[int] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+
+
+@dataclass
 class Merged:
     sets: list[QuestionSet] = field(default_factory=list)
+    sharded: list[Sharded] = field(default_factory=list)
     authors: list[Author] = field(default_factory=list)
     pending: int = 0
     repeats: int = 0
@@ -89,7 +102,7 @@ def merge(runs: Sequence[Path]) -> Merged:
 def _add_run(merged: Merged, run: Path, name: str, manifest: Manifest) -> None:
     details = validated(Details, manifest.details, str(run / MANIFEST))
     homes = {question.item: (question, home) for question, home in _placed(merged, run, name, details)}
-    uses = {use.name: use for use in manifest.models}
+    uses = {use.name: _at_first_address(merged, use, details, manifest.shard) for use in manifest.models}
     labels = _authors(merged, run, name, uses) if details.replies else {}
     for row in (
         read_records(run / RESULTS, SuiteResult) if (run / RESULTS).exists() or not manifest.pending else ()
@@ -109,6 +122,21 @@ def _add_run(merged: Merged, run: Path, name: str, manifest: Manifest) -> None:
             outcomes[row.item, row.sample] = outcome
         else:
             merged.repeats += row.status != "error"
+
+
+def _at_first_address(
+    merged: Merged, use: ModelUse, details: Details, shard: tuple[int, int] | None
+) -> ModelUse:
+    if shard is None:
+        return use
+    part, parts = shard
+    kin = [s for s in merged.sharded if (s.title, s.parts) == (details.title, parts) and alike(s.use, use)]
+    found = [s for s in kin if use.name in s.names] or [s for s in kin if part not in s.given]
+    if not found:
+        merged.sharded += (found := [Sharded(details.title, use, parts)])
+    found[0].given.add(part)
+    found[0].names.add(use.name)
+    return use.model_copy(update={"name": found[0].use.name})
 
 
 def _authors(merged: Merged, run: Path, name: str, uses: dict[str, ModelUse]) -> dict[str, str]:
@@ -155,9 +183,9 @@ def _label(home: QuestionSet, use: ModelUse, run: str, author: str | None) -> st
         home.models.setdefault(label, use.model_copy())
         return label
     for label, known in home.models.items():
-        if (known.name, known.sampling, known.revision) == (use.name, use.sampling, use.revision):
-            known.trained_from = known.trained_from or use.trained_from
+        if known.name == use.name and alike(known, use):
+            absorb(known, use)
             return label
     label = f"{use.name} ({run})" if use.name in home.models else use.name
-    home.models[label] = use.model_copy()
+    home.models[label] = use.model_copy(deep=True)
     return label
