@@ -102,6 +102,7 @@ def test_the_size_tells_the_family_and_there_are_defaults(tmp_path):
         ("--size 1i1b1g", "2i1b1g to"),
         ("--size 8i3b3g --int-max 50", "narrower ranges"),
         ("--size 2x2 -n 1000000", "ask for fewer"),
+        ("--size 1i2b -n 20000", "little but repeats"),
         ("--size 1i1b -n 7", "only 6"),
         ("-n 0", "from 1 to"),
         ("--int-max 5", "leave it out"),

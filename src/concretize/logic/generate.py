@@ -25,6 +25,8 @@ MAX_TEMPLATES = 100_000_000
 # A size has run out after this many repeats in a row.
 _PATIENCE = {"fast": 2000, "paper": 100}
 _WINDOW = 1000
+# A request is refused once the templates that it lacks would take this many draws, and 5 for each one asked.
+_FURTHER_DRAWS = 50_000
 
 
 class _Generator(Protocol):
@@ -98,6 +100,9 @@ def _first(spec: Spec, seed: int, n: int) -> Iterator[Template]:
             # The share of repeats estimates how much of the supply is used up. Near its end, we count it.
             if 30 <= repeats < 0.99 * _WINDOW and n > 10 * (supply := made * _WINDOW // repeats):
                 raise _too_many(spec, n, f"begins to repeat itself within about {supply:,}")
+            fresh = _WINDOW - repeats
+            if fresh and (n - made) * _WINDOW / fresh > max(_FURTHER_DRAWS, 5 * n):
+                raise _too_many(spec, n, f"gives little but repeats after {made:,}")
             repeats = 0
     raise _too_many(spec, n, f"gives only {made:,}")
 
