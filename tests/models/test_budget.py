@@ -56,6 +56,7 @@ def test_a_budget_below_the_cap_still_buys_replies_that_stand(journal, budget):
         for _ in range(2):
             asked = ask(journal, server.model(), PROMPTS, limits=budget, **prices)
             assert (asked.texts.count("ok"), type(asked.error)) == (17, Unfinished)
+            assert "is reached" in str(asked.error)
         caps = [request["max_tokens"] for request in server.requests]
         assert caps == [2000 - 131 - 100 * done for done in range(17)]
         asked = ask(journal, server.model(), PROMPTS)

@@ -195,7 +195,7 @@ class Budget:
 
 
 def _explain(flag: str, limit: float, used: float, needed: float, style: str) -> str:
-    if needed > limit:
+    if needed > limit and not used:
         return (
             f"the budget {flag} {limit:{style}} is less than the {needed:{style}} that one call may take; "
             "raise it, or lower --max-tokens"
