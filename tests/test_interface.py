@@ -102,6 +102,10 @@ def test_bad_usage_gets_one_line(words):
     assert (ran.status, len(ran.err.splitlines())) == (2, 1)
 
 
+def test_an_error_line_holds_no_control_character():
+    assert cli("eval", "a\x1b[2J\nb", "--model", "batch/m@b", "-o", "run").err[:-1].isprintable()
+
+
 if __name__ == "__main__":
     before = json.loads(PROMISED.read_text()) if PROMISED.exists() else {}
     for name, entries in interface().items():

@@ -71,7 +71,8 @@ def command_line() -> Any:
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    print(" ".join(message.splitlines()), file=sys.stderr)
+    """One line, with nothing in it that a terminal would obey."""
+    print("".join(character if character.isprintable() else " " for character in message), file=sys.stderr)
     sys.exit(status)
 
 
