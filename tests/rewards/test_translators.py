@@ -73,6 +73,7 @@ def test_a_model_that_cannot_be_reached_never_makes_a_story_hard():
     assert translator(solver=(None,)) is None
     assert translator(back=None) is None
     assert translator(solver=(RIGHT, None)) == 0.5
+    assert translator(solver=(WRONG, None, None, None)) is None
 
 
 def test_a_reply_that_is_cut_off_or_malformed_does_not_make_a_story_hard():

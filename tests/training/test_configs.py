@@ -4,15 +4,20 @@ from pathlib import Path
 
 import pytest
 from support.cli import concretize as cli
+from support.tiny import tiny_model
 
 import concretize
 from concretize import InputError
 from concretize.core.files import write_jsonl
+from concretize.core.seeds import Rng
 from concretize.puzzles.narrator import narrate
 from concretize.puzzles.prompts import Prompts
 from concretize.training.config import read_recipe
 from concretize.training.inputs import read_inputs
+from concretize.training.lessons import Lessons
 from concretize.training.runs import opened
+from concretize.training.targets import shortened
+from concretize.training.weights import load_with_adapter, uses_bf16
 
 CONFIGS = Path(__file__).parents[2] / "configs" / "train"
 GOOD = """model = "owner/model"
@@ -59,6 +64,7 @@ def test_the_shipped_configs_are_valid(path):
         ("warmup", "architecture.model_type=llama", "either 'model'"),
         ("warmup", "stages=[{steps=1}]", "either 'steps'"),
         ("warmup", "tasks.sing=1", "tasks"),
+        ("warmup", "attention=fast", "attention"),
         ("translators", "puzzles=p.txt", "'solver' is missing"),
         ("translators", "solver=openai/x", "'puzzles' is missing"),
     ],
@@ -98,6 +104,22 @@ def test_a_renamed_twin_in_a_file_is_left_out(tmp_path):
     assert (inputs.left_out, {inputs.supplies[0][n].id for n in range(4)}) == (1, {second["id"]})
 
 
+def test_a_story_cut_short_is_never_a_held_out_template():
+    held_out = {"size": "1x3", "minimal": True, "n": 30}
+    changes = {"pairs": {"size": "1x3", "n": 40}, "steps": None, "stages": [{"steps": 1, "constraints": 5}]}
+    warmup = recipe("warmup", held_out=held_out, **changes)
+    inputs = read_inputs(warmup)
+    supply, screen = inputs.supplies[0], inputs.supplies[0].screen
+    assert any(screen.finds(shortened(supply[n], 5, Rng("lesson", n)).code) for n in range(100))
+    lessons = Lessons(warmup.curriculum[0], supply, inputs.prompts, scaffold=False)
+    assert not any(screen.finds(lessons.lesson("z3", n)[1].partition("\n")[2]) for n in range(100))
+
+
+def test_lora_settings_are_refused_where_there_is_no_adapter():
+    with pytest.raises(InputError, match="remove 'lora'"):
+        recipe("warmup", weights="all", lora={"rank": 4})
+
+
 def test_each_pass_tells_the_same_templates_anew():
     supply = read_inputs(recipe(**{"pairs.n": 20})).supplies[0]
     first, second = (
@@ -124,6 +146,41 @@ def test_a_folder_is_continued_only_with_the_same_settings_and_data(tmp_path):
     ]:
         with pytest.raises(InputError, match=said):
             reopen(**change)
+
+
+def test_rounds_may_be_raised_but_not_lowered(tmp_path):
+    def reopen(rounds):
+        dual = recipe("translators", output=tmp_path, solver="openai/x", puzzles="p", rounds=rounds)
+        with opened("translators", dual, "") as run:
+            (run.folder / "curves.jsonl").touch()
+
+    reopen(2)
+    reopen(3)
+    with pytest.raises(InputError, match="'rounds'"):
+        reopen(2)
+
+
+def test_a_run_is_not_continued_on_a_start_that_was_trained_again(small, tmp_path):
+    config = {**small, "model": str(tiny_model(tmp_path / "base")), "steps": 1, "batch": 1}
+    for _ in range(2):
+        concretize.train("warmup", config, output=tmp_path / "run")
+    tiny_model(tmp_path / "base", seed=1)
+    with pytest.raises(InputError, match="other weights"):
+        concretize.train("warmup", config, output=tmp_path / "run")
+
+
+@pytest.mark.parametrize(("has", "bf16"), [({}, False), ({"avx512_bf16": True}, True)])
+def test_a_cpu_gets_bf16_only_if_it_has_the_instructions(monkeypatch, has, bf16):
+    monkeypatch.setattr("torch.accelerator.is_available", lambda: False)
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: has, raising=False)
+    assert uses_bf16(recipe()) is bf16
+    assert not uses_bf16(recipe(precision="fp32"))
+
+
+def test_the_choice_of_attention_reaches_the_model(tiny):
+    for attention, used in [("auto", "sdpa"), ("eager", "eager")]:
+        model, _ = load_with_adapter(str(tiny), recipe(attention=attention))
+        assert model.config._attn_implementation == used
 
 
 def test_a_folder_that_holds_a_model_is_not_overwritten(tmp_path):

@@ -54,6 +54,22 @@ def test_abstraction_becomes_rows_a_reward_and_a_launch_script(tmp_path):
     assert right.keys() == near.keys() == empty.keys()
 
 
+def test_a_setting_is_passed_on_or_refused_and_never_dropped(tmp_path):
+    config = {"model": "owner/model", "steps": 1, "batch": 1, "pairs": {"n": 2}, "held_out": {"n": 1}}
+
+    def exported(**more):
+        return settings(concretize.export_verl("abstraction", config | more, output=tmp_path)[0])
+
+    memory = "actor_rollout_ref.rollout.gpu_memory_utilization"
+    assert exported(vllm={"memory": 0.7})[memory] == 0.7 and memory not in exported(vllm={})
+    for said, more in [
+        ("shuffle_rewards", {"shuffle_rewards": True}),
+        ("experts", {"lora": {"experts": True}}),
+    ]:
+        with pytest.raises(InputError, match=said):
+            exported(**more)
+
+
 def test_each_turn_continues_its_adapter_against_the_other(small, tiny, tmp_path):
     pairs = {pair["code"]: pair for pair in rows(small["pairs"])}
     state = {}

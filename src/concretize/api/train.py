@@ -10,7 +10,7 @@ from concretize.core.errors import InputError, Unfinished, require_extra
 from concretize.core.files import PathLike
 from concretize.training.config import Abstraction, Grpo, Recipe, Translators, Warmup, read_recipe
 from concretize.training.held_out import note_held_out
-from concretize.training.inputs import Inputs, located, read_inputs
+from concretize.training.inputs import Inputs, located, read_inputs, start_digest
 from concretize.training.runs import Run, opened, rank
 
 
@@ -33,7 +33,7 @@ def train(
     _check_options(recipe)
     inputs = read_inputs(recipe)
     try:
-        with opened(kind, recipe, inputs.digest()) as run:
+        with opened(kind, recipe, inputs.digest(), start_digest(recipe)) as run:
             note_held_out(run, recipe.model, inputs.held_out, inputs.left_out)
             _train(run, recipe, inputs)
     except KeyboardInterrupt:

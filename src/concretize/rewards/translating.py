@@ -47,7 +47,7 @@ def translator(
     """0 unless the story passes the build's guards and its back-translation matches the template `code`.
 
     A faithful story earns 0.5, plus half the share of the solver's `rollouts` tries that give a wrong answer.
-    The reward is None where a model that was needed could not be reached.
+    The reward is None where a model that was needed could not be reached, or missed most of those tries.
 
     A role is a model's name, a `Model`, or a function from a list of prompts to a list of replies (None for
     one that failed). Calls to named models are kept in `journal`, by default a temporary one.
@@ -93,13 +93,14 @@ def _matches(code: str, reply: str | None) -> bool | None:
 
 
 def _grades(pairs: Sequence[Pair | None], judges: Judges) -> list[list[str]]:
-    """For each story, the grades of the solver's rollouts that were answered."""
+    """For each story, the grades of the solver's rollouts that were answered: none, if most were not."""
     requests = [judges.prompts.solve(pair, "natural") for pair in pairs if pair]
     replies = iter(judges.solver([request for request in requests for _ in range(judges.rollouts)]))
 
     def graded(pair: Pair) -> list[str]:
         own = [next(replies) for _ in range(judges.rollouts)]
-        return [grade(reply, pair.solution).status for reply in own if reply is not None]
+        grades = [grade(reply, pair.solution).status for reply in own if reply is not None]
+        return grades if 2 * len(grades) >= judges.rollouts else []
 
     return [graded(pair) if pair else [] for pair in pairs]
 

@@ -96,6 +96,7 @@ class Recipe(_Table):
     prompts: Path | None = None
     lora: Lora = Lora()
     precision: Literal["auto", "bf16", "fp32"] = "auto"
+    attention: Literal["auto", "eager"] = "auto"
     micro_batch: _Count = 8
     checkpoint_activations: bool = False
     save_every: _Count = 50
@@ -135,6 +136,8 @@ class Warmup(Recipe):
             raise ValueError("give either 'model', or 'architecture' to start with no weights")
         if self.architecture is not None and self.weights == "lora":
             raise ValueError("a model with no weights needs them all trained; remove 'weights'")
+        if self.trains_all and "lora" in self.model_fields_set:
+            raise ValueError("every weight is trained, so there is no adapter; remove 'lora'")
         if (self.steps is None) == (not self.stages):
             raise ValueError("give either 'steps', or [[stages]] that each have their own")
         if not all(stage.pairs for stage in self.curriculum):

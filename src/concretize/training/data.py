@@ -77,9 +77,13 @@ class Screen:
         self._verdicts: dict[str, bool] = {}
         self._empty = not held_out
 
+    def finds(self, code: str) -> bool:
+        return not self._empty and self._index.find(code) is not None
+
     def holds(self, code: str) -> bool:
+        """As `finds`, for a template of the training set, which is counted."""
         if code not in self._verdicts:
-            self._verdicts[code] = not self._empty and self._index.find(code) is not None
+            self._verdicts[code] = self.finds(code)
         return self._verdicts[code]
 
     @property
@@ -97,7 +101,7 @@ class Supply:
     """Training pairs by number. Each pass over the templates has its own order, and its own tellings."""
 
     def __init__(self, sources: Sequence[Source], screen: Screen, seed: int) -> None:
-        self._seed = seed
+        self._seed, self.screen = seed, screen
         self._entries = [entry for source in sources for entry in self._screened(source, screen)]
         self._order: tuple[int, list[_Entry]] = (-1, [])
 

@@ -36,7 +36,7 @@ def by_point(rows: Iterable[Row]) -> dict[int, list[Row]]:
 def note_held_out(run: Run, start: str | None, pairs: Sequence[Pair], left_out: int) -> None:
     """Record what is held out. Warn if a run that made the starting model did not hold the same out."""
     codes = sorted({digest(pair.code)[:_DIGITS] for pair in pairs})
-    run.note(held_out=" ".join(codes), held_out_digest=fingerprint(pairs)[:16], left_out=left_out)
+    run.note(held_out=codes, held_out_digest=fingerprint(pairs)[:16], left_out=left_out)
     if left_out:
         run.say(f"left out of training: {left_out:,} templates that are held-out ones under some renaming")
     visited = set()
@@ -44,7 +44,7 @@ def note_held_out(run: Run, start: str | None, pairs: Sequence[Pair], left_out: 
         start and start not in visited and ((folder := Path(start.removeprefix("hf/"))) / MANIFEST).is_file()
     ):
         earlier = read_manifest(folder).details
-        if exposed := set(codes) - set(earlier.get("held_out", "").split()):
+        if exposed := set(codes) - set(earlier.get("held_out", ())):
             seen = f"{folder} may have trained on {len(exposed):,} of the held-out templates"
             run.warn("held_out_seen", f"{seen}; give both configs the same 'held_out'")
         visited.add(start)

@@ -7,6 +7,7 @@ from pathlib import Path
 from concretize.core.errors import InputError
 from concretize.core.records import Pair
 from concretize.core.seeds import Rng, derive, digest
+from concretize.models.local.weights import fingerprint as weights_digest
 from concretize.pipeline.backgrounds import Backgrounds
 from concretize.pipeline.texts import read_texts
 from concretize.puzzles.prompts import Prompts
@@ -50,6 +51,12 @@ def read_inputs(recipe: Recipe) -> Inputs:
     puzzles = read_texts(dual.puzzles) if dual and dual.puzzles else []
     backgrounds = Backgrounds.load(dual.backgrounds) if dual else Backgrounds(())
     return Inputs(prompts, held_out, supplies, screen.caught, puzzles, backgrounds)
+
+
+def start_digest(recipe: Recipe) -> str | None:
+    """A folder's weights may be trained again under the same name. A Hub model is known by its name."""
+    name = recipe.model and located(recipe.model)
+    return weights_digest(name, fetch=False)[:16] if name and Path(name).is_dir() else None
 
 
 def located(model: str) -> str:

@@ -37,7 +37,7 @@ class Lessons:
         """A prompt and its reply."""
         pair, rng = self._supply[number], Rng("lesson", number)
         if self.stage.constraints:
-            pair = shortened(pair, self.stage.constraints, rng)
+            pair = self._cut(pair, self.stage.constraints, rng)
         if task == "recite":
             return _recital(pair, rng)
         if task in ("translate", "retell"):
@@ -47,6 +47,13 @@ class Lessons:
         before = f"Definitions:\n{definition_lines(pair.definitions)}\n\n" if task == "formalize" else ""
         after = f"\n\n{answer_text(pair.solution)}" if task == "abstract" else ""
         return self._request(task, pair), before + code_text(target_code(pair, self._scaffold)) + after
+
+    def _cut(self, pair: Pair, most: int, rng: Rng) -> Pair:
+        """A few of a template's rules may be the whole of a held-out one, and are then cut further."""
+        for fewer in range(most, 0, -1):
+            if not self._supply.screen.finds((cut := shortened(pair, fewer, rng)).code):
+                return cut
+        return pair
 
     def _request(self, task: str, pair: Pair) -> str:
         match task:

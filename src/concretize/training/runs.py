@@ -23,7 +23,10 @@ HELD_OUT = "held-out.jsonl"
 _KIND = "train"
 # Settings that may change between one attempt and the next, since they leave what was learned valid.
 _FREE = {"output", "micro_batch", "checkpoint_activations", "save_every", "log_every", "log_to", "workers"}
-_FREE |= {"limits", "generation", "vllm", "eval_every", "rounds"}
+_FREE |= {"limits", "generation", "vllm", "eval_every", "attention"}
+# The setting that may be raised, to train on from where a run ended.
+_LENGTH = {"abstraction": "steps", "translators": "rounds"}
+_DIGESTS = {"data": "other pairs or prompts", "start": "other weights in its 'model'"}
 _ROLES = ("solver", "translator", "back_translator", "auditor")
 
 
@@ -77,22 +80,25 @@ class Run:
 
 
 @contextmanager
-def opened(command: str, recipe: Recipe, data: str) -> Iterator[Run]:
-    """The run in `recipe.output`, new or continued. `data` is a digest of the pairs and prompts."""
+def opened(command: str, recipe: Recipe, data: str, start: str | None = None) -> Iterator[Run]:
+    """The run in `recipe.output`, new or continued.
+
+    `data` is a digest of the pairs and prompts, and `start` one of the weights that the run starts from.
+    """
     folder = recipe.output
-    settings = recipe.model_dump(mode="json")
+    settings = {**recipe.model_dump(mode="json"), "data": data, "start": start}
     with locked(folder / LOCK, folder) if rank() == 0 else nullcontext():
         earlier = earlier_manifest(folder, _KIND)
         # A run that failed before it saved anything, perhaps on a bad setting, binds nothing.
         if earlier is not None and (folder / CURVES).exists():
-            _check_same(folder, earlier.details, command, {**settings, "data": data})
+            _check_same(folder, earlier.details, command, settings)
         elif earlier is not None and rank() == 0:
             earlier = None
             (folder / HELD_OUT).unlink(missing_ok=True)
         elif rank() == 0 and any(folder.glob("*config.json")):
             raise InputError(f"{folder}: holds a model but no {MANIFEST}; choose another folder with -o")
         run = Run(folder, dict(earlier.details) if earlier else {})
-        run.note(command=command, settings={**settings, "data": data}, finished=False)
+        run.note(command=command, settings=settings, finished=False)
         yield run
         run.note(finished=True)
 
@@ -102,10 +108,12 @@ def _check_same(folder: Path, earlier: dict[str, Any], command: str, settings: d
     if earlier.get("command") != command:
         raise InputError(f"{folder}: holds a run of 'train {earlier.get('command')}'; {fix}")
     before = earlier["settings"]
-    longer = {"steps"} if command == "abstraction" and settings["steps"] > before["steps"] else set()
     for key, value in settings.items():
-        if key not in _FREE | longer and _meaning(key, before.get(key)) != _meaning(key, value):
-            what = "other pairs or prompts" if key == "data" else f"another '{key}'"
+        # A setting that the folder does not record is newer than the folder.
+        if key in _FREE or key not in before or (key == _LENGTH.get(command) and value > before[key]):
+            continue
+        if _meaning(key, before[key]) != _meaning(key, value):
+            what = _DIGESTS.get(key, f"another '{key}'")
             raise InputError(f"{folder}: was started with {what}; restore that, or {fix}")
 
 

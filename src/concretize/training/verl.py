@@ -61,6 +61,12 @@ class _Phase:
 
 def write_export(recipe: Grpo, inputs: Inputs, folder: Path, frozen_url: str | None) -> list[Path]:
     """The launch scripts, in the order to run them."""
+    for key, asked in {
+        "shuffle_rewards": recipe.shuffle_rewards,
+        "lora.experts": recipe.lora.experts,
+    }.items():
+        if asked:
+            raise InputError(f"'{key}' has no counterpart in verl; remove it, or use 'concretize train'")
     start = located(recipe.model)
     base = base_of(Path(start))
     if isinstance(recipe, Translators):
@@ -163,6 +169,7 @@ def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]
         "actor_rollout_ref.actor",
         "actor_rollout_ref.rollout",
     )
+    memory = recipe.vllm.model_dump(include={"memory"}, exclude_unset=True) if recipe.vllm else {}
     return {
         "algorithm.adv_estimator": "grpo",
         "data.train_files": str(phase.folder / "train.parquet"),
@@ -185,6 +192,7 @@ def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]
         f"{rollout}.temperature": recipe.temperature,
         f"{rollout}.top_p": recipe.top_p,
         f"{rollout}.tensor_model_parallel_size": recipe.vllm.tensor_parallel if recipe.vllm else 1,
+        **{f"{rollout}.gpu_memory_utilization": share for share in memory.values()},
         "reward.custom_reward_function.path": "pkg://concretize.integrations.verl",
         "reward.custom_reward_function.name": "compute_score",
         "+reward.custom_reward_function.reward_kwargs.settings": str(phase.folder / "reward.json"),
@@ -199,7 +207,7 @@ def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]
 
 
 def _model_settings(recipe: Grpo, start: str, phase: _Phase) -> dict[str, Any]:
-    """A warm start's adapter keeps its own rank. `lora.experts` is not passed on."""
+    """A warm start's adapter keeps its own rank."""
     base = base_of(Path(start))
     own = read_json(Path(start) / ADAPTER) if base else {}
     settings = {

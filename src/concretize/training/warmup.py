@@ -18,7 +18,7 @@ from concretize.training.muon import MuonWithAdamW
 from concretize.training.phases import WEIGHTS, arguments, free_memory, passes, run_phase, seal
 from concretize.training.runs import Run
 from concretize.training.scratch import model_config, new_model
-from concretize.training.weights import load_whole, load_with_adapter
+from concretize.training.weights import for_training, load_whole, load_with_adapter
 
 _TOKENIZER_LESSONS = 120
 # `until` looks at the first task's latest batches, as many as hold this many replies.
@@ -46,8 +46,10 @@ def warm_up(run: Run, recipe: Warmup, inputs: Inputs) -> None:
 
 def _load(recipe: Warmup, start: str | None, courses: list[Lessons]) -> tuple[Any, Any]:
     if start is None:
-        return new_model(model_config(copy.copy(recipe.architecture) or {}), _texts(courses), recipe.seed)
-    return load_whole(start) if recipe.trains_all else load_with_adapter(start, recipe)
+        config = model_config(copy.copy(recipe.architecture) or {})
+        model, tokenizer = new_model(config, _texts(courses), recipe.seed)
+        return for_training(model, recipe), tokenizer
+    return (load_whole if recipe.trains_all else load_with_adapter)(start, recipe)
 
 
 def _texts(courses: list[Lessons]) -> Iterator[str]:

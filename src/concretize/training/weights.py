@@ -26,21 +26,31 @@ def on_cpu() -> bool:
 
 
 def uses_bf16(recipe: Recipe) -> bool:
-    if recipe.precision == "auto":
-        return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
-    return recipe.precision == "bf16"
+    if recipe.precision != "auto":
+        return recipe.precision == "bf16"
+    if on_cpu():
+        # Without instructions of its own, a CPU is far slower in bf16. An older torch does not say.
+        has = getattr(torch.cpu, "get_capabilities", dict)()
+        return bool(has.get("avx512_bf16") or has.get("amx_bf16"))
+    return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
 
 
 def is_adapter(name: str | Path) -> bool:
     return (Path(name) / "adapter_config.json").is_file()
 
 
-def load_whole(name: str) -> tuple[Any, Any]:
+def for_training(model: Any, recipe: Recipe) -> Any:
+    if recipe.attention != "auto":
+        model.set_attn_implementation(recipe.attention)
+    return model.train()
+
+
+def load_whole(name: str, recipe: Recipe) -> tuple[Any, Any]:
     """A model with every weight open to training, kept in float32 so that small updates are not lost."""
     model, tokenizer = load(name, dtype=torch.float32, device_map=_device())
     if isinstance(model, PeftModel):
         model = model.merge_and_unload()
-    return model.requires_grad_(True).train(), tokenizer
+    return for_training(model.requires_grad_(True), recipe), tokenizer
 
 
 def load_with_adapter(name: str, recipe: Recipe) -> tuple[Any, Any]:
@@ -54,7 +64,7 @@ def load_with_adapter(name: str, recipe: Recipe) -> tuple[Any, Any]:
     else:
         set_seed(recipe.seed)
         model = get_peft_model(model, lora_config(model, recipe.lora))
-    return model.train(), tokenizer
+    return for_training(model, recipe), tokenizer
 
 
 def _device() -> str:
