@@ -17,6 +17,18 @@ def shown(problem):
     return [show(term) for term in problem.constraints]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import math, time, sys\nfrom collections import defaultdict\n" + CODE,
+        "import sys\n" + CODE + "if solver.check() != sat:\n    sys.exit(1)\nprint(solver.model())",
+        "import sys\n" + CODE + "sys.exit()\nsolver.add(a)",
+    ],
+)
+def test_an_import_that_states_no_constraint_changes_nothing(code):
+    assert shown(read_code(code)) == WANTED
+
+
 # Each is run by real Z3 too, and leaves its solver in `solver`.
 PROGRAMS = [
     "import z3\nsolver = z3.Solver()\nsolver.add(z3.Not(z3.Bool('p')))",
@@ -138,6 +150,8 @@ def test_constraints_that_are_pushed_checked_and_popped_still_count():
         ("return a", "outside a function"),
         ("  solver.add(a)", "not valid Python"),
         ("import os", "importing os"),
+        ("import sys; sys.modules", "sys.modules is outside"),
+        ("import math; solver.add(x < math.pi)", "math.pi is outside"),
         ("from . import z3", "importing"),
         ("from .z3 import And", "importing"),
         ("__import__('os')", "'__import__'"),

@@ -151,6 +151,7 @@ _ITERTOOLS: dict[str, Callable[..., Any]] = {
     "permutations": partial(_arrangements, itertools.permutations),
     "product": _product,
 }
+_HABITUAL = ("__future__", "collections", "math", "operator", "pprint", "re", "time", "typing")
 MODULES = {
     "z3": z3api.Z3,
     "z3.z3": z3api.Z3,
@@ -158,8 +159,9 @@ MODULES = {
     "functools": Module("functools", _functions({"reduce": _reduce})),
     # These serve only annotations and the printing of an answer.
     "json": Module("json", _functions({"dumps": lambda *_, **__: FOUND})),
-    "typing": Module("typing", {}),
-    "__future__": Module("__future__", {}),
+    "sys": Module("sys", _functions({"exit": _exit})),
+    # Models import these out of habit. A use of one is refused where it stands.
+    **{name: Module(name, {}) for name in _HABITUAL},
 }
 
 
