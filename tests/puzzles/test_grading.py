@@ -66,6 +66,38 @@ LAYOUTS = [
     "<|channel|>analysis<|message|>A2: True<|end|><|start|>assistant<|channel|>final<|message|>"
     "Final Answer:\nA1: {}\nA2: False\nB1: True<|return|>",
     "[THINK]A1: True\nA2: True\nB1: True[/THINK]A1: {}\nA2: False\nB1: True",
+    *(
+        f"{opening}Final Answer:\nA1: True\nA2: True\nB1: True{closing}A1: {{}}\nA2: False\nB1: True{end}"
+        for opening, closing, end in [
+            ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>", "<|end_of_solution|>"),
+            ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>", "<|END_RESPONSE|>"),
+            ("<|channel>thought\n", "<channel|>", ""),
+            ("", "\n[BEGIN FINAL RESPONSE]\n", "\n[END FINAL RESPONSE]"),
+            ("<think>", "</think><|begin_of_box|>", "<|end_of_box|>"),
+        ]
+    ),
+    "Final Answer:\nA1: {}\nA2: False\nB1: True\n\n**Final Answer**\n\\boxed{{\\text{{see above}}}}",
+    "A1: {}\nA2: False\nB1: True\n\n**Final Answer**\nThe assignment above satisfies every rule.",
+    "Final Answer:\n{}: A1\nFalse: A2\nTrue variables: B1",
+    "Final Answer: A1 is {}, while A2 is false but B1 is also true.",
+    "Final Answer:\nA1\t{}\nA2 False\nB1,True",
+    "Final Answer: [('A1', {}), ('A2', False), ('B1', True)]",
+    'Final Answer: [{{"name": "A1", "value": {}}}, {{"name": "A2", "value": false}}, {{"name":"B1","value":true}}]',
+    "Final Answer:\nA1 \u2011 {}\nA<sub>2</sub>&nbsp;=&nbsp;False\nB1 = True",
+    "Final Answer: $A_1=\\textcolor{{green}}{{{}}},\\hspace{{1em}} A_2=\\color{{red}}{{F}}, B_1=T$",
+    "Final Answer:\n- The lamp is on (A1): {}\n- No gate is open (**A2**): False\n- It rains (B1): True.",
+    "Final Answer:\nA1: {} (if not, rule 4 fails)\nA2: False (if it were true, rule 3 would fail)\nB1: True",
+    "Final Answer:\nA1: {}\n  - by rule 1\nA2: False\n  - otherwise B1 = False would follow\nB1: True",
+    "Final Answer:\n| Variable | Value | Rule |\n|-|-|-|\n| A1 | {} | 3 |\n| A2 | False | 1 |\n| B1 | True | 2 |",
+    "Final Answer:\nA1: {}\nA2: False\nB1: True\n\nCheck:\n1. A1=False, A2=True, B1=True would violate rule 2.",
+    "Final Answer:\nNo other solution exists, so:\nA1: {}\nA2: False\nB1: True",
+    "Final Answer:\nAll other branches are unsatisfiable, leaving:\nA1: {}\nA2: False\nB1: True",
+    "Final Answer: the only assignment that does not violate a rule is A1={}, A2=False, B1=True.",
+    "No rule is broken with A1={}, A2=False, B1=True.",
+    "Final Answer:\nIf we combine these, we have\nA1: {}\nA2: False\nB1: True",
+    "Final Answer:\nThe variables assume these values:\nA1: {}\nA2: False\nB1: True",
+    "Thus the unique solution is (A1, A2, B1) = ({}, F, T).",
+    "Final Answer: \\boxed{{(A_1, A_2) = ({}, F),\\; B_1 = T}}",
 ]
 
 
@@ -74,6 +106,20 @@ def test_layouts(layout):
     assert grade(layout.format("True"), BOOLS).status == "correct"
     wrong = grade(layout.format("False"), BOOLS)
     assert (wrong.status, wrong.answer) == ("wrong", {**BOOLS, "A1": False})
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| | 1 | 2 |\n|-|-|-|\n| A | {} | True |\n| B | False | False |",
+        "| Row | Col 1 | Col 2 |\n|-|-|-|\n| **Row A** | {} | T |\n| **Row B** | F | F |",
+        "| # | A | B |\n|-|-|-|\n| 1 | {} | False |\n| 2 | True | False |",
+    ],
+)
+@pytest.mark.parametrize("value", [True, False])
+def test_a_grid_of_rows_and_columns(table, value):
+    solution = {"A1": True, "A2": True, "B1": False, "B2": False}
+    assert grade(f"Final Answer:\n{table.format(value)}", solution).answer == {**solution, "A1": value}
 
 
 def test_several_names_share_a_value():
@@ -126,6 +172,12 @@ def test_integers(value, status):
         f"{WRONG}\nor\n{RIGHT}",
         f"Final Answer:\n{RIGHT}\nNo.\nFinal Answer: there is no solution.",
         f"{RIGHT}\nSo my final answer: A1: True, A2: False",
+        f"{RIGHT}\nFinal Answer: there is no unique solution.",
+        f"{RIGHT}\nFinal Answer:\nNo solution, as shown above.",
+        "Final Answer: (A1, A2, B1) = (T, F, T) or (F, F, T)",
+        "Final Answer:\nTrue: A1, B1\nFalse: A1, A2",
+        "Final Answer:\n| Name | Try | Value |\n| A1 | True | ? |\n| A2 | False | False |\n| B1 | True | True |",
+        "A1=True, A2=False, B1=True violates rule 2.",
         "solver.add(A1 == True)\nsolver.add(A2 == False)\nsolver.add(B1 == True)",
         None,
     ],
@@ -140,6 +192,7 @@ def test_no_single_answer(reply):
         (f"Final Answer:\n{RIGHT}", "length"),
         (f"Final Answer:\n{RIGHT}", "MAX_TOKENS"),
         (None, "length"),
+        (f"<|begin_of_thought|>Final Answer:\n{RIGHT}", "stop"),
         (f"analysisWe need to answer. Final Answer:\n{RIGHT}", "stop"),
         (f"<|channel|>analysis<|message|>Final Answer:\n{RIGHT}", "stop"),
         (f"<think>a</think><think>Final Answer:\n{RIGHT}", None),

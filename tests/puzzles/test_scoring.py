@@ -75,3 +75,19 @@ def test_cut_off_code_is_not_read(method):
 )
 def test_a_judges_verdict(reply, cause):
     assert read_judgement(reply, "stop") == cause
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Verdict - unsolved",
+        "Verdict: [unsolved]",
+        "\\boxed{\\text{Verdict: } \\text{unsolved}}",
+        "Verdict\uff1aunsolved",
+        "The verdict is unsolved",
+        "Misunderstood? No, it read every rule.\nVerdict \u2013 unsolved",
+        "It slipped in a sum.\n\n**Unsolved**",
+    ],
+)
+def test_a_verdict_is_read_however_it_is_dressed(reply):
+    assert read_judgement(reply, "stop") == "unsolved"

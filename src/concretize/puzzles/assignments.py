@@ -41,11 +41,14 @@ _DRESS = re.compile(
     r"|</?[a-z]{1,10}>|(?P<product>(?<=\d) ?\* ?(?=\d))"
 )
 _DROPPED = str.maketrans(
-    "\u2212&~\t",
-    "-|  ",
+    "\u2212\u2010&~\t",
+    "--|  ",
     "*`$\\{}[]\"'\u201c\u201d\u2018\u2019\u200b\ufeff\ufe0f\u2705\u2713\u2714\u274c\u2717",
 )
-_SPACERS = re.compile(r"\\(?:q?quad|land|wedge)|&(?= ?[:=])|(?<=[:=]) ?&")
+_SPACERS = re.compile(
+    r"\\(?:q?quad|land|wedge|(?:[hv]space\*?|(?:text|cell)?color)\{[^{}]{1,20}\})|&nbsp;|&(?= ?[:=])|(?<=[:=]) ?&"
+)
+_SUBSCRIPT = re.compile("</?sub>")
 _STRUCK = re.compile(r"~~[^~\n]{1,200}~~")
 _ANGLED = re.compile(r"<(true|false|-?\d{1,30})>", re.IGNORECASE)
 _NEGATION = re.compile(r"\u00ac ?|(?<!\w)!(?=[^\W\d])")
@@ -55,14 +58,16 @@ _SPACES = re.compile(" {2,}")
 _NAME = r"(?<![\w.])\w{1,80}"
 _VALUE = rf"(?:(?:[+-]?\d{{1,30}}(?:\.\d{{1,30}})?|true|false|yes|no|t|f|{'|'.join(_NUMBERS)})(?!\w)|[\u22a4\u22a5])"
 _REMARK = r"\((?:[^()]|\([^()]{0,80}\)){0,200}\)"
-_POINTS_TO = r"(?::=|==|->|=>|[:=\u2192\u21d2\u21a6\u2013\u2014]|- |\b(?:is|are|must be|equals)\b:?)"
+_POINTS_TO = (
+    r"(?::=|==|->|=>|[:=\u2192\u21d2\u21a6\u2013\u2014]|- |\b(?:is|are|must be|equals)\b(?::| also)?)"
+)
 _ASSIGNMENT = re.compile(
     rf"(?P<names>{_NAME}(?:(?: ?= ?|, (?:and )?| and )[^\W\d]\w{{0,79}}){{0,30}}?) ?(?:{_REMARK} ?)?"
     rf"{_POINTS_TO} ?(?:all |both )?(?P<value>{_VALUE})",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    rf"[ ,(]{{0,3}}(?:/ ?{_VALUE}|(?:and/or|or|if|unless)\b)"
+    rf"[ ,(]{{0,3}}(?:/ ?{_VALUE}|(?:and/or|or|if(?! not,| it w(?:ere|as)\b)|unless)\b)"
     rf"| ?(?:,|\||to|-|\u2013|\.\.|[-=]>|\u2192) ?{_VALUE} ?(?:[,.;)]|$)| ?[+\u00d7%^] ?\w",
     re.IGNORECASE,
 )
@@ -72,7 +77,7 @@ _OPENS_A_SENTENCE = re.compile(
 )
 _BETWEEN = re.compile(
     rf" ?(?:{_REMARK})?(?: ?(?!because|since|as\b|so\b)[a-z]{{2,20}}(?: [a-z\d]{{1,20}})?(?=[,;]))?"
-    r"[ ,;.|\u2227\u2022-]{0,6}(?:and )?"
+    r"[ ,;.|\u2227\u2022-]{0,6}(?:(?:and|but|while|whereas) )?"
 )
 _BULLET = re.compile(r"(?:[^\w]|\d{1,3}[.)] ){0,12}(?:variable )?", re.IGNORECASE)
 _DESCRIBED = re.compile(
@@ -83,6 +88,21 @@ _DESCRIBED = re.compile(
 _TUPLE = re.compile(
     r"\(?((?:\w{1,80}, ?){1,200}\w{1,80})\)? ?[:=] ?\(?((?:[\w+-]{1,30}, ?){1,200}[\w+-]{1,30})\)?\.?"
 )
+_INNER_TUPLE = re.compile(
+    r"\(((?:\w{1,80}, ?){1,200}\w{1,80})\) ?= ?\(((?:[\w+-]{1,30}, ?){1,200}[\w+-]{1,30})\)"
+)
+# Each has one name and its value: `(A1, True)`, `name: A1, value: true`, `The lamp is on (A1): True`, `A1 True`.
+_SPELT_OTHERWISE = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?<!\w)\((\w{{1,80}}), ?({_VALUE})\)",
+        rf"\b(?:name|variable): ?(\w{{1,80}}), ?value: ?({_VALUE})",
+        rf"^[^():=|]{{1,200}} \((\w{{1,80}})\) ?: ?({_VALUE})(?=\.?$)",
+        rf"^(?:- )?(\w{{1,80}})(?:, ?| )({_VALUE})$",
+    )
+]
+_BY_VALUE = re.compile(r"(true|false)(?: variables| statements)? ?: ?(.{1,2000}?)\.?", re.IGNORECASE)
+_VALUE_HEADING = re.compile(r"(?:final |truth |assigned )?(?:value|assignment|answer)", re.IGNORECASE)
 _WORKED_OUT = re.compile(r"\d mod \w{1,20} ?= ?\d{1,30}\.?$")
 _IS_VALUE = re.compile(_VALUE, re.IGNORECASE)
 
@@ -96,7 +116,7 @@ def _undress(found: re.Match[str]) -> str:
 def plain_lines(text: str) -> list[str]:
     """The lines of `text` without emphasis, maths markup, quotes or brackets."""
     text = _LINE_BREAK.sub("\n", unicodedata.normalize("NFKC", text))
-    text = _ANGLED.sub(r"\1", _STRUCK.sub("", text))
+    text = _ANGLED.sub(r"\1", _STRUCK.sub("", _SUBSCRIPT.sub("", text)))
     text = _DRESS.sub(_undress, _SPACERS.sub(" ", text)).translate(_DROPPED)
     text = _SPACES.sub(" ", _UNDERLINE.sub("", _NEGATION.sub("not ", text)))
     return [line.strip() for line in text.split("\n")]
@@ -124,6 +144,7 @@ class Reader:
         for name in solution:
             self._spellings[_loose(name)] = None if _loose(name) in self._spellings else name
         self._columns: list[str | None] = []
+        self._headings: list[str] = []
 
     def name(self, text: str) -> str | None:
         """The variable that `text` spells, as `A_1` and `a1` spell `A1`."""
@@ -132,8 +153,11 @@ class Reader:
     def line(self, text: str) -> Line:
         if text.count("|") >= 1 and (row := self._table_row(text)):
             return Line(row, leads=True, bare=True)
+        text = _INNER_TUPLE.sub(self._untupled, text)
+        for pattern in _SPELT_OTHERWISE:
+            text = pattern.sub(lambda one: f"{one[1]}: {one[2]}" if self.name(one[1]) else one[0], text)
         text = text[_skip(_BULLET, text, 0) :]
-        if listed := self._tuple(text):
+        if listed := self._tuple(text) or self._by_value(text):
             return Line(listed, leads=True, bare=True)
         line = self._run(text)
         settled = line.bare or not _WORKED_OUT.search(text)
@@ -200,6 +224,20 @@ class Reader:
         names, values = ([part.strip() for part in side.split(",")] for side in found.groups())
         return self._zipped([self.name(name) for name in names], values)
 
+    def _untupled(self, found: re.Match[str]) -> str:
+        names, values = (side.replace(" ", "").split(",") for side in found.groups())
+        if len(names) != len(values) or not all(map(self.name, names)):
+            return found[0]
+        return ", ".join(f"{name} = {value}" for name, value in zip(names, values, strict=True))
+
+    def _by_value(self, text: str) -> tuple[Assignment, ...]:
+        """`True: A1, B1`."""
+        found = _BY_VALUE.fullmatch(text)
+        if not found:
+            return ()
+        names = [self.name(word) for word in re.split(",? and |, ?| ", found[2])]
+        return self._zipped(names, [found[1]] * len(names)) if all(names) else ()
+
     def _zipped(self, names: list[str | None], values: list[str]) -> tuple[Assignment, ...]:
         if len(names) != len(values):
             return ()
@@ -214,16 +252,35 @@ class Reader:
         named = [index for index, name in enumerate(names) if name]
         is_value = [bool(_IS_VALUE.fullmatch(cell)) for cell in cells]
         if not named:
-            return self._zipped(self._columns, cells) if any(is_value) else ()
+            row = (self._grid_row(cells) or self._zipped(self._columns, cells)) if any(is_value) else ()
+            if not row and any(character.isalnum() for character in text):
+                self._headings = cells
+            return row
         if not any(is_value):
-            self._columns = names
+            self._columns, self._headings = names, []
             return ()
+        if len(named) == 1 and len(self._headings) == len(cells):
+            # Another column may hold numbers too, such as the rule that settles the variable.
+            headed = [bool(_VALUE_HEADING.fullmatch(heading)) for heading in self._headings]
+            is_value = [
+                value and (head or not any(headed)) for value, head in zip(is_value, headed, strict=True)
+            ]
         return tuple(
             (name, self._value(name, cells[column]))
             for start, end in zip(named, [*named[1:], len(cells)], strict=True)
             for column in range(start + 1, end)
             if is_value[column] and (name := names[start])
         )
+
+    def _grid_row(self, cells: list[str]) -> tuple[Assignment, ...]:
+        """A row whose label and each column's heading make a name together, as `A` and `1` make `A1`."""
+        label, *values = cells
+        label = label.rpartition(" ")[2]
+        headings = (
+            [heading.rpartition(" ")[2] for heading in self._headings[-len(values) :]] if values else []
+        )
+        names = [self.name(label + heading) or self.name(heading + label) for heading in headings]
+        return self._zipped(names, values) if all(names) else ()
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -21,12 +21,18 @@ _HEADING = re.compile(
 )
 _POINTS_BACK = re.compile(r"\b(?:above|as (?:stated|given|shown|listed)|verified|confirmed|unique)\b", re.I)
 _GIVES_UP = re.compile(r"\bno (?:\w{1,12} )?solution|\bunsat|\bclosest\b", re.I)
+_RULES_OUT_OTHERS = re.compile(r"\b(?:no|all|every|any|the) (?:other|second|further)\b[^.,;:\n]{0,80}", re.I)
 _SUPPOSES = re.compile(
     r"^\W{0,9}(?:(?:note|now|next|first|but|and|what|let ?s|let us|let me)\W{1,3}){0,2}(?:if|try|trying|consider)\b"
-    r"(?!.{0,300}\b(?:so|answer|solution|get)\b.{0,30}:$)|\b(?:suppos(?:e|ing)|assume|the alternative)\b",
+    r"(?!.{0,300}\b(?:so|answer|solution|get)\b.{0,30}:$|.{0,300}\bwe (?:get|have|obtain):?$)"
+    r"|\b(?:suppos(?:e|ing)|(?<!variables )assume|the alternative)\b",
     re.I,
 )
 _REJECTS = re.compile(r"\b(?:violat(?:es?|ed)|breaks?|broken|fails?|contradicts?)\b(?! no)", re.I)
+_DENIES = re.compile(
+    rf"(?:\b(?:no|not|none|never|nothing)|n['\u2019]?t) (?:\w{{1,12}} ){{0,2}}{_REJECTS.pattern}", re.I
+)
+_OTHERWISE = re.compile(r"\botherwise\b", re.I)
 _RETRACTS = re.compile(
     rf"\b(?:wait|hmm+|actually|correction|corrected|mistake|wrong|oops|sorry|revised|final answer)\b"
     rf"|{_REJECTS.pattern}",
@@ -62,11 +68,21 @@ class _Block:
 
     @property
     def is_trial(self) -> bool:
-        return bool(_SUPPOSES.search(self.lead_in) or (self.in_prose and _REJECTS.search(self.lead_in)))
+        return bool(_SUPPOSES.search(self.lead_in) or (self.in_prose and _rejects(self.lead_in)))
 
     def add(self, assignments: Iterable[Assignment]) -> None:
         for name, value in assignments:
             self.values[name] = value if self.values.get(name, value) == value else None
+
+
+def _rejects(text: str) -> bool:
+    """`breaks rule 2`, and not `does not break a rule`."""
+    return bool(_REJECTS.search(_DENIES.sub("", text)))
+
+
+def _gives_up(text: str) -> bool:
+    """`no solution exists`, and not `no other solution exists`."""
+    return bool(_GIVES_UP.search(_RULES_OUT_OTHERS.sub("", text)))
 
 
 def finished_text(reply: str | None, finish_reason: str | None) -> str | None:
@@ -100,9 +116,11 @@ def _read(text: str, solution: Mapping[str, bool | int]) -> Mapping[str, bool | 
         offered = len(whole) > 1 and _OFFERS_ANOTHER.match(blocks[whole[-1]].lead_in)
         return {} if offered else _amended(blocks[whole[-1] :])
     if whole:
-        return {} if _GIVES_UP.search(blocks[whole[0]].preface) else _amended(blocks[whole[0] :])
+        return {} if _gives_up(blocks[whole[0]].preface) else _amended(blocks[whole[0] :])
     scattered = _Block("", in_prose=False)
-    scattered.add(one for block in blocks if labelled or not block.in_prose for one in block.values.items())
+    for block in blocks:
+        if not block.in_prose or (labelled and not _OTHERWISE.search(block.lead_in)):
+            scattered.add(block.values.items())
     return scattered.values
 
 
@@ -120,7 +138,9 @@ def _rejoined(lines: list[str], reader: Reader) -> list[str]:
 
 def _under_last_label(lines: list[str], reader: Reader) -> list[str] | None:
     """The label is a heading, or comes right before an assignment. Otherwise it is only a turn of phrase."""
+    named = False  # whether a variable stands in this line or below it
     for index in reversed(range(len(lines))):
+        named = named or any(map(reader.name, re.findall(r"\w+", lines[index])))
         labels = list(_LABEL.finditer(lines[index]))
         if not labels:
             continue
@@ -129,7 +149,9 @@ def _under_last_label(lines: list[str], reader: Reader) -> list[str] | None:
             any(first.groups()) or not rest.strip("#-=")
         )
         following = rest or "".join(lines[index + 1 : index + 2])
-        if reader.line(following).leads or (heading and not _POINTS_BACK.search(rest)):
+        remark = rest if named else following
+        points_back = _POINTS_BACK.search(remark) and not _gives_up(remark)
+        if reader.line(following).leads or (heading and not points_back):
             return [rest, *lines[index + 1 :]]
     return None
 
@@ -139,7 +161,8 @@ def _blocks(lines: list[tuple[str, Line]], size: int) -> Iterator[_Block]:
     prose: list[str] = []
     for index, (text, line) in enumerate(lines):
         done = block is not None and len(block.values) == size
-        if line.leads and (line.bare or not done):
+        refuted = len(line.assignments) == size > 1 and _rejects(text)
+        if line.leads and (line.bare or not (done or refuted)):
             if block is None:
                 block, prose = _Block("\n".join(prose), in_prose=False), []
             block.add(line.assignments)

@@ -8,6 +8,7 @@ from concretize.logic.matching import match
 from concretize.logic.problem import violated
 from concretize.logic.reader import Unreadable, read_code, read_reply
 from concretize.logic.solving import Undecided, solutions
+from concretize.puzzles.assignments import plain_lines
 from concretize.puzzles.grading import Grade, finished_text, grade
 from concretize.puzzles.replies import answer_text
 
@@ -17,6 +18,7 @@ _CAUSES: dict[str, Cause] = {
     "unreadable": "format",
     "undecided": "unclassified",
 }
+_CHOICE = r"(misunderstood|unsolved)\b(?! or\b|/|\?)"
 
 
 def score(pair: Pair, method: str, reply: str, finish_reason: str | None) -> dict[str, Any]:
@@ -65,8 +67,12 @@ def _solve_with_z3(pair: Pair, reply: str) -> tuple[Grade, str | None]:
 
 def read_judgement(reply: str, finish_reason: str | None) -> Cause | None:
     """The cause that a judge chose, if it chose one."""
-    text = re.sub(r"[*_`\"']", "", finished_text(reply, finish_reason) or "").strip().lower()
-    chosen = re.findall(r"(?:verdict:?\s{0,5}|\A)(misunderstood|unsolved)\b(?! or\b|/)", text)
+    text = "\n".join(filter(None, plain_lines(finished_text(reply, finish_reason) or ""))).lower()
+    chosen = (
+        re.findall(rf"verdict(?: is)?\W{{0,5}}{_CHOICE}", text)
+        or re.findall(rf"^{_CHOICE}\.?\Z", text, re.MULTILINE)
+        or re.findall(rf"\A{_CHOICE}", text)
+    )
     if not chosen:
         return None
     return "misunderstood" if chosen[-1] == "misunderstood" else "unsolved"
