@@ -18,12 +18,22 @@ TEXTS = ['"It is late," she said.', "He didn't wait."]
         ("a.jsonl", "\n".join(json.dumps({"prompt": "x" * 99, "story": text}) for text in TEXTS)),
         ("a.json", json.dumps([{"id": "1", "tale": text} for text in TEXTS])),
         ("a.csv", 'id,Story\n1,"""It is late,"" she said."\n2,\n3,He didn\'t wait.\n'),
+        ("list.json", json.dumps(TEXTS)),
+        ("keyed.json", json.dumps({"stories": [{"text": text} for text in TEXTS]})),
+        ("column.csv", 'story\n"""It is late,"" she said."\nHe didn\'t wait.\n'),
+        ("headless.csv", '"""It is late,"" she said."\nHe didn\'t wait.\n'),
+        ("raw.tsv", f"id\tstory\n1\t{TEXTS[0]}\n2\t{TEXTS[1]}\n"),
         ("train.wp_target", "`` It is late , '' she said . <newline> \nHe did n't wait .\n"),
     ],
 )
 def test_each_kind_of_file(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     assert read_texts(tmp_path / name) == TEXTS
+
+
+def test_a_line_of_a_story_is_not_taken_for_the_header(tmp_path):
+    (tmp_path / "a.csv").write_text('story\n"It was late.\nRain, more rain.\nThe end."\nAnother tale.\n')
+    assert read_texts(tmp_path / "a.csv") == ["It was late.\nRain, more rain.\nThe end.", "Another tale."]
 
 
 def test_parquet_and_folders(tmp_path):

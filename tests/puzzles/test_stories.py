@@ -40,6 +40,15 @@ def test_real_stories_are_read_and_pass_the_guards(case):
         "A1 represents Lamp on.\nA2 means Gate shut.",
         "Definitions:\nA1: Lamp on.\nA2: Gate shut.\n\nNatural Language Content:\n{}",
         "Content:\r\n{}\r\nDefinitions:\r\nA1 = Lamp on.\r\nA2 = Gate shut.\r\n\r\nSolution:\r\nA1: True",
+        "Natural\u202fLanguage\u00a0Content:\n{}\nDefinitions:\n- **A1**\u202f\u2013\u202fLamp on.\n"
+        "- **A2**\u00a0:\u00a0Gate shut.",
+        "## \U0001f4d6 Natural\u2011Language Content\n{}\n## \U0001f511 Definitions\nA1 \u2194 Lamp on.\n"
+        "*A2:* Gate shut.",
+        '**Natural Language Content (story):**\n{}\n**Definitions of each variable:**\n"A1": "Lamp on.",\n'
+        "\\(\\text{{A2}}\\): Gate shut.",
+        "Here it is. Natural Language Content: {} Definitions: A1: Lamp on. A2: Gate shut.",
+        "<answer>Natural Language Content:\n{}\nDefinitions:\nA1 is true if Lamp on.\n"
+        "A2 = True: Gate shut.</answer>",
     ],
 )
 def test_layouts(reply):
@@ -54,6 +63,8 @@ def test_layouts(reply):
         ("A tale.", "whether the LAMP is on", "alike: A1 and A2"),
         ("A tale.", "The gate is shut (True).", "value: A2"),
         ("A tale.", "The gate is shut (this is false)", "value: A2"),
+        ("A tale.", "False: the gate is shut", "value: A2"),
+        ("A tale.\n\n**Solution:** the lamp is on.", "Gate shut.", "its solution"),
         ("A tale.", "The opposite of A1.", "name: A1"),
         ("The lamp (A1) is on.", "Gate shut.", "name: A1"),
         ("The lamp, $A_{2}$, is on.", "Gate shut.", "name: A2"),

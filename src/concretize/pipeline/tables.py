@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,13 @@ def _csv_rows(path: Path) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     with open_text(path) as file:
         lines = file.readlines()
-    reader = csv.reader(lines, delimiter=max(",;\t|", key=lambda mark: _header(lines, mark)[1]), strict=True)
-    skipped, _ = _header(lines, reader.dialect.delimiter)
+    mark = max(",;\t|", key=lambda mark: _header(lines, mark)[1])
+    skipped, _ = _header(lines, mark)
+    # Many programs write tabs between cells and leave the quotes in a cell as they are.
+    raw = mark == "\t" and not _is_quoted(lines, mark)
+    reader = csv.reader(
+        lines, delimiter=mark, strict=True, quoting=csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL
+    )
     try:
         filled = (cells for cells in reader if reader.line_num > skipped and any(map(str.strip, cells)))
         names = next(filled, [])
@@ -51,10 +57,23 @@ def _csv_rows(path: Path) -> Iterator[Row]:
         raise InputError(f"{path}, line {reader.line_num}: is not CSV ({error}); repair its quotes") from None
 
 
+def _is_quoted(lines: list[str], mark: str) -> bool:
+    try:
+        deque(csv.reader(lines, delimiter=mark, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
+
+
 def _header(lines: list[str], mark: str) -> tuple[int, int]:
-    """How many lines, such as a title, stand above the header, and how many columns `mark` gives it."""
+    """How many lines, such as a title, stand above the header, and how many columns `mark` gives it.
+
+    A `mark` inside quotes parts nothing, so a text in a file of one column is not taken for a header.
+    """
     for above, line in enumerate(lines[:10]):
-        names = [name for name in line.split(mark) if name.strip('" \n')]
+        if line.count('"') % 2:
+            break  # a cell that runs over several lines, so the rows have begun
+        names = [name for name in next(csv.reader([line], delimiter=mark), []) if name.strip()]
         if len(names) > 1 and all(len(name.split()) <= 3 for name in names):
             return above, len(names) - 100 * above
     return 0, -1000

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, open_text, read_text
-from concretize.pipeline.tables import hub_rows, read_rows
+from concretize.core.files import PathLike, open_text, read_json, read_text
+from concretize.pipeline.tables import Row, hub_rows, read_rows
 
 _TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 _PROSE = (".txt", ".md", ".text")
@@ -46,13 +46,38 @@ def _holds_texts(file: Path, exists: bool = True) -> bool:
 
 
 def _file_texts(path: Path) -> Iterator[str]:
-    if path.suffix.lower() in _TABLES:
+    if path.suffix.lower() == ".json" and (listed := _listed(path)):
+        yield from _column((f"{path}, row {number}", row) for number, row in enumerate(listed, start=1))
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        yield from _column(_with_its_first_row(read_rows(path)))
+    elif path.suffix.lower() in _TABLES:
         yield from _column(read_rows(path))
     elif path.suffix.lower() == ".wp_target":
         with open_text(path) as file:
             yield from map(_detokenised, file)
     else:
         yield from _split(read_text(path))
+
+
+def _listed(path: Path) -> list[dict[str, Any]]:
+    """The items of a JSON list, bare or under one key, with each text as a row. Empty for any other file."""
+    try:
+        items = read_json(path)
+    except InputError:
+        return []
+    if isinstance(items, dict) and len(items) == 1:
+        (items,) = items.values()
+    if not isinstance(items, list) or not all(isinstance(item, str | dict) for item in items):
+        return []
+    return [{"text": item} if isinstance(item, str) else item for item in items]
+
+
+def _with_its_first_row(rows: Iterable[Row]) -> Iterator[Row]:
+    """In a table with no header, the first text was taken for a column's name."""
+    for index, (where, row) in enumerate(rows):
+        if not index and any(len(name.split()) > 3 and name.rstrip()[-1] in '.!"' for name in row):
+            yield where, {name: name for name in row}
+        yield where, row
 
 
 def _split(text: str) -> list[str]:

@@ -4,14 +4,17 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from concretize.puzzles.replies import Story
+from concretize.puzzles.replies import Story, tells_its_solution
 
 _CODE = re.compile(
     r"\b(?:And|Or|Not|Implies|Xor|If|Distinct|Sum|Bools?|Ints?|Solver)\(|\w\.add\(|\b[Zz]3\b|```"
     r"|(?<![=!])[=!]=(?!=)|[\u2227\u2228\u00ac]"
 )
 _PADDING = re.compile(r"\b(?:a|an|the|whether|or not|that|represents|indicates|means|denotes|true if)\b")
-_VERDICT = re.compile(r"(?:[(=:\u2192]|->) ?(?:(?:this|it|which) is |value:? )?(?:true|false)\)?\.?$", re.I)
+_VERDICT = re.compile(
+    r"^(?:true|false) ?[:(\u2013\u2014]|(?:[(=:\u2192]|->) ?(?:(?:this|it|which) is |value:? )?(?:true|false)\)?\.?$",
+    re.I,
+)
 
 
 def _states_its_value(definition: str) -> bool:
@@ -42,6 +45,8 @@ def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) ->
     names = list(names)
     if not story.content.strip():
         return "the reply holds no story"
+    if tells_its_solution(story):
+        return "the story has a section with its solution"
     if missing := [name for name in names if not story.definitions.get(name, "").strip()]:
         return f"a definition is missing: {', '.join(missing)}"
     seen: dict[tuple[str, ...], str] = {}

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from concretize.core.thinking import after_thinking
 
+_SPACE = r" \t\xa0\u2009\u202f"
+
 
 @dataclass(frozen=True)
 class Story:
@@ -30,23 +32,34 @@ def story_text(content: str, definitions: Mapping[str, str]) -> str:
     return f"Natural Language Content:\n{content}\n\nDefinitions:\n{definition_lines(definitions)}"
 
 
-def _label(words: str) -> re.Pattern[str]:
-    """A label at the start of a line, as a heading, in bold or in brackets."""
+def _label(words: str, *, in_a_line: bool = True) -> re.Pattern[str]:
+    """A label at the start of a line: a heading, in bold, in brackets or after an emoji.
+
+    With `in_a_line` and its colon it may also follow a sentence, as in `Here it is. Definitions:`.
+    """
+    words = words.replace(" ", rf"[{_SPACE}\u2010\u2011-]")
+    label = rf"(?:{words})(?: \([^()\n]{{0,40}}\))?[{_SPACE}*_\]]{{0,6}}"
+    colon = r"[:\uff1a](?:\*\*|__)?"
+    inside = rf"|(?<=[.!?] )\*{{0,2}}{label}{colon}" if in_a_line else ""
     return re.compile(
-        rf"^[ \t#*_>\[\d.]{{0,12}}(?:{words})[ \t*_\]]{{0,6}}(?:[:\uff1a](?:\*\*|__)?|$)",
+        rf"^[{_SPACE}#*_>\[\d.\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]{{0,12}}{label}(?:{colon}|$){inside}",
         re.IGNORECASE | re.MULTILINE,
     )
 
 
 # The paper's own prompt spells them "Natual" and "Difinitions", and models copy that.
-_CONTENT = _label(r"(?:final )?natur?al[ -]language (?:content|puzzle)")
-_SHORT_CONTENT = _label("(?:the )?(?:content|story|puzzle|narrative)")
-_DEFINITIONS = _label(r"(?:variable )?d[ei]fini?tions?(?: of (?:the )?variables| \([^()\n]{0,40}\))?")
+_CONTENT = _label(r"(?:final )?natur?al language (?:content|puzzle)")
+_SHORT_CONTENT = _label("(?:the )?(?:content|story|puzzle|narrative)", in_a_line=False)
+_DEFINITIONS = _label(r"(?:variable )?d[ei]fini?tions?(?: (?:of|for) (?:the |each |all )?variables?)?")
+_SOLUTION = _label("(?:the |unique |intended ){0,2}solution|answer key", in_a_line=False)
 _DEFINITION = re.compile(
-    r"(?:[\s|*`$\[(\\>\u2022+-]|\d{1,3}[.)]){0,12}(?P<name>[^\W\d](?:\w|\\_|_\{\d{1,4}\}){0,80})"
-    r"[ *`$\])\\]{0,6}(?:\([^()]{0,40}\)[ *]{0,3})?"
-    r"(?:[:\uff1a=|\u2013\u2014\u2192]|->|- |(?:represents|denotes|means)\b)(?P<meaning>.*)"
+    r"(?:\\(?:text|math)[a-z]{0,2}\{|[\s|*`$\[(\\>\u2022+\"-]|\d{1,3}[.)]){0,12}(?P<name>[^\W\d](?:\w|\\_|_\{\d{1,4}\}){0,80})"
+    r"[\s*`$\])}\"\\]{0,6}(?:\([^()]{0,40}\)[\s*]{0,3})?"
+    r"(?:(?:=|is) (?i:true)[*`]{0,2} ?(?:[:\u2013\u2014]|(?:if and only if|iff|if|when|means)\b)"
+    r"|[:\uff1a=|\u2011\u2013\u2014\u2192\u2194\u21d4](?:\*(?= ))?|<?->|- |(?:represents|denotes|means)\b)"
+    r"(?P<meaning>.*)"
 )
+_WRAPPER = re.compile(r"</?(?:answer|final|output|response)>")
 _FRAME = re.compile(r"```\w{0,20}|[-*_=]{3,}|")
 
 
@@ -56,7 +69,7 @@ def _last(label: re.Pattern[str], text: str, start: int = 0) -> re.Match[str] | 
 
 def read_story(reply: str, names: Iterable[str]) -> Story:
     """The last story of a reply and its definitions of `names`. What is not there comes back empty."""
-    text = (after_thinking(reply) or "").replace("\r\n", "\n")
+    text = _WRAPPER.sub("", after_thinking(reply) or "").replace("\r\n", "\n")
     label = _last(_CONTENT, text) or _SHORT_CONTENT.search(text)
     start = label.end() if label else 0
     if after := _last(_DEFINITIONS, text, start):
@@ -65,6 +78,11 @@ def read_story(reply: str, names: Iterable[str]) -> Story:
         before = _last(_DEFINITIONS, text[:start])
         content, listed = text[start:], text[before.end() : label.start()] if before and label else ""
     return Story(_unframed(content), _read_definitions(listed, list(names)))
+
+
+def tells_its_solution(story: Story) -> bool:
+    """Whether the story has a section that is headed as its solution."""
+    return bool(_SOLUTION.search(story.content))
 
 
 def _unframed(content: str) -> str:
@@ -82,7 +100,9 @@ def _read_definitions(text: str, names: list[str]) -> dict[str, str]:
     known = {_spelling(name): name for name in names}
     found: dict[str, list[str]] = {}
     parts: list[str] | None = None
-    for line in text.split("\n"):
+    # Definitions may also follow one another in one line.
+    run_on = re.compile(rf"(?<=[.;]) (?=(?:{'|'.join(map(re.escape, names))}): )")
+    for line in run_on.sub("\n", text).split("\n"):
         entry = _DEFINITION.match(line)
         name = (
             (entry["name"] if entry["name"] in names else known.get(_spelling(entry["name"])))
@@ -101,4 +121,6 @@ def _read_definitions(text: str, names: list[str]) -> dict[str, str]:
 
 def _bare(meaning: str) -> str:
     meaning = " ".join(meaning.replace("**", "").strip(" \t|`").split())
+    if quoted := re.fullmatch(r'"([^"]*)",?', meaning):
+        return quoted[1].strip()
     return meaning[1:-1].strip() if meaning[:1] + meaning[-1:] == "[]" else meaning
