@@ -216,3 +216,42 @@ def test_no_room_for_the_rows_stops_cleanly_and_loses_no_call(world, monkeypatch
     assert (ran.status, "free some space" in ran.err) == (3, True)
     assert evaluate(world, "wordy", *TWO).status == 0
     assert len(world.server.requests) == len(results()) == 12
+
+
+def test_a_users_pair_with_a_second_solution_is_refused_before_any_call(world, tmp_path):
+    pair = {
+        "id": "p",
+        "family": "custom",
+        "size": "2b",
+        "solution": {"a": True, "b": True},
+        "content": "A tale.",
+    }
+    pair |= {"definitions": {"a": "Lamp on.", "b": "Gate shut."}}
+    code = "a, b = Bools('a b')\nsolver = Solver()\nsolver.add(a)\nsolver.add(Or(a, b))\n"
+    (tmp_path / "own.jsonl").write_text(json.dumps(pair | {"code": code}))
+    ran = concretize(
+        "eval", tmp_path / "own.jsonl", "--model", world.model("perfect"), "-o", tmp_path / "run"
+    )
+    assert (ran.status, world.server.requests) == (2, [])
+    assert "line 1: its code has more than one solution (b may also be False)" in ran.err
+
+
+@pytest.mark.parametrize("cut", ["<think>First, A1", ""])
+def test_a_higher_cap_asks_again_what_a_server_cut_off_and_called_stop(world, tmp_path, cut):
+    def capped(i, text, request):
+        return completion(cut if request["max_tokens"] == 100 else world.right(i), completion_tokens=100)
+
+    world.capped = capped
+    for cap, status in [(100, "truncated"), (200, "correct")]:
+        flags = ["--model", world.model("capped"), "--methods", "formal", "--max-tokens", cap]
+        concretize("eval", world.pairs, *flags, "-o", tmp_path / "run")
+        assert {row["status"] for row in rows(tmp_path / "run" / "results.jsonl")} == {status}
+
+
+def test_an_empty_account_behind_a_gateway_stops_at_once(world, tmp_path):
+    world.broke = lambda *_: error(400, "Your credit balance is too low to access the API.")
+    ran = concretize(
+        "eval", world.pairs, "--model", world.model("broke"), "--concurrency", 1, "-o", tmp_path / "run"
+    )
+    assert (ran.status, len(world.server.requests)) == (2, 1)
+    assert "out of credit" in ran.err

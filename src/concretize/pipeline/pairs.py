@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_jsonl
-from concretize.core.records import Pair
+from concretize.core.records import Pair, Solution
 from concretize.core.seeds import digest
 from concretize.core.validation import validated
-from concretize.logic.problem import violated
+from concretize.logic.problem import Problem, violated
 from concretize.logic.reader import Unreadable, read_code
+from concretize.logic.solving import Undecided, solutions
 
 EASY = "easy"
 
@@ -71,4 +73,16 @@ def _fault(pair: Pair) -> str | None:
         return "its solution breaks its code's constraints; correct one of the two"
     if undefined := [name for name in pair.solution if not pair.definitions.get(name, "").strip()]:
         return f"its definitions lack {undefined[0]}; define every variable"
+    # A build has solved its own pairs already, and that is slow for large ones.
+    return _second_solution(problem, pair.solution) if pair.made is None else None
+
+
+def _second_solution(problem: Problem, solution: Solution) -> str | None:
+    with suppress(Undecided):
+        for other in solutions(problem, over=solution):
+            if name := next((name for name in solution if other[name] != solution[name]), None):
+                return (
+                    f"its code has more than one solution ({name} may also be {other[name]}); "
+                    f"add a constraint that settles {name}"
+                )
     return None

@@ -25,6 +25,11 @@ _UNFIT = re.compile(
 )
 # Gemini answers a bad key, and several providers an unknown model, with a plain 400.
 _BAD_KEY = re.compile(r"api[ _]key (?:not valid|expired)|(?:valid|incorrect) api[ _]key", re.IGNORECASE)
+# Gateways pass an empty account on as a plain 400.
+_EMPTY_ACCOUNT = re.compile(
+    r"credit balance is too low|insufficient (?:balance|credits?|funds)|budget has been exceeded",
+    re.IGNORECASE,
+)
 _NO_MODEL = re.compile(
     r"\bmodel\b.{0,200}(?:not exist|not found)|(?:not a valid|invalid|unknown) model|is pinned to",
     re.IGNORECASE,
@@ -34,7 +39,7 @@ _NO_MODEL = re.compile(
 def _fix(complaint: Complaint, access: Access) -> str | None:
     """What the user has to mend, where the fault is not with one call."""
     status, message = complaint.status, complaint.message
-    if status == 402 or complaint.labels & _NO_CREDIT:
+    if status == 402 or complaint.labels & _NO_CREDIT or (status == 400 and _EMPTY_ACCOUNT.search(message)):
         return "the account is out of credit; add some and run the same command again"
     if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(message)):
         return access.key_fix

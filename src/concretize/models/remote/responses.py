@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from concretize.core.thinking import after_thinking
 from concretize.models.calls import Call, Reply, estimate_tokens, well_formed
 
 # The server gave up, so the text is not what the model would have said.
@@ -69,9 +70,12 @@ def _counted(text: str, reasoning: str, finish: str, usage: dict[str, Any], call
     )
 
 
-def _finish_reason(choice: dict[str, Any], usage: dict[str, Any], call: Call) -> str:
+def _finish_reason(choice: dict[str, Any], text: str, usage: dict[str, Any], call: Call) -> str:
+    """A reply that used its whole cap and never got past its reasoning was cut off, even if it says `stop`."""
     finish = _text(choice.get("finish_reason")).lower()[:64]
-    if finish in _AT_THE_CAP or (not finish and (_number(usage.get("completion_tokens")) or 0) >= call.cap):
+    used_up = (_number(usage.get("completion_tokens")) or 0) >= call.cap
+    unanswered = used_up and finish == "stop" and not (after_thinking(text) or "").strip()
+    if finish in _AT_THE_CAP or (used_up and not finish) or unanswered:
         return "length"
     return finish or "stop"
 
@@ -122,7 +126,7 @@ def read(status: int, body: Any, headers: Mapping[str, str], call: Call) -> Repl
     text = _text(message.get("content")) or _text(message.get("refusal"))
     reasoning = _text(message.get("reasoning")) or _text(message.get("reasoning_content"))
     reasoning = reasoning or _text(message.get("content"), "thinking")
-    reply = _counted(text, reasoning, _finish_reason(choice, usage, call), usage, call)
+    reply = _counted(text, reasoning, _finish_reason(choice, text, usage, call), usage, call)
     billed = reply if usage or text or reasoning else None
     if status != 200 or not choice or whole.get("error") or choice.get("error"):
         return complaint(status, body, headers, billed)
