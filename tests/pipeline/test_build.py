@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from support.server import completion, error, prompt
 from support.world import World, without_last_rule
 
 import concretize as api
+from concretize.models.caller import Caller
 from concretize.puzzles.replies import code_text, story_text
 
 
@@ -272,3 +274,23 @@ def test_no_side_file_outlives_its_build(world):
     build(world)
     assert not Path("pairs.rejected.jsonl").exists()
     assert Path("pairs.journal.sqlite").exists()
+
+
+@pytest.mark.parametrize(("command", "total"), [("build", 12), ("run", 18)])
+def test_progress_projects_the_whole_job_and_not_only_the_calls_under_way(world, monkeypatch, command, total):
+    lines, ask = [], Caller.ask
+
+    async def watched(caller, *call):
+        reply = await ask(caller, *call)
+        lines.append(caller._line())
+        return reply
+
+    monkeypatch.setattr(Caller, "ask", watched)
+    world.priced = lambda i, text, request: completion(world.writer(i, text, request), cost=1)
+    model = world.model("priced")
+    flags = ["--model", model, "--methods", "formal"] * (command == "run")
+    concretize(
+        command, "--templates", world.file, "--translator", model, *flags, "--concurrency", 1, "-o", "out"
+    )
+    assert abs(float(re.search(r"projected total ([\d.]+)", lines[2])[1]) - total) <= 1
+    assert "projected" not in lines[-1]

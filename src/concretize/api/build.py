@@ -167,16 +167,9 @@ async def _plan(caller: Caller, job: Build) -> Plan:
 
 async def calls_left(job: Build) -> tuple[int, list[str]]:
     """Replays the journal to find the fewest calls that could finish a build, and says what can add to them."""
-    recipe, rule = job.recipe, job.recipe.rule
+    recipe, least = job.recipe, job.recipe.fewest_calls
     if not recipe.models:
         return 0, []
-    least = {
-        "translate": 1 if recipe.translator else 0,
-        "back-translate": 1 if recipe.back_translator else 0,
-        "rollout": rule.fewest(hard=True) if recipe.solver else 0,
-        "control": rule.fewest(hard=False) if recipe.control else 0,
-        "audit": 1 if recipe.auditor else 0,
-    }
     calls = 0
     async for outcome in job.outcomes():
         if outcome.left:

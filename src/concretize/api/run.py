@@ -137,7 +137,9 @@ async def _work(
         trial = asyncio.create_task(_try_models(caller, evaluation, first))
         if not any(job.recipe.models for job in jobs.values()):
             trial.cancel()
-        parts = await asyncio.gather(*(_collect(name, job, first) for name, job in jobs.items()))
+        to_evaluate = sum(job.funnel.wanted for job in jobs.values()) * evaluation.grid.calls_each
+        with caller.forecasting(lambda: to_evaluate):
+            parts = await asyncio.gather(*(_collect(name, job, first) for name, job in jobs.items()))
         first.cancel()
         await asyncio.wait([trial])
         made = _Made(

@@ -5,7 +5,8 @@ the rest, so the pipeline runs to its end and saves what it has. `finish` then s
 """
 
 import asyncio
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,6 +87,15 @@ class Caller:
 
     def expect(self, calls: int) -> None:
         self._tally.expected += calls
+
+    @contextmanager
+    def forecasting(self, calls: Callable[[], int]) -> Iterator[None]:
+        """Within the block, progress also counts `calls()`: an estimate of calls that are not expected yet."""
+        self._tally.forecasts.append(calls)
+        try:
+            yield
+        finally:
+            self._tally.forecasts.remove(calls)
 
     def check(self, *models: Model) -> None:
         """Refuse bad names and settings. Nothing is contacted or loaded, and no key is needed."""

@@ -17,7 +17,10 @@ _ENOUGH_TO_PROJECT = 3
 
 @dataclass
 class Tally:
-    """`done` counts replies, and `fresh` those of them that did not come from the journal."""
+    """`done` counts replies, and `fresh` those of them that did not come from the journal.
+
+    Each of `forecasts` estimates calls that are still to come and are not `expected` yet.
+    """
 
     expected: int = 0
     done: int = 0
@@ -25,6 +28,7 @@ class Tally:
     failed: int = 0
     deferred: int = 0
     cost: float = 0
+    forecasts: list[Callable[[], int]] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
 
     def add(self, reply: Reply) -> None:
@@ -34,9 +38,10 @@ class Tally:
     def line(self, budget: Budget) -> str:
         """Tokens and cost are totals for the output, earlier attempts included, as the budgets count them."""
         ended = self.done + self.failed + self.deferred
-        left = max(self.expected - ended, 0)
+        guessed = sum(forecast() for forecast in self.forecasts)
+        left = max(self.expected - ended, 0) + guessed
         parts = [
-            f"{self.done:,}/{ended + left:,} calls done",
+            f"{self.done:,}/{'~' if guessed else ''}{ended + left:,} calls done",
             f"{self.failed:,} failed",
             f"{budget.tokens:,} tokens",
         ]

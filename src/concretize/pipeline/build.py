@@ -7,7 +7,7 @@ whatever the concurrency.
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,6 +35,9 @@ class _Progress:
     lost: int = 0
     hopeful: int = 0  # kept, or still owed a call
     deferred: int = 0
+    kept: int = 0
+    decided: int = 0
+    calls: int = 0  # of the decided ones
 
 
 class Build:
@@ -81,8 +84,10 @@ class Build:
 
     async def outcomes(self) -> AsyncGenerator[Outcome, None]:
         """In template order, up to the last pair that is wanted, or until the build gives up."""
-        funnel, drought = self.funnel, 0
-        async with aclosing(self._in_order()) as ended:
+        funnel, drought, progress = self.funnel, 0, _Progress()
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self.stages.caller.forecasting(lambda: self._calls_to_come(progress)))
+            ended = await stack.enter_async_context(aclosing(self._in_order(progress)))
             async for outcome in ended:
                 funnel.add(outcome)
                 if self._search and outcome.tally:
@@ -103,8 +108,8 @@ class Build:
                     )
                     return
 
-    async def _in_order(self) -> AsyncGenerator[Outcome, None]:
-        candidates, progress = self.candidates(), _Progress()
+    async def _in_order(self, progress: _Progress) -> AsyncGenerator[Outcome, None]:
+        candidates = self.candidates()
         running: dict[asyncio.Task[Outcome], int] = {}
         ended: dict[int, Outcome] = {}
         given = 0
@@ -124,6 +129,10 @@ class Build:
                     progress.deferred += outcome.left == "deferred"
                     progress.hopeful += outcome.holds_a_place
                     progress.lost += not outcome.holds_a_place
+                    if not outcome.left:
+                        progress.kept += outcome.kept
+                        progress.decided += 1
+                        progress.calls += outcome.calls.total()
                 while given in ended:
                     yield ended.pop(given)
                     given += 1
@@ -131,6 +140,16 @@ class Build:
             for task in running:
                 task.cancel()
             await asyncio.gather(*running, return_exceptions=True)
+
+    def _calls_to_come(self, progress: _Progress) -> int:
+        """At the yield so far. Until a pair is kept, the next story is taken to be."""
+        least = sum(self.recipe.fewest_calls.values())
+        each = progress.calls / progress.kept if progress.kept else progress.calls + least
+        total = each * self.funnel.wanted
+        if self.recipe.templates and progress.decided:
+            stories = self.recipe.model_copy(update={"n": None}).wanted_of(self._shard)
+            total = min(total, stories * progress.calls / progress.decided)
+        return max(0, round(total) - self.stages.asked.total())
 
     def _may_start(self, progress: _Progress, given: int) -> bool:
         recipe = self.recipe

@@ -146,6 +146,17 @@ class Recipe(BaseModel):
         """How many pairs to keep."""
         return self.n or (len(self._from_file) * self.tellings if self.templates else DEFAULT_N)
 
+    @property
+    def fewest_calls(self) -> dict[str, int]:
+        """By stage, the least that one kept pair takes."""
+        return {
+            "translate": 1 if self.translator else 0,
+            "back-translate": 1 if self.back_translator else 0,
+            "rollout": self.rule.fewest(hard=True) if self.solver else 0,
+            "control": self.rule.fewest(hard=False) if self.control else 0,
+            "audit": 1 if self.auditor else 0,
+        }
+
     def wanted_of(self, shard: Shard | None) -> int:
         """A shard keeps as many as it would hold of the whole set if nothing were rejected."""
         if shard is None:

@@ -106,6 +106,7 @@ class Stages:
     recipe: Recipe
     prompts: Prompts
     backgrounds: Backgrounds
+    asked: Counter[str] = field(default_factory=Counter)
 
     def request(self, candidate: Candidate) -> tuple[str, str]:
         """The translator's prompt, and the background in it."""
@@ -133,6 +134,7 @@ class Stages:
 
     async def _ask(self, outcome: Outcome, model: Model, stage: str, prompt: str, sample: int = 0) -> Reply:
         self.caller.expect(1)
+        self.asked[stage] += 1
         reply = await self.caller.ask(model, stage, user(prompt), sample)
         outcome.calls[stage] += 1
         outcome.tokens += reply.prompt_tokens + reply.completion_tokens
