@@ -306,3 +306,11 @@ def test_the_public_programs_are_read_as_the_docs_say(public_data):
             kinds = {"imize'": "objective", "'Real": "sort", "'Array'": "sort", "check() decides": "branch"}
             outcomes[next((kind for mark, kind in kinds.items() if mark in error.reason), "broken")] += 1
     assert outcomes == {"read": 43, "objective": 17, "sort": 3, "branch": 1, "broken": 8}
+
+
+def test_names_from_an_alphabet_in_a_titled_fence_are_read():
+    reply = (
+        'Final Z3 Code:\n```python title="puzzle.py"\nimport random\nimport numpy as np\nimport string\n'
+        "from z3 import *\ns = Solver()\ns.add(Or([Bool(f'{row}1') for row in string.ascii_uppercase[:2]]))\n```"
+    )
+    assert read_reply(reply).constraints == (("or", ("bool", "A1"), ("bool", "B1")),)

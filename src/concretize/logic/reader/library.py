@@ -4,6 +4,7 @@ Generators and iterators are lists here, so all of their items are made and paid
 """
 
 import itertools
+import string
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -151,17 +152,24 @@ _ITERTOOLS: dict[str, Callable[..., Any]] = {
     "permutations": partial(_arrangements, itertools.permutations),
     "product": _product,
 }
-_HABITUAL = ("__future__", "collections", "math", "operator", "pprint", "re", "time", "typing")
+_HABITUAL = "__future__ collections copy dataclasses enum math numpy operator pprint random re time typing"
+_ALPHABETS = {
+    "ascii_lowercase": string.ascii_lowercase,
+    "ascii_uppercase": string.ascii_uppercase,
+    "ascii_letters": string.ascii_letters,
+    "digits": string.digits,
+}
 MODULES = {
     "z3": z3api.Z3,
     "z3.z3": z3api.Z3,
     "itertools": Module("itertools", _functions(_ITERTOOLS)),
     "functools": Module("functools", _functions({"reduce": _reduce})),
+    "string": Module("string", dict(_ALPHABETS)),
     # These serve only annotations and the printing of an answer.
     "json": Module("json", _functions({"dumps": lambda *_, **__: FOUND})),
     "sys": Module("sys", _functions({"exit": _exit})),
     # Models import these out of habit. A use of one is refused where it stands.
-    **{name: Module(name, {}) for name in _HABITUAL},
+    **{name: Module(name, {}) for name in _HABITUAL.split()},
 }
 
 

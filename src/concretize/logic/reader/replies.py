@@ -15,7 +15,10 @@ from concretize.logic.reader.state import Program
 
 _MARKED = ("```", "~~~", "<code", "<python")
 _CODE_LABEL = re.compile(r"(?:inal|INAL) (?i:(?:z3[ _-])?(?:python )?code)")
-_FENCE = re.compile(r"(?:`{3,}+|~{3,}+)(?:[ \t]*+[{.\w+-]{1,20}+}?[ \t]*+$|python3?\b)?|</?(?:code|python)>")
+_FENCE = re.compile(
+    r"(?:`{3,}+|~{3,}+)(?:[ \t]*+[{.\w+-]{1,20}+}?(?: (?:title|filename|id)=\"[^\"]{0,80}+\")?[ \t]*+$|python3?\b)?"
+    r"|</?(?:code|python)>"
+)
 _QUOTED_FENCE = re.compile(r" {0,3}> ?```")
 _WRAPPER = re.compile(r"</?(?:answer|final|output|solution)>")
 _SHELL = re.compile(r"[!%$ ]{0,3}(?:pip3?|python3?|conda|uv) (?!(?:if|and|or|in|is|not) )[\w-]")
