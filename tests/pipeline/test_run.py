@@ -142,3 +142,14 @@ def test_a_bad_key_for_the_evaluated_model_stops_the_build(world):
     ran = run(world, "--templates", world.file, "--translator", world.model("writer"), "--concurrency", 1)
     assert ran.status == 2
     assert world.calls("writer").total() < 12
+
+
+def test_each_hard_set_of_a_joint_report_is_pointed_to_its_own_unfiltered_sample(world, tmp_path):
+    world.other = world.solver
+    for name, told in [("solver", []), ("other", ["--translator", world.model("writer")])]:
+        flags = ["--templates", world.file, "-n", 1, *told, "--solver", world.model(name)]
+        concretize(
+            "run", *flags, "--model", world.model("solver"), "--methods", "natural", "-o", tmp_path / name
+        )
+    said = " ".join(concretize("report", tmp_path / "solver", tmp_path / "other").out.split())
+    assert "Compare with sat 3x3 unfiltered (other)." in said

@@ -179,9 +179,12 @@ def _filtered(measures: Measures) -> Iterator[Caution]:
     for column in measures.sets:
         for solver in column.filtered_by:
             by_solver[solver].append(column.name)
-    names = {column.name for column in measures.sets}
+    # A set that is kept apart has its run's name at the end, after `unfiltered`.
+    samples = {
+        one.name.replace(" unfiltered", "", 1): one.name for one in measures.sets if " unfiltered" in one.name
+    }
     for solver, sets in by_solver.items():
-        twins = [twin for name in sets if (twin := f"{name} unfiltered") in names]
+        twins = [samples[name] for name in sets if name in samples]
         advice = f"Compare with {listed(twins)}." if twins else "Measure an unfiltered sample beside them."
         text = (
             f"The pairs of {listed(sets)} were kept by a hardness filter, because {solver} failed their "
