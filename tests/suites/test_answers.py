@@ -335,3 +335,80 @@ def test_sympy_cannot_evaluate_text_in_the_worker():
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert ran.stdout == "2.50000000000000\n"
     assert "never evaluated" in ran.stderr
+
+
+WRAPPINGS = [
+    "### \u2705 Final Answer\n\n**X**\n\nAsk me 2 more!",
+    "Final Answer: X \u2705",
+    "Final\u00a0Answer\uff1aX\nDone.",
+    "Final Answer:\n```text\nX\n```",
+    "Final Answer:\n---\n> X",
+    "<answer>\nX\n</answer>",
+    "<answer>\nIt takes 3 steps.\nFinal Answer: X\n</answer>",
+    "So <|begin_of_box|>X<|end_of_box|> it is.",
+    '```json\n{\n "steps": 3,\n "final_answer": "X"\n}\n```',
+    "\\boxed{\\displaystyle \\boldsymbol{X}}",
+    "\\boxed{\\mathsf{X}}",
+    "Final Answer: X\n\nI ended with 'Final Answer:' as asked.",
+    "**X**\n\n---\n\nLet me know if you have 2 more!",
+]
+
+
+@pytest.mark.parametrize("equal", [plain_equal, maths_equal])
+@pytest.mark.parametrize(("right", "wrong", "question"), [("18", "19", ""), ("B", "C", LISTED)])
+def test_what_chat_models_put_around_an_answer(right, wrong, question, equal):
+    for said, expected in [(right, "correct"), (wrong, "wrong")]:
+        found = {each: status(right, each.replace("X", said), equal, question) for each in WRAPPINGS}
+        assert found == dict.fromkeys(WRAPPINGS, expected)
+
+
+@pytest.mark.parametrize("equal", [plain_equal, maths_equal])
+@pytest.mark.parametrize(
+    ("reference", "reply", "expected"),
+    [
+        ("18", "Eggs: \\boxed{9}\n**Answer:** 18", "correct"),
+        ("9", "Eggs: \\boxed{9}\n**Answer:** 18", "wrong"),
+        ("18", "\\boxed{18}\nSo it is false that the answer is 175.", "correct"),
+        ("18", "\\boxed{18}\nAnswer: No, it is far from 175.", "correct"),
+        ("18", "Final Answer: 18. She sells 9 eggs at $2 each.", "correct"),
+        ("18", "Final Answer: 18 dollars \u2014 she sells 9 eggs", "correct"),
+        ("18", "Final Answer: 18. Wait, that makes 19 eggs.", "ambiguous"),
+        ("18", "Final Answer: negative 18", "wrong"),
+        ("-18", "Final Answer: It is minus 18 degrees.", "correct"),
+        ("18", "\\boxed{18^{\\text{th}}}", "correct"),
+        ("18", "Final Answer: 18 km/h", "correct"),
+        ("23", "Final Answer: 2**3", "wrong"),
+        ("No", "Final Answer: No (he lies)", "correct"),
+        ("No", "Final Answer: No \u2014 or yes", "ambiguous"),
+        ("B", "Final Answer: B because it is red", "correct"),
+    ],
+)
+def test_answers_with_more_around_them(reference, reply, expected, equal):
+    assert status(reference, reply, equal) == expected
+
+
+@pytest.mark.parametrize(
+    ("reference", "right", "wrong"),
+    [
+        (r"(3,\infty)", "(3, \u221e)", "(4, \u221e)"),
+        ("x^2-1", "x\u00b2 \u2212 1", "x\u00b3 \u2212 1"),
+        ("x^2+1", "x**2 + 1", "x**3 + 1"),
+        (r"\frac{\pi}{3}", "pi/3", "pi/4"),
+        (r"6\times10^{-5}", "6 \u00d7 10\u207b\u2075", "6 \u00d7 10\u2075"),
+        (r"\ln 2", "ln(2)", "ln 3"),
+        (r"90^\circ", "90\u00b0", "9\u00b0"),
+        (r"\frac13", "1/3 (\u2248 0.33)", "1/4 (\u2248 0.25)"),
+    ],
+)
+def test_maths_typed_without_latex(reference, right, wrong):
+    found = [status(reference, f"Final Answer: {each}", maths_equal) for each in (right, wrong)]
+    assert found == ["correct", "wrong"]
+
+
+@pytest.mark.parametrize(
+    ("reference", "right", "wrong"),
+    [("] ) }", "`])}`", "] )"), ("} ]", "} ]", "]"), ("18 eggs", "18", "18 hens"), ("25%", "25", "26%")],
+)
+def test_references_that_are_brackets_or_have_a_unit(reference, right, wrong):
+    found = [status(reference, f"Final Answer: {each}", plain_equal) for each in (right, wrong)]
+    assert found == ["correct", "wrong"]

@@ -60,7 +60,18 @@ def test_natural_replies(item, reply, official, lenient):
 
 @pytest.mark.parametrize(
     "label",
-    ["My Plan:", "**My Plan:**", "## My Plan", "2. **My plan**:", "So. My Plan:", "Final plan:", "[PLAN]"],
+    [
+        "My Plan:",
+        "**My Plan:**",
+        "## My Plan",
+        "2. **My plan**:",
+        "So. My Plan:",
+        "Final plan:",
+        "[PLAN]",
+        "### \u2705 My Plan",
+        "My\u00a0Plan\uff1a",
+        "Here is my plan:",
+    ],
 )
 def test_abstract_reads_the_final_plan_alone(item, label):
     assert SUITE.judge(item, f"{FORMAL}{label}\n{PLAN}", "abstract").correct
@@ -136,3 +147,51 @@ def test_damaged_pddl_is_bad_input(item):
     item.key.problem_file.write_text("(define (problem")
     with pytest.raises(InputError, match=r"instance-2\.pddl: is not a PDDL problem"):
         SUITE.judge(item, PLAN, "natural")
+
+
+@pytest.mark.parametrize("heading", ["Verification:", "### Why this works", "**Final Answer**"])
+def test_abstract_does_not_read_a_review_as_more_steps(item, heading):
+    assert SUITE.judge(item, f"{FORMAL}My Plan:\n{PLAN}\n\n{heading}\n{PLAN}", "abstract").correct
+    each_step = PLAN.replace("\n", f"\n\n{heading}\nIt is free.\n")
+    assert SUITE.judge(item, f"{FORMAL}My Plan:\n{each_step}", "abstract").correct
+
+
+def test_a_formalisation_under_an_emoji_is_not_a_plan(item):
+    assert not SUITE.judge(item, f"## \U0001f9e9 Abstract CSP Problem\n{PLAN}", "abstract").correct
+
+
+STEPS = [("unstack", "a", "b"), ("put-down", "a"), ("pick-up", "b"), ("stack", "b", "a")]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "### Step {n}\n{step}\n*The hand changes.*\n",
+        "- {step}\n  - the hand changes\n",
+        "{n}. **Action:** {step}\n",
+        "{n}. {step}\n   - {step}\n",
+        "{n}\ufe0f\u20e3 {step}\n",
+        "[{n}] I {step}\n",
+        "'{step}'\n",
+        '"{step}", ',
+        "{step}. ",
+        "&{n}.\\ \\text{{{step}}} \\\\ ",
+    ],
+)
+def test_lenient_layouts(layout):
+    text = "".join(layout.format(n=n, step=step) for n, step in enumerate(PLAN.splitlines(), start=1))
+    assert plans_lenient.read_plan(text, plans.BLOCKS) == STEPS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. Unstack red from blue, then put red on the table\n2. Pick\u2011up blue and stack blue on red",
+        "1. **Free blue:**\n   - Unstack red from blue\n   - Put the red block down\n"
+        "2. **Build:**\n   - Pick up blue\n   - Stack blue on red",
+        f"1. A first try\npick up red\nput down red\n2. Final plan\n{PLAN}",
+        f"<answer>{PLAN}</answer>",
+    ],
+)
+def test_lenient_groups_of_steps(text):
+    assert plans_lenient.read_plan(text, plans.BLOCKS) == STEPS

@@ -2,6 +2,7 @@
 
 import re
 
+from concretize.suites.scoring.markup import undressed
 from concretize.suites.scoring.statements import MAX_ANSWER, stands_alone
 
 # An empty box only repeats the instruction.
@@ -22,6 +23,10 @@ _SHORT_PHRASE = re.compile(
 )
 _DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
 _BULLET = re.compile(r"[ \t]*[-*\u2022] ")
+_POWER = re.compile(r"(?:(?<=[\d)])|(?<=\b[a-z]))\*\*(?=\d+(?![\d*]))")
+_FAREWELL = re.compile(r"(?i)\W*(?:(?:please )?let me know|(?:i )?hope th|feel free|would you like)")
+# The whole answer to a question on closing brackets.
+BRACKETS = re.compile(r"[ ()\[\]{}<>]*[)\]}>][ ()\[\]{}<>]*")
 
 
 def _braced(text: str, start: int) -> tuple[str, int] | None:
@@ -68,7 +73,7 @@ def _first_line(text: str) -> str:
 def _first_statement(text: str) -> str | None:
     text = re.sub(r"\A[*_ ]*- (?=[\d\\])", "-", text[: 2 * MAX_ANSWER])  # on the label's line, no bullet
     line = _first_line(text.lstrip("*_:} \t\r\n")[:MAX_ANSWER]).lstrip("*_")
-    line = re.sub(r"^([A-J])(?:\*{1,2}|_{1,2})(?= \S)", r"(\1)", line)
+    line = re.sub(r"^([A-J])(?:\*{1,2}|_{1,2})(?= \S)", r"(\1)", _POWER.sub("^", line))
     bold = list(re.finditer(r"(?<!\w)\*\*([^*]*\d[^*]*)\*\*", line))
     if len(bold) == 1 and stands_alone(line.replace("**", "")):
         line = bold[0][1]
@@ -80,6 +85,8 @@ def _first_statement(text: str) -> str | None:
 def _rank(label: re.Match[str], in_words: bool) -> int:
     """3 for a final answer, 2 for an answer, 1 for a sentence that may hold one, and 0 for a remark."""
     text, after = label.string, label.string[label.end() : label.end() + MAX_ANSWER]
+    if text[label.start() - 1 : label.start()] + after[:1] in ("''", '""', "\u2018\u2019", "\u201c\u201d"):
+        return 0
     opens_line = not text[max(0, label.start() - 12) : label.start()].rpartition("\n")[2].strip("#*_> -")
     explicit = label["link"] in (None, ":") and (opens_line or label[0][0].isupper())
     statement = "" if explicit else _first_statement(after) or ""
@@ -94,16 +101,23 @@ def final_answer(text: str, *, in_words: bool = False) -> str | None:
     """The last box or `Final Answer:`, whichever is later; else the last `Answer:`; else the last line.
 
     "The final answer is" counts as a label only when a value follows, and not a remark such as "consistent
-    with". `in_words` says that the answer may be a word.
+    with". A whole number after a later `Answer:` replaces one in a box. `in_words` says that the answer may be a word.
     """
+    text = undressed(text)
     ranked = ((_rank(label, in_words), label.end()) for label in _LABEL.finditer(text))
     rank, end = max(ranked, default=(0, 0))
     rest = text[end:]
+    if rank > 1 and in_words and BRACKETS.fullmatch(brackets := rest[:MAX_ANSWER].strip("*_`$. \r\n")):
+        return brackets
     if rank == 3:
         return last_box(rest, alternatives=True) or _first_statement(rest) or last_box(text)
     if _BOX.search(text):
-        return last_box(text, alternatives=True)
+        box = last_box(text, alternatives=True)
+        opens_line = re.fullmatch(r"(?i)\W*(?:the )?answer\W*(?:is:?)?", text[:end].rpartition("\n")[2])
+        later = _first_statement(rest) if opens_line and not _BOX.search(rest) else None
+        # A box may hold the result of a step, with the answer given after it.
+        return later if all(re.fullmatch(r"-?\\?\$?[\d,]+", each or "") for each in (box, later)) else box
     if rank:
         return _first_statement(rest)
-    lines = [line for line in text.splitlines() if line.strip("$\\[]` \t")]
+    lines = [line for line in text.splitlines() if line.strip("$\\[]` \t") and not _FAREWELL.match(line)]
     return _first_statement(lines[-1][-MAX_ANSWER:]) if lines else None

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from concretize.suites.scoring.statements import AmbiguousError, is_prose, unstyled
 
-_WRAPPED = re.compile(r"^((?i:option|choice) )?[\[\"'`*_\u201c\u2018]+\(?([A-J])[.)]?[\]\"'`*_\u201d\u2019]+")
+_WRAPPED = re.compile(
+    r"^((?i:option|choice) )?[<\[\"'`*_\u201c\u2018]+\(?([A-J])[.)]?[>\]\"'`*_\u201d\u2019]+"
+)
 _CHOICE = re.compile(
     r"(?:(?i:option|choice) )?"
     r"(?:[(\uff08]([A-Za-z])[)\uff09](?=$|[\s.:,]|\d)[.:,]?"  # (C) 40
     r"|([A-Z])(?:[.:)](?!\))| [-\u2014](?= [^\W\d]{2}| a )|$"  # C. 40, or C - a ruby
-    r"|(?<=[A-J])(?:,|(?= \()|\u2014))"  # C, Berlin, or C (40)
+    r"|(?<=[A-J])(?:,|(?= \(| because )|\u2014))"  # C, Berlin, or C (40)
     r"|([a-z])\)?$)\s*(.*)"
 )
 _VALUE_FIRST = re.compile(r"(.+) \((?:(?i:option|choice) )?([A-J])\)")

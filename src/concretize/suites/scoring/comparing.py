@@ -18,6 +18,7 @@ from concretize.suites.scoring.statements import (
 )
 
 Equal = Callable[[str, str], bool | None]
+_MEASURED = re.compile(r"(-?[\d.,/]+)(%| (?![ap]m$)[a-z]{2,})")
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,21 @@ def _words(text: str) -> str:
 
 
 def plain_equal(reference: str, answer: str) -> bool:
-    """Equal as numbers when the reference is one, and otherwise as words."""
+    """Equal as numbers when the reference is one, with or without its unit, and otherwise as words."""
     if (number := as_number(reference)) is not None:
         return stated_number(answer) == number
+    if (measured := _MEASURED.fullmatch(unstyled(reference))) and (
+        number := as_number(measured[1])
+    ) is not None:
+        unit = _MEASURED.fullmatch(unstyled(answer))
+        return stated_number(answer) == number and (unit is None or unit[2] == measured[2])
     if _words(reference) == _words(answer):
         return True
-    verdict, *reasons = re.split(r"[,.;:] ", answer)
+    if answers.BRACKETS.fullmatch(reference):
+        return reference.replace(" ", "") == answer.replace(" ", "")
+    verdict, *reasons = re.split(
+        r"[,.;:] | ?\u2014 ?| [-\u2013] | \(| (?=because )", answer.removesuffix(")")
+    )
     if not _words(reference).isalpha() or _words(reference) != _words(verdict):
         return False
     if reasons and re.match(r"(?:or|maybe|perhaps|possibly)\b|(?:yes|no|true|false)$", _words(reasons[0])):

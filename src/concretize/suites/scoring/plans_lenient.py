@@ -6,16 +6,29 @@ The reader never consults the problem, so it cannot pick whichever list happens 
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from concretize.suites.scoring.markup import undressed
 from concretize.suites.scoring.pddl import Step
 from concretize.suites.scoring.plans import Vocabulary, transport_step
 
-_MARKUP = re.compile(r"\\(?:text\w{0,4}|mathrm|boxed)\b|[*`${}\\\"]")
-_SAME_LINE = re.compile(r"(?<=\S)[ \t](?=\d{1,3}[.)] )|;|→|->|[,.] (?:and )?then\b")
-_MARKER = re.compile(
-    r"[\s#>|•+_-]*(?:(?:step|action) ?|\()?(?:(?P<number>\d{1,3})\s?[.):|\u2013\u2014-])?[\s|_]*"
-    r"(?:(?:my |final )?(?:plan|answer): ?)?(?:(?:first|next|then|now|finally),? )?\(?"
+_MARKUP = re.compile(
+    r"\\(?:text\w{0,4}|mathrm|boxed)\b|\\begin\{\w+\}(?:\{l\})?|</?answer>|\[plan\]|[*`${}&\\\"'\u2018\u201c]"
 )
+_HYPHEN = re.compile(r"[\u2010\u2011]")
+_KEYCAP = re.compile(r"\ufe0f?\u20e3")
+_NEXT_ITEM = re.compile(r"(?<=\S)(?<!step)[ \t](?=\d{1,3}[.)] )")
+_NEXT_ACTION = re.compile(r";|→|->|[,.] (?:and )?then\b")
+_NEXT_CLAUSE = re.compile(
+    rf"{_NEXT_ACTION.pattern}|(?:[,.]|,? and) (?=(?:pick|put|(?:un)?stack|attack|succumb|overcome|feast"
+    r"|(?:un)?load|drive|fly)\b)"
+)
+_MARKER = re.compile(
+    r"[\s#>|•+_-]*(?:(?:step|action) ?|[(\[])?(?:(?P<number>\d{1,3})(?:\s?[.)\]:|\u2013\u2014-]|\s|$))?[\s|_]*"
+    r"(?:(?:my |final )?(?:plan|answer|action): ?|(?<=action): ?)?(?:(?:first|next|then|now|finally),? )?(?:i )?\(?"
+)
+_PUT = re.compile(r"^put (?!down)((?:\w+ ){1,3})(?:down|on(?:to)? the table)\b")
+_SECTION = re.compile(r"plan|answer|solution|verif|check")
 _TRANSPORT = re.compile(r"(load|unload|drive|fly)(?:[-_](?:truck|airplane))?\b")
 _NUMBERED_THING = re.compile(
     r"\b(package|truck|airplane|location|city|[ptalc])[ _]?(\d{1,4}(?:[_-]\d{1,4})?)\b"
@@ -42,36 +55,62 @@ def _logistics_step(text: str) -> Step | None:
     return transport_step(verb[1], objects[: _ARITY[verb[1]]])
 
 
-def _entries(text: str, vocabulary: Vocabulary | None) -> Iterator[tuple[int | None, Step | None]]:
-    """Each line's number in its list, and its action."""
-    for line in _MARKUP.sub("", text).splitlines():
-        for part in filter(str.strip, _SAME_LINE.split(line)):
-            marker = _MARKER.match(part)
-            assert marker is not None
-            rest = part[marker.end() :]
-            step = _block_step(rest, vocabulary) if vocabulary else _logistics_step(rest)
-            yield int(marker["number"]) if marker["number"] else None, step
+@dataclass(frozen=True)
+class _Entry:
+    """A line, or an item among several on a line. `aside` says that the line is indented."""
+
+    number: int | None
+    steps: list[Step]
+    text: str
+    aside: bool
+
+
+def _read(part: str, vocabulary: Vocabulary | None) -> tuple[int | None, Step | None]:
+    marker = _MARKER.match(part)
+    assert marker is not None
+    rest = _PUT.sub(r"put down \1", part[marker.end() :])
+    step = _block_step(rest, vocabulary) if vocabulary else _logistics_step(rest)
+    return int(marker["number"]) if marker["number"] else None, step
+
+
+def _entries(text: str, vocabulary: Vocabulary | None) -> Iterator[_Entry]:
+    text = _MARKUP.sub("", _HYPHEN.sub("-", _KEYCAP.sub(".", text)).replace("\\\\", "\n"))
+    for line in undressed(text).splitlines():
+        for item in filter(str.strip, _NEXT_ITEM.split(line)):
+            number, first = _read(item, vocabulary)
+            parts = (_NEXT_CLAUSE if first else _NEXT_ACTION).split(item)
+            steps = [step for part in parts if (step := _read(part, vocabulary)[1])]
+            yield _Entry(number, steps or ([first] if first else []), item, line.startswith(("  ", "\t")))
 
 
 def _lists(text: str, vocabulary: Vocabulary | None) -> list[list[Step]]:
-    """A numbered list goes on across its explanations. A plain one ends at the first other line."""
+    """A numbered list goes on across its explanations. A plain one ends at the first other line at its depth.
+
+    Actions that come straight after a numbered heading, such as `Step 2: Build the tower`, have its number.
+    """
     lists: list[list[Step]] = []
     numbered: list[Step] = []
     plain: list[Step] = []
-    last = 0
-    for number, step in _entries(text, vocabulary):
-        if step is None:
-            plain = []
+    last, heading, under_heading, indented = 0, None, False, False
+    for entry in _entries(text, vocabulary):
+        number = heading if entry.number is None else entry.number
+        under_heading = under_heading and entry.number is None and bool(entry.steps)
+        heading = None if entry.steps or _SECTION.search(entry.text) else entry.number
+        if not entry.steps:
+            plain = plain if entry.aside and not indented else []
+        elif under_heading:
+            numbered += entry.steps
         elif number is None:
             if not plain:
                 lists.append(plain)
-            plain.append(step)
+            plain += entry.steps
+            indented = entry.aside
         else:
             if not numbered or number <= last:
                 numbered = []
             lists.append(numbered)
-            numbered.append(step)
-            plain, last = [], number
+            numbered += entry.steps
+            plain, last, under_heading = [], number, entry.number is None
     return lists
 
 

@@ -11,8 +11,13 @@ from datetime import datetime
 from itertools import pairwise
 
 from concretize.suites.items import Verdict
+from concretize.suites.scoring.markup import undressed
 
 _SLOT = re.compile(r"(?<![A-Za-z])([A-Za-z]+), ([0-9]{1,9}):([0-9]+) - ([0-9]{1,9}):([0-9]+)")
+_CLOCK = r"(\d\d?):(\d\d)(?: ?([AP]M))?"
+_SPOKEN_SLOT = re.compile(
+    rf"\b([A-Z][a-z]{{2,5}}day)[,:]? (?:from |at )?{_CLOCK} ?(?:[-\u2010-\u2015]|to) ?{_CLOCK}"
+)
 _TOTAL = re.compile(r"European cities for (\d{1,9}) days")
 _VISIT = re.compile(r"(?<!\d)\d+-(\d{1,9})")
 _DAY = re.compile(r"Day (\d{1,9})")
@@ -146,11 +151,23 @@ class Trip:
         return Verdict(tuple(stays[: len(self.stays)]) == self.stays, answer or None)
 
 
+def _laid_out(slot: re.Match[str]) -> str:
+    """`Monday from 1:00 to 1:30 PM` as `Monday, 13:00 - 13:30`."""
+    day, start, start_minutes, start_half, end, end_minutes, end_half = slot.groups()
+    last = int(end) % 12 + 12 * (end_half == "PM") if end_half else int(end)
+    half = start_half or end_half
+    first = int(start) % 12 + 12 * (half == "PM") if half else int(start)
+    first -= 12 if first > last and end_half == "PM" and not start_half else 0
+    return f"{day}, {first}:{start_minutes} - {last}:{end_minutes}"
+
+
 def plain(text: str) -> str:
-    """`text` without the Markdown and typography that the official rules trip over."""
-    text = re.sub(r"[*`]", "", re.sub(r"[\u00a0\u2009\u202f]", " ", text))
+    """`text` without the Markdown, typography and opening words that the official rules trip over."""
+    text = re.sub(r"[*`]", "", re.sub(r"[\u00a0\u2009\u202f]", " ", undressed(text)))
+    text = re.sub(r"[\"'\u2018\u201c](You [^\n]{1,200}?[AP]M\.?)[\"'\u2019\u201d]", r"\1", text)
+    text = _SPOKEN_SLOT.sub(_laid_out, text[max(0, text.find("You start at ")) :])
     text = re.sub(r"[\u2010-\u2015\u2212]", "-", text)
-    text = re.sub(r"(?m)^[ \t]*(?:[-•]|\d{1,3}[.)])[ \t]+", "", text)
+    text = re.sub(r"(?m)^[ \t]*(?:[-•>]|\d{1,3}[.)])[ \t]+", "", text)
     text = re.sub(r"(:\d\d) ?(?:-|to) ?(?=\d\d?:\d\d(?! ?[AP]M))", r"\1 - ", text)
     text = re.sub(r"(Days? \d{1,3}) - (?=\d)", r"\1-", text)
     text = re.sub(r"(:\d\d) (?=[AP]M)", r"\1", text)

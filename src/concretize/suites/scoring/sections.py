@@ -3,20 +3,34 @@
 import re
 from collections.abc import Callable
 
+from concretize.suites.scoring.markup import EMOJI
+
 FORMAL_LABEL = "Abstract CSP Problem:"
 
 
 def _label(words: str) -> str:
     """`words` at the start of a line, as a label or a heading, with any Markdown around them."""
-    start = r"^[ \t#>*_`]{0,12}(?:(?:step |part )?\d[.):] {0,3}[*_]{0,3})?"
-    return rf"{start}(?:{words})[*_` \t]{{0,6}}(?::(?:[*_`]{{1,3}}(?=\s|$))?|\r?$)"
+    start = rf"^[ \t#>*_`{EMOJI}]{{0,12}}(?:(?:step |part )?\d[.):] {{0,3}}[*_]{{0,3}})?"
+    words = words.replace(" ", r"[ \u00a0\u202f]")
+    return rf"{start}(?:{words})[*_` \t{EMOJI}]{{0,6}}(?:[:\uff1a](?:[*_`]{{1,3}}(?=\s|$))?|\r?$)"
 
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _FORMAL = re.compile(_label(r"(?:abstract )?csp(?: problem)?|abstract problem|formali[sz]ation"), _FLAGS)
 _OTHER = re.compile(
-    _label(r"(?:my |the )?(?:final )?(?:plan|solution|answer|schedule)(?: is(?: as follows)?)?")
+    _label(
+        r"(?:here(?: is|.s) )?(?:my |the )?(?:final )?(?:plan|solution|answer|schedule)(?: is(?: as follows)?)?"
+    )
     + r"|\[plan\]|\bfinal (?:plan|answer)(?: is)?:[*_]{0,3}",
+    _FLAGS,
+)
+
+
+_REVIEW = re.compile(
+    _label(
+        r"(?:plan )?(?:verification|validation|check|explanation|justification)|why (?:this|it) works|final answer"
+    )
+    + r"[ \r]*$",
     _FLAGS,
 )
 
@@ -49,11 +63,11 @@ def _last_section(labels: list[re.Match[str]], text: str, has_plan: Callable[[st
 
 
 def final_section(text: str, label: str, has_plan: Callable[[str], bool]) -> str:
-    """What follows the last `label`, or failing that the last label like it, up to any formalisation.
+    """What follows the last `label`, or failing that the last label like it, up to any formalisation or review.
 
     A reply that labels a formalisation and no plan gives nothing. One with no label at all is given whole.
     """
-    words = re.escape(label.removesuffix(":"))
+    words = " ".join(map(re.escape, label.removesuffix(":").split()))
     asked = list(re.finditer(rf"{_label(words)}|(?-i:{words}):[*_]{{0,3}}", text, _FLAGS))
     section = _last_section(asked, text, has_plan)
     if section is None and not all(map(_is_mention, asked)):
@@ -61,5 +75,11 @@ def final_section(text: str, label: str, has_plan: Callable[[str], bool]) -> str
     if not (section or "").strip():
         section = _last_section(list(_OTHER.finditer(text)), text, has_plan)
     if section and section.strip():
-        return section
+        # A heading that comes once opens a review of the plan. One that recurs is a note on each step.
+        plan, *reviews = _REVIEW.split(section)
+        return (
+            plan
+            if len(reviews) == 1 and plan.replace("\r", "").endswith("\n\n") and has_plan(plan)
+            else section
+        )
     return "" if is_labelled(text) else text

@@ -18,9 +18,20 @@ _FORMULA = re.compile(
 )
 _POWER = r"(?:\^\{?[23]\}?|[\u00b2\u00b3])"
 _UNIT = re.compile(
-    rf"(?<=[\d}}i]) ?(?:[ckm]m|ft|yd|in(?=\^)|(?:unit|meter|metre|inche|mile)s|feet){_POWER}?(?![\w^])"
+    rf"(?<=[\d}}i]) ?(?:[ckm]m|ft|yd|in(?=\^)|(?:unit|meter|metre|inche|mile)s|feet)(?:/(?:hr?|s))?{_POWER}?(?![\w^])"
 )
-_METRES = re.compile(rf"(?<=\d) m(?:/s)?{_POWER}?(?![\w^])")
+_METRES = re.compile(rf"(?<=\d) (?:m(?:/s)?{_POWER}?|m?L|kg)(?![\w^])")
+_TYPED = [
+    (re.compile(pattern), latex)
+    for pattern, latex in [
+        (r"\u221a(\d+|\w|\([^()]*\))", r"\\sqrt{\1}"),
+        (r"\u221e", r"\\infty "),
+        (r"\u00b0[CF]?", r"^\\circ"),
+        (r"(?<![\\A-Za-z{])(pi|ln|log|sin|cos|tan)(?![A-Za-z])(?!(?<=[gn]) [a-z]{3})", r"\\\1"),
+        (r"^(?:\u2248|\\approx) ?| \((?:\u2248|\\approx|i\.e\.)[^()]*\)$|(?<=\d)\.$", ""),
+    ]
+]
+_RAISED = re.compile(r"(?<![a-z]{2})(?<! m)[\u207b\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+")
 
 _SCALES = {
     "hundred": 100,
@@ -49,6 +60,11 @@ _REMARK = re.compile(
     rf"(?<=[^\s=+*/-]) \((?=[^()]*(?:{_WORD.pattern}|=|\d ?(?:[*x\u00d7]|\\times) ?\$?\d))"
     r"(?:[^()]|\([^()]*\))*\)(?! ?[=+*/^])"
     r"|(?<=\S),? (?:since|because)\b.*|, (?:not|as)\b.*"
+)
+# A value, and then a sentence about it. "1." would open a list.
+_EXPLAINED = re.compile(
+    r"(?!1\. )(-?\\?\$?\d[\d,]*(?:\.\d+)?(?: [a-z]+)?)(?:\. (?=[A-Z][a-z])| ?\u2014 ?(?=[A-Za-z]{2}))"
+    r"(?!.*\b(?i:wait|actually|but|no|correction|total|so)\b)(.*)"
 )
 _CONTEXT_WORDS = "from|for|after|before|in|on|at|with|over|during|per|each|every|all|the"
 _CONTEXT = re.compile(rf"\b(?:{_CONTEXT_WORDS}) (?:[a-z]+ing )?[$\u20ac\u00a3]?$", re.I)
@@ -106,6 +122,8 @@ def _split(pattern: re.Pattern[str], text: str) -> list[str]:
 
 def _without_remarks(text: str) -> str:
     """A remark that offers another number is kept, so that it is seen as the hedge that it is."""
+    if (explained := _EXPLAINED.fullmatch(text)) and not _HEDGE.search(explained[2]):
+        return explained[1]
     return _REMARK.sub(lambda found: found[0] if _HEDGE.search(found[0]) else "", text)
 
 
@@ -128,6 +146,7 @@ def stated_number(text: str) -> Fraction | None:
     """The number that an answer states, or None if it has none or is a formula."""
     text = _without_remarks(_with_slashes(_METRES.sub("", _UNIT.sub(" ", unstyled(text, dollars=True)))))
     text = re.sub(r"(?<=\d)[kK]\b", " thousand", text)
+    text = re.sub(r"(?i)(^|\bis )(?:negative|minus) (?=\$?\d)", r"\1-", text)
     if _BOUND.search(text):
         raise AmbiguousError("gives a bound or a denial, and no value")
     text = "".join(clause.rpartition("=")[2] for clause in _split(_CLAUSES, text))
@@ -176,10 +195,16 @@ def _stated_span(text: str) -> str | None:
     return str(spans[-1]) if len(spans) == 1 or (len(stated) == 1 and "0" not in stated[0]) else None
 
 
+def _as_latex(text: str) -> str:
+    """Maths that was typed in Unicode or in plain words, such as `pi/3`, as math-verify reads it."""
+    for pattern, latex in _TYPED:
+        text = pattern.sub(latex, text)
+    return _MINUS.sub("-", _RAISED.sub(lambda up: f"^{{{unicodedata.normalize('NFKC', up[0])}}}", text))
+
+
 def stated_maths(text: str) -> list[str]:
     """The formulas or numbers that an answer lists, without units. The answer may be a sentence."""
-    text = _without_remarks(_MINUS.sub("-", _THOUSANDS.sub(",", text)))
-    text = re.sub(r"\u221a(\d+|\w|\([^()]*\))", r"\\sqrt{\1}", text)
+    text = _as_latex(_without_remarks(_MINUS.sub("-", _THOUSANDS.sub(",", text))))
     text = re.sub(r" \(or ([^()]*)\)", r" or \1", text)
     text = _stated_span(text) or text
     plain = _UNIT.sub("", unstyled(text))
