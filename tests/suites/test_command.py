@@ -334,3 +334,25 @@ def test_the_manuals_new_benchmark_works(tmp_path, monkeypatch):
             "own-sums", server.model("m"), data=write(tmp_path / "s.jsonl", sums(2)), output=tmp_path / "run"
         )
     assert [cell["accuracy"]["value"] for cell in report.summary["benchmarks"]] == [1, 1]
+
+
+def test_a_result_file_keeps_its_samples_methods_and_cut_offs(tmp_path):
+    row = {"question": "How many?", "answer": "18", "response": "So 18"}
+    given = [row, row | {"finish_reason": "length"}, row | {"method": "abstract"}]
+    package.suite("typos", replies=write(tmp_path / "said.jsonl", given), output=tmp_path / "run")
+    assert [
+        (r["id"], r["method"], r["sample"], r["status"]) for r in rows(tmp_path / "run/results.jsonl")
+    ] == [
+        ("0", "natural", 0, "correct"),
+        ("0", "natural", 1, "truncated"),
+        ("0", "abstract", 0, "correct"),
+    ]
+    ran = concretize("suite", "typos", "--replies", tmp_path / "run", "-o", tmp_path / "again")
+    assert ran.status == 2
+    assert "results.jsonl" in ran.err
+
+
+def test_rows_of_id_and_response(checkout, tmp_path):
+    file = write(tmp_path / "said.jsonl", [{"id": 2, "response": PLAN}])
+    package.suite("planbench", data=checkout, replies=file, output=tmp_path / "run")
+    assert [row["status"] for row in rows(tmp_path / "run/results.jsonl")] == ["correct"]

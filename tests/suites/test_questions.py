@@ -156,3 +156,37 @@ def test_typos_are_r2atas_four_kinds(public_data):
         slips = {*slips, "", f" {letter}"}
         slips -= {"x"} if letter == "a" else set()  # R2ATA lists it, but the two keys do not touch
         assert made == {text for slip in slips for text in (f"Z{slip}{letter}", f"Z{letter}{slip}")}, letter
+
+
+def test_lists_as_pandas_saves_them_are_not_run_together(tmp_path):
+    file = tmp_path / "cats.csv"
+    file.write_text('problem,solution,modified_problems\nWhy?,1,"[\'Why? Owls.\'\n ""Why? It\'s 2.""]"\n')
+    assert [item.question for item in load(catattack, file)] == ["Why?", "Why? Owls.", "Why? It's 2."]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"choices": "['17' '18']", "answer": "B"},
+        {"choices": "[17 18]", "answer": 1.0},
+        {"choices": {"text": ["17", "18"], "label": ["A", "B"]}, "answerKey": "B"},
+        {"options": {"B": "18", "A": "17"}, "answer": ["B"]},
+        {"options": ["A)17", "B)18"], "answer": "B"},
+        {"Option A": "17", "Option B": "18", "answer": "B"},
+        {"question": "Which?\n(A) 17\n(B) 18", "choices": ["17", "18"], "answer": 1},
+    ],
+)
+def test_layouts_of_choices(tmp_path, columns):
+    (item,) = load(typos, write(tmp_path / "set.jsonl", [{"question": "Which?", **columns}]))
+    assert (item.question, item.key.letter, item.key.value) == ("Which?\n(A) 17\n(B) 18", "B", "18")
+
+
+def test_a_question_is_not_asked_without_its_choices(tmp_path):
+    row = {"question": "Which?", "choice 1": "17", "choice 2": "18", "answer": "B"}
+    with pytest.raises(InputError, match="choices cannot be found"):
+        load(typos, write(tmp_path / "set.jsonl", [row]))
+
+
+def test_a_solution_may_end_by_saying_its_answer(tmp_path):
+    row = {"question": "How many?", "solution": "She has 9 pairs.\nThe answer is 18."}
+    assert load(typos, write(tmp_path / "set.jsonl", [row]))[0].key.value == "18"

@@ -1,11 +1,14 @@
 """Sets of questions with short answers, under the column names that such sets commonly have."""
 
 import ast
+import io
 import re
 import string
+import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +20,11 @@ from concretize.suites.scoring.choices import as_choice, options_in
 from concretize.suites.scoring.comparing import Reference
 
 QUESTION = ("question", "problem", "input", "prompt")
-_ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label")
-_REPLY = ("reply", "response", "completion")
+_ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label", "answerkey")
+REPLY = ("reply", "response", "completion")
 _BLANKS = ("", "nan", "n/a", "#n/a", "#value!", "#div/0!", "#ref!")
 _HUB = "hf/"
+_LETTERS = string.ascii_uppercase
 _NATURAL = "Work through this step by step, and end with a line that starts with 'Final Answer:'."
 _ABSTRACT = (
     "Begin by stripping the question down to its mathematics. Under the label 'Calculation:', write the "
@@ -43,6 +47,36 @@ def prompt(item: Item, method: str) -> str:
     return f"{item.question}\n\n{_NATURAL if method == 'natural' else _ABSTRACT}{alone}"
 
 
+def _literal(text: str) -> Any:
+    """A list or a mapping from its text. pandas and `datasets` write a list's texts with no commas between."""
+    try:
+        tokens = [t for t in tokenize.generate_tokens(io.StringIO(text).readline) if t.string.strip()]
+        values = (tokenize.STRING, tokenize.NUMBER)
+        commas = ["," * (a.type in values and b.type in values) for a, b in pairwise(tokens)]
+        return ast.literal_eval(
+            "".join(t.string + comma for t, comma in zip(tokens, [*commas, ""], strict=True))
+        )
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, tokenize.TokenError):
+        return None
+
+
+def _in_order(choices: dict[Any, Any]) -> list[Any] | None:
+    """The texts of `{"A": ..., "B": ...}`, or of `{"label": ["A", "B"], "text": [...]}`."""
+    if isinstance(choices.get("label"), list) and isinstance(choices.get("text"), list):
+        choices = dict(zip(map(str, choices["label"]), choices["text"], strict=False))
+    given = {str(key).upper(): text for key, text in choices.items() if text is not None}
+    return [given[key] for key in sorted(given)] if sorted(given) == list(_LETTERS[: len(given)]) else None
+
+
+def _unlettered(listed: list[Any]) -> list[Any]:
+    """Choices without their own letters, when each has the right one, as in `A)17`."""
+    marks = [
+        re.match(rf"\(?{letter}[).:] ?(?=\S)", str(each))
+        for letter, each in zip(_LETTERS, listed, strict=False)
+    ]
+    return [mark.string[mark.end() :] for mark in marks if mark] if all(marks) else listed
+
+
 @dataclass(frozen=True)
 class Problem:
     """One row. Its `id` is the set's own, or else its position from 0."""
@@ -61,36 +95,50 @@ class Problem:
         return value
 
     def texts(self, *names: str) -> list[str]:
-        """A list, which a CSV file holds as the text of one."""
+        """A list, which a CSV file holds as the text of one. Choices may come under their letters."""
         value = self.get(*names) or []
-        try:
-            value = ast.literal_eval(value) if isinstance(value, str) else value
-        except (ValueError, SyntaxError, RecursionError, MemoryError):
-            value = None
+        value = _literal(value.strip()) if isinstance(value, str) else value
+        if isinstance(value, dict):
+            value = _in_order(value)
         if not isinstance(value, list) or not all(isinstance(each, str | int | float) for each in value):
             raise InputError(f"{self.where}: '{names[0]}' is not a list of texts; write it as a JSON list")
         return [str(each) for each in value]
 
     def choices(self) -> dict[str, str]:
-        listed = self.texts("choices", "options") or [self.get(letter) for letter in "abcdefghij"]
-        pairs = zip(string.ascii_uppercase, listed, strict=False)
+        listed = _unlettered(self.texts("choices", "options")) or [
+            self.get(letter, *(f"{word}{gap}{letter}" for word in ("option", "choice") for gap in ("_", "")))
+            for letter in "abcdefghij"
+        ]
+        pairs = zip(_LETTERS, listed, strict=False)
         found = {letter: str(text) for letter, text in pairs if text is not None}
         return found if len(found) > 1 else {}
 
     def posed(self, question: str) -> str:
-        """`question` with the row's choices, if it has them in a column."""
+        """`question` with the row's choices, if it has them in a column and does not list them itself."""
+        if options_in(question) == self.choices():
+            return question
         return "\n".join([question, *(f"({letter}) {text}" for letter, text in self.choices().items())])
 
     def reference(self, question: str) -> Reference:
         answer, choices = self.get(*_ANSWER), self.choices()
+        answer = answer[0] if isinstance(answer, list) and len(answer) == 1 else answer
         if not isinstance(answer, str | int | float) or str(answer).strip().lower() in _BLANKS:
             raise InputError(f"{self.where}: has no 'answer' or 'solution'; add one")
         if choices:
             return Reference.of(self._letter(answer, choices), choices)
-        return Reference.of(self._short(str(answer).strip()), options_in(question))
+        reference = Reference.of(self._short(str(answer).strip()), options_in(question))
+        if (
+            reference.letter
+            and not reference.options
+            and any(re.match("option|choice", name) for name in self.row)
+        ):
+            raise InputError(f"{self.where}: its choices cannot be found; name their columns A, B and so on")
+        return reference
 
     def _letter(self, answer: str | float, choices: dict[str, str]) -> str:
         """An answer beside choices is a position from 0, a letter, or a choice's text."""
+        if isinstance(answer, float) and answer.is_integer():  # as pandas saves a column with a gap in it
+            answer = int(answer)
         text = str(answer).strip()
         readings = {letter for letter, choice in choices.items() if choice.strip() == text}
         if text.isdecimal() and len(text) < 3 and int(text) < len(choices):
@@ -109,6 +157,10 @@ class Problem:
             return boxed
         if last := re.search(r"(?:####|\nA:) *(\S.*)\Z", solution):
             return last[1]
+        if said := re.search(
+            r"(?i)(?:\A|\n|\. )(?:the )?(?:final )?answer(?: is:?|:) (\S{1,40}?)\.?\Z", solution
+        ):
+            return said[1]
         if (
             "\n" in solution
             or len(solution) > 300
@@ -127,13 +179,16 @@ class Problem:
             if isinstance(said, dict) and "solution" in said
         ] or [
             (self.get("model") or name, self.row[key], self.get("is_correct"))
-            for key in _REPLY
+            for key in REPLY
             if key in self.row
         ][:1]
         if not found or not all(isinstance(reply, str | None) for _, reply, _ in found):
             raise InputError(f"{self.where}: has no text in 'reply'; add the model's reply")
+        method = "abstract" if self.get("method") == "abstract" else "natural"
+        finish_reason = str(self.get("finish_reason") or "") or None
         for model, reply, verdict in found:
-            yield Published(item, str(model), reply, verdict if isinstance(verdict, bool) else None)
+            published = verdict if isinstance(verdict, bool) else None
+            yield Published(item, str(model), reply, published, method, finish_reason)
 
 
 def check_data(data: str | None) -> None:

@@ -6,21 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from concretize.core.errors import InputError
 from concretize.core.runs import MANIFEST, RESULTS, ModelUse, read_manifest
 from concretize.core.validation import validated
 from concretize.pipeline.tables import SUFFIXES, read_rows
 from concretize.suites.items import Item, Published, Selection, Suite
-from concretize.suites.questions import QUESTION, check_data
+from concretize.suites.questions import QUESTION, REPLY, check_data
 from concretize.suites.records import SuiteResult
 from concretize.suites.running import score
 
 
 class _Reply(BaseModel):
     id: Annotated[str, BeforeValidator(str)]
-    reply: str = ""
+    reply: str = Field("", validation_alias=AliasChoices(*REPLY))
     model: str | None = None
     method: Literal["natural", "abstract"] = "natural"
     finish_reason: str | None = None
@@ -35,7 +35,7 @@ def _has_ids(path: Path) -> bool:
     if path.is_dir() or path.suffix.lower() not in SUFFIXES:
         return False
     _, first = next(read_rows(path), ("", {}))
-    return {"id", "reply"} <= set(first) and not set(QUESTION) & set(first)
+    return "id" in first and bool(set(REPLY) & set(first)) and not set(QUESTION) & set(first)
 
 
 def _answered(row: _Reply, items: Iterable[Item], where: str) -> Item:
@@ -80,6 +80,8 @@ def _by_id(suite: Suite, path: Path, selection: Selection) -> Iterator[Published
 def read_replies(suite: Suite, path: Path, selection: Selection) -> list[Published]:
     if not path.exists():
         raise InputError(f"{path}: does not exist; check the path after --replies")
+    if (path / MANIFEST).is_file():
+        raise InputError(f"{path}: is a run's folder; give --replies {path / RESULTS}")
     read = None if _has_ids(path) else suite.published
     found = list(read(path, selection) if read else _by_id(suite, path, selection))
     # A file that holds its own questions needs neither, but a slip in them is not passed over.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from concretize.core.errors import InputError
@@ -88,7 +89,12 @@ def _load(selection: Selection) -> Iterator[Item]:
 
 def _published(path: Path, selection: Selection) -> Iterator[Published]:
     """A reply answers the row's edited question if it has one, and otherwise its question as it stands."""
+    ids: dict[tuple[str, str], str] = {}
     for problem in _chosen(questions.read_problems(str(path), _MISSING), selection):
+        # Rows that repeat a question are samples of one problem, and must not narrow its interval.
+        original, edited = _given(problem) or (None, problem.text(*QUESTION))
+        asked = (_domain(problem), problem.posed(original or edited))
+        problem = replace(problem, id=ids.setdefault(asked, problem.id))
         if _given(problem) or selection.typos == 0:
             *_, item = _items(problem, 0, selection.seed)
         else:
