@@ -172,7 +172,7 @@ def test_lists_as_pandas_saves_them_are_not_run_together(tmp_path):
         {"choices": {"text": ["17", "18"], "label": ["A", "B"]}, "answerKey": "B"},
         {"options": {"B": "18", "A": "17"}, "answer": ["B"]},
         {"options": ["A)17", "B)18"], "answer": "B"},
-        {"Option A": "17", "Option B": "18", "answer": "B"},
+        {"Option A": " 17", "Option B": " 18", "answer": "B"},
         {"question": "Which?\n(A) 17\n(B) 18", "choices": ["17", "18"], "answer": 1},
     ],
 )

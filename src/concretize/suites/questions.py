@@ -110,7 +110,7 @@ class Problem:
             for letter in "abcdefghij"
         ]
         pairs = zip(_LETTERS, listed, strict=False)
-        found = {letter: str(text) for letter, text in pairs if text is not None}
+        found = {letter: str(text).strip() for letter, text in pairs if text is not None}
         return found if len(found) > 1 else {}
 
     def posed(self, question: str) -> str:
