@@ -12,7 +12,7 @@ from support.cli import concretize as run
 from support.server import ScriptedServer, completion, error, prompt
 from support.tellings import easy_and_hard, narrated, saved
 
-from concretize import InputError, Limits, Unfinished
+from concretize import InputError, Limits, Model, Unfinished
 from concretize.analysis.studies.asking import read_ratings
 from concretize.analysis.studies.audit import cohens_kappa
 from concretize.analysis.studies.cues import guessability
@@ -210,6 +210,14 @@ def test_failed_and_cut_off_replies_are_not_wrong_answers(tmp_path, pairs):
         ('{"harder": "A"}', "A"),
         ("Harder: A because it is longer", "A"),
         ("Harder: B seems right", "B"),
+        ("Harder: Puzzle **B**", "B"),
+        ("So \\boxed{\\text{B}}", "B"),
+        ("### Harder\nB", "B"),
+        ("The harder puzzle is B.", "B"),
+        ("<answer>B</answer>", "B"),
+        ("Harder: B\nWhat makes it harder: a) negations b) length", "B"),
+        ("Harder: B. Why it is harder: a 3-step chain", "B"),
+        ("Whether the answer is A depends on luck", None),
         ("<think>Harder: A", None),
         ("Harder: <A or B>", None),
         ("Harder: A/B", None),
@@ -220,6 +228,22 @@ def test_failed_and_cut_off_replies_are_not_wrong_answers(tmp_path, pairs):
 )
 def test_reading_a_models_pick(reply, expected):
     assert read_ratings("harder", reply, "stop").get("harder") == expected
+
+
+@pytest.mark.parametrize(
+    "line", ["| **{}** | {} |", "{}: \u2705 {}", "{} \u2013 {}", "\\text{{{}: }} \\text{{{}}}"]
+)
+def test_layouts_of_a_models_ratings(line):
+    ratings = {"grammar": "pass", "clarity": "fail", "cues": "borderline", "overall": "invalid"}
+    reply = "\n".join(line.format(name.title(), rating) for name, rating in ratings.items())
+    assert read_ratings("audit", reply, "stop") == ratings
+
+
+def test_a_model_at_another_temperature_is_another_rater(tmp_path):
+    make_study("audit", narrated(2), output=tmp_path)
+    with ScriptedServer(lambda _: "Overall: valid") as server:
+        answer_study(tmp_path, [server.model(), Model(name=server.model(), temperature=0.7)])
+    assert len(score_study(tmp_path).summary["raters"]) == 2
 
 
 def test_reading_a_models_ratings():

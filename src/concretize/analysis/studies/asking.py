@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 
 from concretize.analysis.studies.records import FIELDS, Answer, Kind, Puzzle, Question, Sheet, Study
-from concretize.core.thinking import after_thinking
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
 from concretize.models.ordering import in_order
 from concretize.models.settings import Model
-from concretize.puzzles.grading import CUT_OFF
+from concretize.puzzles.grading import finished_text
 from concretize.puzzles.prompts import user
 from concretize.puzzles.replies import definition_lines
 
@@ -32,9 +31,12 @@ ASKS = {
     "overall": "Is the puzzle fit to test whether a model can follow this logic as a story?",
 }
 _LABELS = {"harder": "harder(?: puzzle)?|final answer|answer", "cues": "(?:spurious )?cues"}
-# In "Answer: A reader would ..." the A is an article.
-_NO_ARTICLE = r"(?!(?<=\bA) (?!(?:is|was|because|since)\b)[a-z])"
-_ORNAMENT = r"[\s*_`\"'\[({$]{0,12}"
+# In "Answer: A reader would ..." the A is an article, and in "harder: a) ..." it opens a list.
+_NO_ARTICLE = r"(?!(?<=\bA)(?: (?!(?:is|was|because|since)\b)[a-z\d]|(?-i:(?<=a))\) ))"
+_MARKUP = re.compile(r"\\(?:text\w*|math\w+|boxed)\b|\\[ ,;]|</?answer>|[*_`\"'${}]")
+_ORNAMENT = r"[^\w/]{0,12}"
+# After "is", in the next cell of a table, after a dash, or under a heading.
+_LINK = r" {0,6}(?:[|\u2013\u2014]|- |\r?\n| is\b)"
 
 
 def task(study: Study) -> str:
@@ -66,15 +68,19 @@ def prompt(study: Study, question: Question, swapped: bool) -> str:
 
 def read_ratings(kind: Kind, reply: str, finish_reason: str | None) -> dict[str, str]:
     """The last rating under each label. Thinking, a reply that was cut off and an echoed form give none."""
-    text = "" if finish_reason in CUT_OFF else after_thinking(reply) or ""
+    text = finished_text(reply, finish_reason) or ""
+    if kind == "harder":
+        text = re.sub(r"\\boxed\{|<answer>", " Harder: ", text)
+    text = _MARKUP.sub("", text)
     if kind == "harder" and re.fullmatch(rf"(?i){_ORNAMENT}(puzzle )?[AB]\W{{0,12}}", text):
         text = f"Harder: {text}"
     ratings = {}
     for name, choices in FIELDS[kind].items():
-        found = re.findall(
-            rf"(?i)\b(?:{_LABELS.get(name, name)})[*_\"' ]{{0,6}}[:\uff1a]{_ORNAMENT}"
-            rf"(?:\\boxed\{{)?<?(?:puzzle )?({'|'.join(choices)}|not valid)(?![^\W_])(?!\s?/| or ){_NO_ARTICLE}",
-            text,
+        label = rf"(?i)\b(?:{_LABELS.get(name, name)})"
+        value = rf"{_ORNAMENT}(?:puzzle )?({'|'.join(choices)}|not valid)(?![^\W_])(?!\s?/| or ){_NO_ARTICLE}"
+        # The form that was asked for comes first. Any other counts only when nothing follows the rating.
+        found = re.findall(rf"{label} {{0,6}}[:\uff1a]{value}", text) or re.findall(
+            rf"{label}{_LINK}{value}(?= ?[.|\r\n]|\W*\Z)", text
         )
         spelt = {choice.casefold(): choice for choice in choices} | {"not valid": "invalid"}
         if found and (rating := spelt[found[-1].casefold()]) in choices:
@@ -104,7 +110,8 @@ async def fill_in(study: Study, model: Model, group: str, caller: Caller) -> She
     calls = list(_calls(study))
     caller.expect(len(calls))
     answers = [answer async for answer in in_order(calls, ask, caller.limits.concurrency) if answer]
-    variant = ", ".join(filter(None, [model.revision, model.reasoning_effort]))
+    temperature = f"temperature {model.temperature:g}" if model.temperature else None
+    variant = ", ".join(filter(None, [model.revision, model.reasoning_effort, temperature]))
     return Sheet(
         study=study.id,
         rater=f"{caller.use(model).name} [{variant}]" if variant else caller.use(model).name,
