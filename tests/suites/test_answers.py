@@ -412,3 +412,11 @@ def test_maths_typed_without_latex(reference, right, wrong):
 def test_references_that_are_brackets_or_have_a_unit(reference, right, wrong):
     found = [status(reference, f"Final Answer: {each}", plain_equal) for each in (right, wrong)]
     assert found == ["correct", "wrong"]
+
+
+@pytest.mark.parametrize("equal", [plain_equal, maths_equal])
+def test_letters_glued_to_a_number_change_it_unless_they_are_a_unit(equal):
+    right = [("18", "18kg"), ("18", "18th"), ("18", "18min"), ("18000000", "$18M"), ("2abc", "2abc")]
+    wrong = [("2", "2abc"), ("18", "18x"), ("18", "$18M")]
+    found = {case: correct(case[0], f"Final Answer: {case[1]}", equal) for case in right + wrong}
+    assert found == dict.fromkeys(right, True) | dict.fromkeys(wrong, False)

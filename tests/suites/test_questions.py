@@ -9,9 +9,11 @@ import pytest
 from support.benchmarks import sums, write
 
 from concretize.core.errors import InputError
+from concretize.core.thinking import after_thinking
 from concretize.suites.benchmarks import catattack, typos
 from concretize.suites.items import Selection
 from concretize.suites.mistyping import with_typos
+from concretize.suites.questions import Problem
 
 CLOSE = "\nPlease reason step by step, and box your answer."
 TEXT = "Then Noor buys twenty-five apples at $1,200.50, half a dozen on the 3rd day, and twice as often."
@@ -190,3 +192,16 @@ def test_a_question_is_not_asked_without_its_choices(tmp_path):
 def test_a_solution_may_end_by_saying_its_answer(tmp_path):
     row = {"question": "How many?", "solution": "She has 9 pairs.\nThe answer is 18."}
     assert load(typos, write(tmp_path / "set.jsonl", [row]))[0].key.value == "18"
+
+
+def test_a_position_beside_options_that_only_the_question_lists_is_refused():
+    def reference(question, answer):
+        return Problem("1", "row 1", {"answer": answer}).reference(question)
+
+    with pytest.raises(InputError, match="give its letter"):
+        reference("Which? (A) Paris (B) Rome (C) Berlin", 1)
+    assert reference("How many? (A) 3 (B) 2 (C) 1", 1).value == "1"
+
+
+def test_a_token_that_ends_the_turn_is_not_part_of_the_answer():
+    assert after_thinking("Final Answer: B</s>\n") == "Final Answer: B"

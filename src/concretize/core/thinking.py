@@ -16,7 +16,7 @@ _GLUED_ANALYSIS = re.compile(r"\s{0,20}analysis[A-Z]")
 # Special tokens that end a turn, or frame its answer.
 _FRAMING = re.compile(
     r"<\|(?:return|end|im_end|eot_id|endoftext|(?:begin|end)_of_(?:box|solution)|(?:START|END)_RESPONSE)\|>"
-    r"|<\uff5cend\u2581of\u2581sentence\uff5c>|<end_of_turn>|\[END FINAL RESPONSE\]"
+    r"|<\uff5cend\u2581of\u2581sentence\uff5c>|<end_of_turn>|</s>\s{0,20}\Z|\[END FINAL RESPONSE\]"
 )
 
 

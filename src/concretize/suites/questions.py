@@ -127,6 +127,11 @@ class Problem:
         if choices:
             return Reference.of(self._letter(answer, choices), choices)
         reference = Reference.of(self._short(str(answer).strip()), options_in(question))
+        texts = reference.options.values()
+        if str(answer) in map(str, range(len(texts))) and not any(re.search(r"\d", text) for text in texts):
+            raise InputError(
+                f"{self.where}: the answer {answer} is none of the question's options; give its letter"
+            )
         if (
             reference.letter
             and not reference.options

@@ -16,6 +16,10 @@ _WORD = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin\b|cos\b|tan\b|log\b|exp\b)[A-Za-
 _FORMULA = re.compile(
     r"\\(?!circ|approx)[a-z]|[\u221a\u03c0\u00b1]|\d\^(?!\{?\\circ)|\d[\u00b2\u00b3]|\d ?[+*\u00d7] ?\d|sqrt"
 )
+# A number with letters glued to it that are no unit and no ordinal, as in 2abc.
+_MONOMIAL = re.compile(
+    r"-?\d+(?!(?:st|nd|rd|th|[ap]m|[ckm]?[gm]|[cklps]|h|hrs?|ml|mi|min|sec|lbs?|oz|[km]ph|in|ft|yd|yrs?)$)[a-z]{1,3}"
+)
 _POWER = r"(?:\^\{?[23]\}?|[\u00b2\u00b3])"
 _UNIT = re.compile(
     rf"(?<=[\d}}i]) ?(?:[ckm]m|ft|yd|in(?=\^)|(?:unit|meter|metre|inche|mile)s|feet)(?:/(?:hr?|s))?{_POWER}?(?![\w^])"
@@ -133,6 +137,12 @@ def _with_slashes(text: str) -> str:
     return re.sub(r"^- (?=[\d.]+[/\u2044])", "-", " ".join(text.split())).replace("\u2044", "/")
 
 
+def _money_in_words(text: str) -> str:
+    return re.sub(
+        r"(\$[\d.]+)(M|mn|B|bn)\b(?!\$)", lambda cash: f"{cash[1]} {cash[2][0].lower()}illion", text
+    )
+
+
 def _main_numbers(text: str, numbers: list[re.Match[str]]) -> list[re.Match[str]]:
     """Those that give no circumstance, as 9 does in "$18 from selling 9 eggs". A price is never set aside."""
     if _HEDGE.search(text) or _LIST.search(_NUMBER.sub("0", text)):
@@ -145,13 +155,13 @@ def _main_numbers(text: str, numbers: list[re.Match[str]]) -> list[re.Match[str]
 def stated_number(text: str) -> Fraction | None:
     """The number that an answer states, or None if it has none or is a formula."""
     text = _without_remarks(_with_slashes(_METRES.sub("", _UNIT.sub(" ", unstyled(text, dollars=True)))))
-    text = re.sub(r"(?<=\d)[kK]\b", " thousand", text)
+    text = re.sub(r"(?<=\d)[kK]\b", " thousand", _money_in_words(text))
     text = re.sub(r"(?i)(^|\bis )(?:negative|minus) (?=\$?\d)", r"\1-", text)
     if _BOUND.search(text):
         raise AmbiguousError("gives a bound or a denial, and no value")
     text = "".join(clause.rpartition("=")[2] for clause in _split(_CLAUSES, text))
     text = " ".join(text.split())
-    if _FORMULA.search(text):
+    if _FORMULA.search(text) or _MONOMIAL.fullmatch(text):
         return None
     numbers = list(_NUMBER.finditer(text)) or list(_NUMBER.finditer(re.sub(r"[^\W\d]", " ", text)))
     values = {_value(number) for number in _main_numbers(text, numbers)}
@@ -180,6 +190,8 @@ def _is_about_a_number(text: str, plain: str) -> bool:
     """Whether an answer is a number with its unit, or a sentence with neither a formula nor a list."""
     if _NUMBER.fullmatch(_METRES.sub("", _with_slashes(plain))):
         return True
+    if _MONOMIAL.fullmatch(plain):
+        return False
     listed = re.search(r"0(?:,? (?:and|or) |, )(?:\w ?= ?)?0", _NUMBER.sub("0", plain))
     algebra = _FORMULA.search(plain) or re.search(r"[a-z]\^|\d[a-z] ?[-+]|\+|[(\[]-?[\d.]+, ?-?\d", plain)
     return is_prose(text) and not listed and not algebra and bool(re.search(r"\d", plain))
@@ -204,7 +216,7 @@ def _as_latex(text: str) -> str:
 
 def stated_maths(text: str) -> list[str]:
     """The formulas or numbers that an answer lists, without units. The answer may be a sentence."""
-    text = _as_latex(_without_remarks(_MINUS.sub("-", _THOUSANDS.sub(",", text))))
+    text = _as_latex(_without_remarks(_MINUS.sub("-", _THOUSANDS.sub(",", _money_in_words(text)))))
     text = re.sub(r" \(or ([^()]*)\)", r" or \1", text)
     text = _stated_span(text) or text
     plain = _UNIT.sub("", unstyled(text))
