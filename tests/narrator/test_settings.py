@@ -5,6 +5,7 @@ import re
 import pytest
 from support.stories import custom, generated
 
+import concretize
 from concretize.core.errors import InputError
 from concretize.puzzles.narrator import WORDINGS, Style, narrate
 from concretize.puzzles.narrator.english import NUMBER_WORDS
@@ -159,3 +160,17 @@ def test_a_setting_that_is_not_there_is_refused(tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             narrate(SMALL, style)
+
+
+def test_a_setting_can_give_its_facts_out_in_order(tmp_path):
+    def first_meanings(more):
+        file = tmp_path / f"picnic{len(more)}.toml"
+        file.write_text(f'{OWN}numbered = "cousin {{}} [is|is not] invited"\n{more}', encoding="utf-8")
+        style = Style(settings=(file,), setting=file.stem)
+        pairs = (narrate(template, style) for template in concretize.generate(size="2x2", n=8))
+        return {tuple(pair.definitions.values()) for pair in pairs}
+
+    assert len(first_meanings("")) > 1
+    assert first_meanings("in_order = true") == {
+        ("The rug is packed.", "Max brings a kite.", "Cousin 1 is invited.", "Cousin 2 is invited.")
+    }

@@ -92,10 +92,12 @@ def test_a_stage_ends_once_its_task_is_learned(tmp_path, small, warm):
 
 
 @pytest.mark.parametrize("family", ["sat", "int", "abelian"])
-@pytest.mark.parametrize("scaffold", [False, True])
-def test_every_taught_reply_is_graded_right(family, scaffold):
-    pairs = narrated(family, wordings=("shuffle", "dialogue", "symbols"))
-    lessons = Lessons(Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), scaffold)
+@pytest.mark.parametrize(("scaffold", "as_told"), [(False, False), (True, False), (True, True)])
+def test_every_taught_reply_is_graded_right(family, scaffold, as_told):
+    pairs = narrated(family, wordings=("shuffle", "dialogue", "symbols", "aliases"))
+    lessons = Lessons(
+        Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), lambda pair: target_code(pair, scaffold, as_told)
+    )
     for number, pair in enumerate(pairs):
         for method in ("formal", "natural", "abstract", "z3"):
             asked, reply = lessons.lesson(method, number)
@@ -117,6 +119,17 @@ def test_the_target_follows_the_order_of_the_story():
             assert first < second or second < 0
 
 
+def test_code_as_told_denies_what_the_sentence_denies():
+    calls = set()
+    for pair in narrated("sat", setting="farm"):
+        lines = target_code(pair, scaffold=True, as_told=True).splitlines()[2 + len(pair.solution) :]
+        for sentence, rule in zip(lines[::2], lines[1::2], strict=True):
+            calls.add(rule.split("(")[1])
+            if "Not(And(" not in rule:
+                assert rule.count("Not(") == len(re.findall(r"\b(?:not|no)\b", sentence)), sentence
+    assert calls == {"Implies", "Or", "Not"}
+
+
 @pytest.mark.parametrize("family", ["sat", "abelian"])
 def test_a_shortened_story_states_just_its_own_constraints(family):
     for number, pair in enumerate(narrated(family)):
@@ -134,7 +147,7 @@ def test_a_shortened_story_states_just_its_own_constraints(family):
 def test_the_loss_covers_the_reply_and_its_end_alone():
     tokenizer, lessons = (
         tiny_tokenizer(),
-        Lessons(Stage(steps=1, tasks={"natural": 1}), narrated("sat"), Prompts(), False),
+        Lessons(Stage(steps=1, tasks={"natural": 1}), narrated("sat"), Prompts(), str),
     )
     labels = Batches(lessons, tokenizer, 2)([{"number": 1}])["labels"][0]
     assert tokenizer.decode(labels[labels != -100]) == lessons.lesson("natural", 2)[1] + "<|im_end|>"

@@ -99,7 +99,7 @@ def _grades(pairs: Sequence[Pair | None], judges: Judges) -> list[list[str]]:
 
     def graded(pair: Pair) -> list[str]:
         own = [next(replies) for _ in range(judges.rollouts)]
-        grades = [grade(reply, pair.solution).status for reply in own if reply is not None]
+        grades: list[str] = [grade(reply, pair.solution).status for reply in own if reply is not None]
         return grades if 2 * len(grades) >= judges.rollouts else []
 
     return [graded(pair) if pair else [] for pair in pairs]

@@ -127,6 +127,7 @@ class Warmup(Recipe):
     steps: _Count | None = None
     tasks: _Tasks = {"z3": 1}
     scaffold: bool = False
+    as_told: bool = False
     stages: tuple[Stage, ...] = ()
     workers: _Workers = 0
 

@@ -4,7 +4,7 @@
 look a name up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -17,7 +17,7 @@ from concretize.puzzles.replies import answer_text, code_text, definition_lines,
 from concretize.rewards.retelling import retelling_request
 from concretize.training.config import Stage
 from concretize.training.data import Supply, opening
-from concretize.training.targets import shortened, target_code
+from concretize.training.targets import shortened
 
 _COPY_LENGTHS = (4, 96)
 _IGNORED = -100
@@ -25,8 +25,10 @@ _MARK = "\N{SECTION SIGN}reply\N{SECTION SIGN}"
 
 
 class Lessons:
-    def __init__(self, stage: Stage, supply: Supply, prompts: Prompts, scaffold: bool) -> None:
-        self.stage, self._supply, self._prompts, self._scaffold = stage, supply, prompts, scaffold
+    """`code` writes the code that is taught for a pair."""
+
+    def __init__(self, stage: Stage, supply: Supply, prompts: Prompts, code: Callable[[Pair], str]) -> None:
+        self.stage, self._supply, self._prompts, self._code = stage, supply, prompts, code
         weights = stage.tasks or {}
         self.tasks: list[str] = list(weights)
         # Each task's batches are spread evenly over the cycle.
@@ -46,7 +48,7 @@ class Lessons:
             return self._request(task, pair), answer_text(pair.solution)
         before = f"Definitions:\n{definition_lines(pair.definitions)}\n\n" if task == "formalize" else ""
         after = f"\n\n{answer_text(pair.solution)}" if task == "abstract" else ""
-        return self._request(task, pair), before + code_text(target_code(pair, self._scaffold)) + after
+        return self._request(task, pair), before + code_text(self._code(pair)) + after
 
     def _cut(self, pair: Pair, most: int, rng: Rng) -> Pair:
         """A few of a template's rules may be the whole of a held-out one, and are then cut further."""

@@ -43,15 +43,18 @@ def _rule_spans(pair: Pair) -> list[Span]:
     return sorted(spans, key=lambda span: span.start)
 
 
-def target_code(pair: Pair, scaffold: bool) -> str:
+def target_code(pair: Pair, scaffold: bool, as_told: bool = False) -> str:
     """With `scaffold`, the code is written so that each step of writing it is short.
 
     Each variable is held under a word of its definition, as in `goats = Bool('A1')`, which spares looking its
-    name up, and each constraint follows a comment that repeats its sentence.
+    name up, and each constraint follows a comment that repeats its sentence. With `as_told`, a forbidden pair
+    is spelt as its sentence has it.
     """
     problem = read_code(pair.code)
     rules = _rules(pair, problem)
     terms = [_as_mentioned(rule.term, rule.text, pair.definitions) for rule in rules]
+    if as_told:
+        terms = [_as_told(term, rule.text, pair.definitions) for rule, term in zip(rules, terms, strict=True)]
     if not scaffold:
         return to_code(Problem(problem.variables, tuple(terms)))
     held = {(sort, name): (sort, _nickname(name, pair.definitions)) for sort, name in problem.variables}
@@ -90,6 +93,25 @@ def _as_mentioned(term: Node, text: str, definitions: Mapping[str, str]) -> Node
         return places[max(sorted(own), key=len)] if own else len(places)
 
     return (term[0], *(term[1 + index] for index in sorted(range(len(meanings)), key=place)))
+
+
+def _as_told(term: Node, text: str, definitions: Mapping[str, str]) -> Node:
+    """An equivalent of a forbidden pair that has `Not` on just the facts that the sentence denies."""
+    parts = list(term[1][1:]) if term[0] == "not" and term[1][0] == "and" else []
+    facts = [part[1] if part[0] == "not" else part for part in parts]
+    if not text or len(facts) != 2 or any(fact[0] != "bool" for fact in facts):
+        return term
+    first, second = (
+        fact if definitions.get(fact[1], "").lower().rstrip(".") in text.lower() else ("not", fact)
+        for fact in facts
+    )
+    spellings: dict[tuple[bool, bool], Node] = {
+        (True, True): term,
+        (True, False): ("implies", first, second),
+        (False, True): ("implies", second, first),
+        (False, False): ("or", first, second),
+    }
+    return spellings[first == parts[0], second == parts[1]]
 
 
 def shortened(pair: Pair, most: int, rng: Rng) -> Pair:

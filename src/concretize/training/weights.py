@@ -30,7 +30,7 @@ def uses_bf16(recipe: Recipe) -> bool:
         return recipe.precision == "bf16"
     if on_cpu():
         # Without instructions of its own, a CPU is far slower in bf16. An older torch does not say.
-        has = getattr(torch.cpu, "get_capabilities", dict)()
+        has: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
         return bool(has.get("avx512_bf16") or has.get("amx_bf16"))
     return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
 

@@ -52,11 +52,13 @@ class Cast:
 
 def cast_facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[Claim, ...]]:
     names = [name for sort, name in problem.variables if sort == "bool"]
-    chosen = rng.sample(setting.facts, min(len(names), len(setting.facts)))
+    told = min(len(names), len(setting.facts))
+    chosen = list(setting.facts[:told]) if setting.in_order else rng.sample(setting.facts, told)
     if setting.numbered and len(names) > len(chosen):
         first, second = setting.numbered
         labels = map(str, range(1, len(names) - len(chosen) + 1))
-        chosen = rng.shuffled(chosen + [(first.replace("{}", n), second.replace("{}", n)) for n in labels])
+        chosen += [(first.replace("{}", n), second.replace("{}", n)) for n in labels]
+        chosen = chosen if setting.in_order else rng.shuffled(chosen)
     return {
         name: tuple(Claim(either(text, 0), either(text, 1)) for text in fact)
         for name, fact in zip(names, chosen, strict=True)

@@ -102,6 +102,7 @@ class Setting(BaseModel):
     closing: _Text
     padding: tuple[_Text, ...] = ()
     facts: tuple[Annotated[tuple[_Pattern, _Pattern], _Twice], ...] = Field(min_length=1)
+    in_order: bool = False
     numbered: Annotated[tuple[_NumberedFact, _NumberedFact], _Twice] | None = None
     quantities: tuple[Annotated[tuple[_Counted, _Counted], _Twice], ...] = ()
     cycle: Cycle | None = None
