@@ -111,7 +111,7 @@ def test_a_story_cut_short_is_never_a_held_out_template():
     inputs = read_inputs(warmup)
     supply, screen = inputs.supplies[0], inputs.supplies[0].screen
     assert any(screen.finds(shortened(supply[n], 5, Rng("lesson", n)).code) for n in range(100))
-    lessons = Lessons(warmup.curriculum[0], supply, inputs.prompts, lambda pair: pair.code)
+    lessons = Lessons(warmup.curriculum[0], supply, inputs.prompts)
     assert not any(screen.finds(lessons.lesson("z3", n)[1].partition("\n")[2]) for n in range(100))
 
 

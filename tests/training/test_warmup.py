@@ -95,9 +95,7 @@ def test_a_stage_ends_once_its_task_is_learned(tmp_path, small, warm):
 @pytest.mark.parametrize(("scaffold", "as_told"), [(False, False), (True, False), (True, True)])
 def test_every_taught_reply_is_graded_right(family, scaffold, as_told):
     pairs = narrated(family, wordings=("shuffle", "dialogue", "symbols", "aliases"))
-    lessons = Lessons(
-        Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), lambda pair: target_code(pair, scaffold, as_told)
-    )
+    lessons = Lessons(Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), scaffold, as_told)
     for number, pair in enumerate(pairs):
         for method in ("formal", "natural", "abstract", "z3"):
             asked, reply = lessons.lesson(method, number)
@@ -130,6 +128,14 @@ def test_code_as_told_denies_what_the_sentence_denies():
     assert calls == {"Implies", "Or", "Not"}
 
 
+def test_a_story_as_told_mentions_variables_in_the_order_of_its_prompt():
+    pairs = narrated("sat", wordings=("shuffle",), setting="farm")
+    lessons = Lessons(Stage(steps=1, tasks={"translate": 1}), pairs, Prompts(), as_told=True)
+    for number, pair in enumerate(pairs):
+        asked, _ = lessons.lesson("translate", number)
+        assert target_code(pair, scaffold=False) in asked and pair.code not in asked
+
+
 @pytest.mark.parametrize("family", ["sat", "abelian"])
 def test_a_shortened_story_states_just_its_own_constraints(family):
     for number, pair in enumerate(narrated(family)):
@@ -147,7 +153,7 @@ def test_a_shortened_story_states_just_its_own_constraints(family):
 def test_the_loss_covers_the_reply_and_its_end_alone():
     tokenizer, lessons = (
         tiny_tokenizer(),
-        Lessons(Stage(steps=1, tasks={"natural": 1}), narrated("sat"), Prompts(), str),
+        Lessons(Stage(steps=1, tasks={"natural": 1}), narrated("sat"), Prompts()),
     )
     labels = Batches(lessons, tokenizer, 2)([{"number": 1}])["labels"][0]
     assert tokenizer.decode(labels[labels != -100]) == lessons.lesson("natural", 2)[1] + "<|im_end|>"

@@ -69,7 +69,11 @@ def _attend(module: Any, query: Any, key: Any, value: Any, _: Any, *, rows: _Row
     values.index_copy_(2, rows.slot, value)
     # Query heads that share a key head are laid out as positions, which spares copying the keys.
     folded = query.reshape(query.shape[0], keys.shape[1], -1, query.shape[-1])
-    output = attend(folded, keys, values, attn_mask=rows.mask, scale=options["scaling"])
+    if folded.is_cpu:  # for so few queries, twice as fast in bf16 as the fused kernel
+        weights = (folded @ keys.mT * options["scaling"]).masked_fill(~rows.mask, -torch.inf)
+        output = weights.softmax(dim=-1, dtype=torch.float32).to(values.dtype) @ values
+    else:
+        output = attend(folded, keys, values, attn_mask=rows.mask, scale=options["scaling"])
     return output.reshape(query.shape[0], 1, query.shape[1], -1), None
 
 
@@ -173,7 +177,11 @@ def _choose(logits: Any, sampling: Sampling) -> Any:
     logits = logits / sampling.temperature
     if sampling.top_p < 1:
         logits = TopPLogitsWarper(sampling.top_p)(None, logits)
-    return torch.multinomial(logits.softmax(dim=-1), 1)[:, 0]
+    if not logits.is_cpu:
+        return torch.multinomial(logits.softmax(dim=-1), 1)[:, 0]
+    # `multinomial` draws a random number for every token of the vocabulary, which a CPU is slow to do.
+    totals = logits.softmax(dim=-1).cumsum(dim=-1)
+    return torch.searchsorted(totals, (1 - torch.rand(len(totals), 1)) * totals[:, -1:])[:, 0]
 
 
 def up_to_stop(tokens: list[int], stops: Sequence[int]) -> list[int]:

@@ -4,7 +4,7 @@
 look a name up.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -17,7 +17,7 @@ from concretize.puzzles.replies import answer_text, code_text, definition_lines,
 from concretize.rewards.retelling import retelling_request
 from concretize.training.config import Stage
 from concretize.training.data import Supply, opening
-from concretize.training.targets import shortened
+from concretize.training.targets import shortened, target_code
 
 _COPY_LENGTHS = (4, 96)
 _IGNORED = -100
@@ -25,10 +25,11 @@ _MARK = "\N{SECTION SIGN}reply\N{SECTION SIGN}"
 
 
 class Lessons:
-    """`code` writes the code that is taught for a pair."""
-
-    def __init__(self, stage: Stage, supply: Supply, prompts: Prompts, code: Callable[[Pair], str]) -> None:
-        self.stage, self._supply, self._prompts, self._code = stage, supply, prompts, code
+    def __init__(
+        self, stage: Stage, supply: Supply, prompts: Prompts, scaffold: bool = False, as_told: bool = False
+    ) -> None:
+        self.stage, self._supply, self._prompts = stage, supply, prompts
+        self._scaffold, self._as_told = scaffold, as_told
         weights = stage.tasks or {}
         self.tasks: list[str] = list(weights)
         # Each task's batches are spread evenly over the cycle.
@@ -43,12 +44,15 @@ class Lessons:
         if task == "recite":
             return _recital(pair, rng)
         if task in ("translate", "retell"):
+            if self._as_told:  # a story can then be written by walking through the code
+                pair = pair.model_copy(update={"code": target_code(pair, scaffold=False)})
             return self._request(task, pair), story_text(pair.content, pair.definitions)
         if task in ("formal", "natural"):
             return self._request(task, pair), answer_text(pair.solution)
         before = f"Definitions:\n{definition_lines(pair.definitions)}\n\n" if task == "formalize" else ""
         after = f"\n\n{answer_text(pair.solution)}" if task == "abstract" else ""
-        return self._request(task, pair), before + code_text(self._code(pair)) + after
+        code = target_code(pair, self._scaffold, self._as_told)
+        return self._request(task, pair), before + code_text(code) + after
 
     def _cut(self, pair: Pair, most: int, rng: Rng) -> Pair:
         """A few of a template's rules may be the whole of a held-out one, and are then cut further."""

@@ -1,7 +1,6 @@
 """`train warmup`: supervised training with TRL, on the replies alone, through the stages of a curriculum."""
 
 import copy
-import functools
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +18,6 @@ from concretize.training.muon import MuonWithAdamW
 from concretize.training.phases import WEIGHTS, arguments, free_memory, passes, run_phase, seal
 from concretize.training.runs import Run
 from concretize.training.scratch import model_config, new_model
-from concretize.training.targets import target_code
 from concretize.training.weights import for_training, load_whole, load_with_adapter
 
 _TOKENIZER_LESSONS = 120
@@ -29,9 +27,8 @@ _WINDOW = 256
 
 def warm_up(run: Run, recipe: Warmup, inputs: Inputs) -> None:
     stages = recipe.curriculum
-    code = functools.partial(target_code, scaffold=recipe.scaffold, as_told=recipe.as_told)
     courses = [
-        Lessons(stage, supply, inputs.prompts, code)
+        Lessons(stage, supply, inputs.prompts, recipe.scaffold, recipe.as_told)
         for stage, supply in zip(stages, inputs.supplies, strict=True)
     ]
     start = recipe.model and located(recipe.model)
