@@ -96,6 +96,8 @@ LAYOUTS = [
     "No rule is broken with A1={}, A2=False, B1=True.",
     "Final Answer:\nIf we combine these, we have\nA1: {}\nA2: False\nB1: True",
     "Final Answer:\nThe variables assume these values:\nA1: {}\nA2: False\nB1: True",
+    "Final Answer:\n<answer><A1>{}</A1><A2>False</A2>\n<B1> True </B1></answer>",
+    'Final Answer:\n<var name="A1">{}</var>\n<var name="A2">False</var>\n<var name="B1">True</var>',
     "Thus the unique solution is (A1, A2, B1) = ({}, F, T).",
     "Final Answer: \\boxed{{(A_1, A_2) = ({}, F),\\; B_1 = T}}",
 ]
@@ -120,6 +122,24 @@ def test_layouts(layout):
 def test_a_grid_of_rows_and_columns(table, value):
     solution = {"A1": True, "A2": True, "B1": False, "B2": False}
     assert grade(f"Final Answer:\n{table.format(value)}", solution).answer == {**solution, "A1": value}
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("A1 \u2227 \u00acA2 \u2227 B1", "correct"),
+        ("$A_1 \\land \\neg A_2 \\land B_1$", "correct"),
+        ("A1, not A2, and B1.", "correct"),
+        ("!A1, !A2, B1", "wrong"),
+        ("A1, A2, B1", "format_error"),
+        ("A1, \u00acA2", "format_error"),
+        ("A1 \u2228 \u00acA2 \u2228 B1", "format_error"),
+        ("\u00ac(A1 \u2227 A2) \u2227 B1", "format_error"),
+        ("A1, \u00acA2, B1, \u00acA1", "format_error"),
+    ],
+)
+def test_an_answer_as_literals(answer, status):
+    assert grade(f"Final Answer: {answer}", BOOLS).status == status
 
 
 def test_several_names_share_a_value():

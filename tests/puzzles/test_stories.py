@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import cases
 
@@ -10,6 +12,19 @@ NAMES = ["A1", "A2"]
 STORY = Story(
     "Night fell.\n\nThe lamp is on only if the gate is shut.", {"A1": "Lamp on.", "A2": "Gate shut."}
 )
+
+
+@pytest.mark.parametrize("frame", ["{}", "```json\n{}\n```"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"Natural Language Content": STORY.content, "Definitions": STORY.definitions},
+        {"definitions": STORY.definitions, "natural_language_content": STORY.content, "note": "Enjoy."},
+        {"story": STORY.content, "solution": {"A1": True}, "definitions": ["A1: Lamp on.", "A2: Gate shut."]},
+    ],
+)
+def test_a_story_in_a_json_object(fields, frame):
+    assert read_story(frame.format(json.dumps(fields, indent=2)), NAMES) == STORY
 
 
 @pytest.mark.parametrize("case", cases("round-trips"), ids=lambda case: case["id"])

@@ -51,6 +51,10 @@ _SPACERS = re.compile(
 _SUBSCRIPT = re.compile("</?sub>")
 _STRUCK = re.compile(r"~~[^~\n]{1,200}~~")
 _ANGLED = re.compile(r"<(true|false|-?\d{1,30})>", re.IGNORECASE)
+# As in `<A1>True</A1>` and `<variable name="A1">True</variable>`. A tag of lower-case letters alone is markup.
+_ELEMENT = re.compile(
+    r"<(?:(?![a-z]{1,10}>|h\d>)(\w{1,80})|\w{1,20} (?:name|id)=[\"'](\w{1,80})[\"'])> ?([\w+-]{1,30}) ?</\w{1,80}>"
+)
 _NEGATION = re.compile(r"\u00ac ?|(?<!\w)!(?=[^\W\d])")
 _UNDERLINE = re.compile(r"(?<!\w)_{1,3}|_{1,3}(?!\w)")
 _SPACES = re.compile(" {2,}")
@@ -102,6 +106,7 @@ _SPELT_OTHERWISE = [
     )
 ]
 _BY_VALUE = re.compile(r"(true|false)(?: variables| statements)? ?: ?(.{1,2000}?)\.?", re.IGNORECASE)
+_LITERAL = re.compile(r"(not )?(\w{1,80})(?: ?[,\u2227] ?(?:and )?| and | |\.?$)", re.IGNORECASE)
 _VALUE_HEADING = re.compile(r"(?:final |truth |assigned )?(?:value|assignment|answer)", re.IGNORECASE)
 _WORKED_OUT = re.compile(r"\d mod \w{1,20} ?= ?\d{1,30}\.?$")
 _IS_VALUE = re.compile(_VALUE, re.IGNORECASE)
@@ -116,6 +121,7 @@ def _undress(found: re.Match[str]) -> str:
 def plain_lines(text: str) -> list[str]:
     """The lines of `text` without emphasis, maths markup, quotes or brackets."""
     text = _LINE_BREAK.sub("\n", unicodedata.normalize("NFKC", text))
+    text = _ELEMENT.sub(r"\n\1\2: \3\n", text)
     text = _ANGLED.sub(r"\1", _STRUCK.sub("", _SUBSCRIPT.sub("", text)))
     text = _DRESS.sub(_undress, _SPACERS.sub(" ", text)).translate(_DROPPED)
     text = _SPACES.sub(" ", _UNDERLINE.sub("", _NEGATION.sub("not ", text)))
@@ -157,7 +163,7 @@ class Reader:
         for pattern in _SPELT_OTHERWISE:
             text = pattern.sub(lambda one: f"{one[1]}: {one[2]}" if self.name(one[1]) else one[0], text)
         text = text[_skip(_BULLET, text, 0) :]
-        if listed := self._tuple(text) or self._by_value(text):
+        if listed := self._tuple(text) or self._by_value(text) or self._literals(text):
             return Line(listed, leads=True, bare=True)
         line = self._run(text)
         settled = line.bare or not _WORKED_OUT.search(text)
@@ -237,6 +243,17 @@ class Reader:
             return ()
         names = [self.name(word) for word in re.split(",? and |, ?| ", found[2])]
         return self._zipped(names, [found[1]] * len(names)) if all(names) else ()
+
+    def _literals(self, text: str) -> tuple[Assignment, ...]:
+        """`A1, not A2, B1`, over every variable. With nothing negated it is only a list of names."""
+        found: list[Assignment] = []
+        position = 0
+        while (literal := _LITERAL.match(text, position)) and (name := self.name(literal[2])):
+            found.append((name, self._value(name, "false" if literal[1] else "true")))
+            position = literal.end()
+        # A rule over two variables is written in just this way.
+        whole = position == len(text) and len(dict(found)) == len(found) == len(self._solution) > 2
+        return tuple(found) if whole and any(value is False for _, value in found) else ()
 
     def _zipped(self, names: list[str | None], values: list[str]) -> tuple[Assignment, ...]:
         if len(names) != len(values):

@@ -1,5 +1,6 @@
 """Replies under the paper's labels: writes the ideal ones, and reads a translator's as it comes."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -70,6 +71,7 @@ def _last(label: re.Pattern[str], text: str, start: int = 0) -> re.Match[str] | 
 def read_story(reply: str, names: Iterable[str]) -> Story:
     """The last story of a reply and its definitions of `names`. What is not there comes back empty."""
     text = _WRAPPER.sub("", after_thinking(reply) or "").replace("\r\n", "\n")
+    text = _from_json(text) or text
     label = _last(_CONTENT, text) or _SHORT_CONTENT.search(text)
     start = label.end() if label else 0
     if after := _last(_DEFINITIONS, text, start):
@@ -78,6 +80,27 @@ def read_story(reply: str, names: Iterable[str]) -> Story:
         before = _last(_DEFINITIONS, text[:start])
         content, listed = text[start:], text[before.end() : label.start()] if before and label else ""
     return Story(_unframed(content), _read_definitions(listed, list(names)))
+
+
+def _from_json(text: str) -> str | None:
+    """A reply that is one JSON object, with each of its keys as a label."""
+    try:
+        fields = json.loads(_unframed(text), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(fields, dict):
+        return None
+    return "\n".join(
+        f"{key.replace('_', ' ')}:\n{_as_lines(value)}"
+        for key, value in fields.items()
+        if any(label.match(key.replace("_", " ")) for label in (_CONTENT, _SHORT_CONTENT, _DEFINITIONS))
+    )
+
+
+def _as_lines(value: object) -> str:
+    if isinstance(value, dict):
+        return definition_lines(value)
+    return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 
 def tells_its_solution(story: Story) -> bool:
