@@ -18,9 +18,3 @@ for half in a b; do
 done
 
 python benchmarks/training/step.py $configs/gpu-abstraction.toml steps=5
-
-concretize train warmup $configs/gpu-both-ways.toml
-python benchmarks/training/scripted.py &
-trap "kill $!" EXIT
-sleep 10
-concretize train translators $configs/gpu-translators.toml

@@ -1,6 +1,6 @@
 """Serves two scripted models for `train translators`, and writes the texts that its small configs read.
 
-    python benchmarks/training/scripted.py [--port 8123] [--texts runs/texts]
+    python benchmarks/training/scripted.py configs/train/cpu-both-ways.toml [--port 8123] [--texts runs/texts]
 
 Both read the narrator's sentence forms for a forbidden pair by rule, and skip a sentence in any other form.
 `auditor` writes back what it read as Z3 code. `solver` solves it, and has one known weakness: it overlooks every
@@ -16,14 +16,15 @@ import threading
 from pathlib import Path
 
 from concretize.core.files import write_jsonl
-from concretize.logic.generate import Spec, take
 from concretize.logic.printing import to_code
 from concretize.logic.problem import Problem, violated
-from concretize.puzzles.narrator import Style, narrate
+from concretize.puzzles.narrator import Style
 from concretize.puzzles.narrator.forms import forms
 from concretize.puzzles.narrator.settings import allowed, either
 from concretize.puzzles.replies import answer_text, code_text
+from concretize.training.config import read_recipe
 from concretize.training.data import opening
+from concretize.training.inputs import read_inputs
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from support.server import ScriptedServer, prompt
@@ -82,21 +83,24 @@ def answer(request):
     return answer_text(next((values for values in options if not violated(problem, values)), {}))
 
 
-def write_texts(folder, setting):
-    """Narrated stories stand in for real puzzles, since the small models know no other English."""
-    style = Style(half="a", settings=SETTINGS, setting=setting)
-    pairs = [narrate(template, style) for template in take(Spec(size="2x2"), 2, 500)]
+def write_texts(folder, config):
+    """The warm start's stories stand in for real puzzles, since the small models know no other English.
+
+    They are told afresh, and like every training pair they have no held-out template.
+    """
+    supply = read_inputs(read_recipe("warmup", config, {"seed": 1})).supplies[-1]
+    pairs = [supply[number] for number in range(500)]
     write_jsonl(folder / "puzzles.jsonl", ({"text": pair.content} for pair in pairs))
     write_jsonl(folder / "backgrounds.jsonl", ({"text": text} for text in sorted(set(map(opening, pairs)))))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("warmup", type=Path, help="the config of the warm start")
     parser.add_argument("--port", type=int, default=8123)
     parser.add_argument("--texts", type=Path, default=Path("runs/texts"))
-    parser.add_argument("--setting", default="party")
     options = parser.parse_args()
-    write_texts(options.texts, options.setting)
+    write_texts(options.texts, options.warmup)
     server = ScriptedServer(answer)
     server.port = options.port
     with server:
