@@ -1,12 +1,16 @@
 import json
 import os
 import shutil
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 from support.asking import ask, user
 from support.tiny import tiny_model
+from transformers import LlamaForCausalLM, PreTrainedModel
 
 from concretize.core.errors import InputError, ModelError
 from concretize.models.local import attention, backend, weights
@@ -145,6 +149,31 @@ def test_an_adapter_runs_over_its_base_and_its_fingerprint_covers_both(tmp_path)
     before = weights.fingerprint(str(adapter))
     tiny_model(base, seed=1, initializer_range=0.3)
     assert weights.fingerprint(str(adapter)) != before
+
+
+def test_models_asked_at_once_answer_as_each_does_alone(tmp_path, monkeypatch):
+    folders = [
+        tiny_model(tmp_path / str(seed), seed=seed, initializer_range=0.3, tie_word_embeddings=True)
+        for seed in range(3)
+    ]
+
+    def texts(journal, folder):
+        return ask(tmp_path / f"{journal}-{folder.name}", f"hf/{folder}", max_tokens=8).texts
+
+    alone = [texts("alone", folder) for folder in folders]
+    build = LlamaForCausalLM.post_init
+    monkeypatch.setattr(LlamaForCausalLM, "post_init", lambda model: (time.sleep(0.3), build(model)))
+    monkeypatch.setattr(PreTrainedModel, "tie_weights", PreTrainedModel.tie_weights)
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(texts, ["together"] * 3, folders)) == alone
+
+
+def test_a_model_that_lacks_weights_is_refused_and_not_filled_in_at_random(tmp_path):
+    file = tiny_model(tmp_path) / "model.safetensors"
+    kept = {name: weight for name, weight in load_file(file).items() if name != "model.norm.weight"}
+    save_file(kept, file)
+    with pytest.raises(ModelError, match=r"lack 1 of its weights, such as model\.norm\.weight"):
+        load(tmp_path)
 
 
 def test_a_cached_hub_model_runs_offline_under_its_commit(tmp_path, monkeypatch, llama):

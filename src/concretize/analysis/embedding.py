@@ -20,6 +20,7 @@ from concretize.analysis.spread import Vectors, unit
 from concretize.core.errors import InputError, ModelError
 from concretize.core.files import read_json
 from concretize.models.local import weights
+from concretize.models.local.loading import EXCLUSIVE
 
 _MATRIX = re.compile(r"(?:^|\.)(?:embed_tokens|wte|word_embeddings|tok_embeddings|embed_in|shared)\.weight$")
 _POOLINGS = {"cls_token": "cls", "mean_tokens": "mean", "lasttoken": "lasttoken"}
@@ -44,7 +45,8 @@ def _matrix(source: str) -> Any:
             names = list(filter(_MATRIX.search, file.keys()))
             if len(names) == 1:
                 return file.get_tensor(names[0])
-    return AutoModel.from_pretrained(source).get_input_embeddings().weight.detach()
+    with EXCLUSIVE:
+        return AutoModel.from_pretrained(source).get_input_embeddings().weight.detach()
 
 
 def by_tokens(source: str, texts: Sequence[str]) -> Vectors:
@@ -85,7 +87,8 @@ def by_sentences(source: str, texts: Sequence[str]) -> Vectors:
     pooling = _pooling(source)
     tokenizer = AutoTokenizer.from_pretrained(source, padding_side="right")
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    model = AutoModel.from_pretrained(source, dtype=torch.float32).eval()
+    with EXCLUSIVE:
+        model = AutoModel.from_pretrained(source, dtype=torch.float32).eval()
     model.to("cuda" if torch.cuda.is_available() else "cpu")
     window = _settings(source, "sentence_bert_config.json").get("max_seq_length") or min(
         tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512)

@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING
 
 from concretize.core.errors import ConcretizeError, ModelError
 from concretize.models.calls import Call, Reply
+from concretize.models.local.loading import EXCLUSIVE
 from concretize.models.settings import Model
 
 if TYPE_CHECKING:
     from concretize.models.local.decoding import Row
     from concretize.models.local.engine import Engine
+
+
+def _advance(engine: "Engine") -> None:
+    with EXCLUSIVE:
+        engine.decoder.advance()
 
 
 class Local:
@@ -47,15 +53,16 @@ class Local:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def _load(self) -> "Engine":
-        from concretize.models.local.engine import Engine
+        with EXCLUSIVE:
+            from concretize.models.local.engine import Engine
 
-        return Engine(self._model)
+            return Engine(self._model)
 
     async def _drive(self, engine: "Engine") -> None:
         fault: ConcretizeError | None = None
         while engine.decoder.busy and fault is None:
             try:
-                await asyncio.get_running_loop().run_in_executor(self._thread, engine.decoder.advance)
+                await asyncio.get_running_loop().run_in_executor(self._thread, _advance, engine)
             except Exception as error:  # whatever it is, the calls that wait on the model must hear of it
                 said = f"{type(error).__name__}: {str(error)[:300]}"
                 fault = ModelError(

@@ -4,6 +4,7 @@ Only weights and configuration are read. Code that comes with a model is never r
 """
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +12,10 @@ from typing import Any
 from concretize.core.errors import ConcretizeError, ModelError
 from concretize.models.calls import Messages
 from concretize.models.local import weights
+
+# While transformers builds a model, it turns weight tying off and changes torch's default dtype for the whole
+# process. So no other thread may load or run a model meanwhile.
+EXCLUSIVE = threading.RLock()
 
 
 def best_device() -> str:
@@ -41,7 +46,11 @@ def _load(name: str, revision: str | None, options: dict[str, Any]) -> tuple[Any
     folder, commit = weights.locate(name, revision)
     source, pin = (name, {"revision": commit}) if commit else (str(folder.resolve()), {})
     if (base := weights.base_of(folder)) is None:
-        model = AutoModelForCausalLM.from_pretrained(source, trust_remote_code=False, **pin, **options)
+        model, found = AutoModelForCausalLM.from_pretrained(
+            source, trust_remote_code=False, output_loading_info=True, **pin, **options
+        )
+        if missing := found["missing_keys"]:  # which transformers fills in at random
+            raise ValueError(f"its files lack {len(missing)} of its weights, such as {min(missing)}")
         return model, AutoTokenizer.from_pretrained(source, trust_remote_code=False, **pin)
 
     from peft import PeftModel
@@ -69,7 +78,7 @@ def load(
         device_map = "auto" if best_device() == "cuda" else best_device()
     dtype = dtype or ("float32" if device_map == "cpu" or best_device() == "cpu" else "auto")
     try:
-        with _no_bars_in_logs():
+        with EXCLUSIVE, _no_bars_in_logs():
             model, tokenizer = _load(name, revision, {"dtype": dtype, "device_map": device_map})
     except ConcretizeError:
         raise
