@@ -163,6 +163,7 @@ def test_models_asked_at_once_answer_as_each_does_alone(tmp_path, monkeypatch):
     alone = [texts("alone", folder) for folder in folders]
     build = LlamaForCausalLM.post_init
     monkeypatch.setattr(LlamaForCausalLM, "post_init", lambda model: (time.sleep(0.3), build(model)))
+    # Loads that overlap leave this patched for good, so have it restored for the other tests.
     monkeypatch.setattr(PreTrainedModel, "tie_weights", PreTrainedModel.tie_weights)
     with ThreadPoolExecutor(3) as threads:
         assert list(threads.map(texts, ["together"] * 3, folders)) == alone
