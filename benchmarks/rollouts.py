@@ -7,18 +7,18 @@ import asyncio
 
 from concretize.core.records import GradeStatus
 from concretize.core.seeds import Rng
-from concretize.pipeline.difficulty import Rule, measure
+from concretize.pipeline.difficulty import HardnessRule, measure
 
 PUZZLES = 20_000
 RULES = {
-    "all 16 (the paper, --all-rollouts)": Rule(exhaustive=True),
-    "stop when certain (the default)": Rule(),
-    "--risk 0.01": Rule(risk=0.01),
-    "--risk 0.05": Rule(risk=0.05),
+    "all 16 (the paper, --all-rollouts)": HardnessRule(exhaustive=True),
+    "stop when certain (the default)": HardnessRule(),
+    "--risk 0.01": HardnessRule(risk=0.01),
+    "--risk 0.05": HardnessRule(risk=0.05),
 }
 
 
-async def decide(rule: Rule, puzzle: int) -> tuple[int, bool]:
+async def decide(rule: HardnessRule, puzzle: int) -> tuple[int, bool]:
     """The calls made, and whether the decision is that of all 16 rollouts."""
     rng, rate = Rng("rollouts", puzzle), (puzzle + 0.5) / PUZZLES
     passed = [rng.random() < rate for _ in range(16)]

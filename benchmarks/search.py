@@ -17,9 +17,9 @@ from concretize.core.seeds import Rng
 from concretize.models.caller import Caller
 from concretize.models.settings import Model
 from concretize.pipeline.build import Build
-from concretize.pipeline.difficulty import Tally, measure
+from concretize.pipeline.difficulty import PassCount, measure
 from concretize.pipeline.recipe import Recipe
-from concretize.pipeline.stages import Outcome, Stages
+from concretize.pipeline.stages import Candidate, Stages
 from concretize.puzzles.prompts import Prompts
 
 PAIRS, SEEDS = 100, range(5)
@@ -35,7 +35,7 @@ WEAKNESSES = {
 class Simulated(Stages):
     weaknesses: list[set[str]]
 
-    async def _tally(self, outcome: Outcome, solver: Model, method: str, stage: str) -> Tally:
+    async def _tally(self, outcome: Candidate, solver: Model, method: str, stage: str) -> PassCount:
         weak = any(weakness <= set(outcome.candidate.wordings) for weakness in self.weaknesses)
         rng = Rng("solver", outcome.row["id"])
 

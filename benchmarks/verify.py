@@ -17,7 +17,7 @@ import time
 import z3
 
 import concretize
-from concretize.logic.printing import show
+from concretize.logic.printer import show
 from concretize.logic.reader import read_code
 
 TARGET = 20

@@ -16,12 +16,12 @@ import threading
 from pathlib import Path
 
 from concretize.core.files import write_jsonl
-from concretize.logic.printing import to_code
+from concretize.logic.printer import to_code
 from concretize.logic.problem import Problem, violated
 from concretize.puzzles.narrator import Style
 from concretize.puzzles.narrator.forms import forms
 from concretize.puzzles.narrator.settings import allowed, either
-from concretize.puzzles.replies import answer_text, code_text
+from concretize.puzzles.parse_story import answer_text, code_text
 from concretize.training.config import read_recipe
 from concretize.training.data import opening
 from concretize.training.inputs import read_inputs

@@ -52,11 +52,11 @@ _HOMES = {
     "diversity": "api.diversity",
     "evaluate": "api.evaluate",
     "explain": "api.explain",
-    "export_hf": "api.export_hf",
-    "export_lm_eval": "api.export_lm_eval",
-    "export_verl": "api.export_verl",
+    "export_hf": "export.hf",
+    "export_lm_eval": "export.lm_eval",
+    "export_verl": "export.verl",
     "generate": "api.generate",
-    "grade": "puzzles.grading",
+    "grade": "puzzles.grader",
     "make_study": "api.study",
     "run": "api.run",
     "score_study": "api.study",
@@ -73,9 +73,6 @@ if TYPE_CHECKING:
     from concretize.api.diversity import diversity
     from concretize.api.evaluate import evaluate
     from concretize.api.explain import explain
-    from concretize.api.export_hf import export_hf
-    from concretize.api.export_lm_eval import export_lm_eval
-    from concretize.api.export_verl import export_verl
     from concretize.api.generate import generate
     from concretize.api.report import write_report
     from concretize.api.run import run
@@ -84,8 +81,11 @@ if TYPE_CHECKING:
     from concretize.api.train import train
     from concretize.api.verify import verify
     from concretize.core.records import Pair, Template
+    from concretize.export.hf import export_hf
+    from concretize.export.lm_eval import export_lm_eval
+    from concretize.export.verl import export_verl
     from concretize.models.settings import Limits, Model
-    from concretize.puzzles.grading import grade
+    from concretize.puzzles.grader import grade
 else:
 
     def __getattr__(name: str) -> object:

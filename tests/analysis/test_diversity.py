@@ -14,7 +14,7 @@ from support.tiny import tiny_model
 from transformers import AutoModel, AutoTokenizer
 
 import concretize
-from concretize.analysis.embedding import embed
+from concretize.analysis.embeddings import embed
 from concretize.analysis.spread import distinct_ngrams, principal_plane, spread, unit
 from concretize.analysis.text_sets import read_sets
 
@@ -57,7 +57,7 @@ def test_token_embeddings_read_one_matrix(tmp_path, model, monkeypatch, shard):
     network, tokenizer = AutoModel.from_pretrained(model), AutoTokenizer.from_pretrained(model)
     network.save_pretrained(tmp_path, max_shard_size=shard)
     tokenizer.save_pretrained(tmp_path)
-    monkeypatch.setattr("concretize.analysis.embedding.AutoModel", None)
+    monkeypatch.setattr("concretize.analysis.embeddings.AutoModel", None)
     vectors, kind = embed(str(tmp_path), ["a cat"], None)
     expected = network.get_input_embeddings()(torch.tensor(tokenizer("a cat")["input_ids"])).mean(0)
     assert (kind, vectors[0]) == ("tokens", pytest.approx(expected.tolist()))

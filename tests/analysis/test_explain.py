@@ -12,10 +12,10 @@ from support.tellings import easy_and_hard, narrated, saved
 from support.tiny import tiny_model
 
 import concretize
-from concretize.analysis import tracing
+from concretize.analysis import tracer
 from concretize.analysis.traces import Trace, measures
 from concretize.core.files import write_jsonl
-from concretize.models.local.loading import load, prompt_ids
+from concretize.models.local.loader import load, prompt_ids
 from concretize.puzzles.prompts import Prompts, user
 from concretize.report import explain_numbers as numbers
 
@@ -61,7 +61,7 @@ def test_rows_hold_the_equations_on_the_prompts_of_eval(tmp_path, architecture, 
 
 
 def test_a_stopped_run_keeps_its_rows_and_goes_on(tmp_path, model, monkeypatch, undrawn):
-    pairs, attribute, calls = [short(pair) for pair in narrated(2)], tracing.attribute, []
+    pairs, attribute, calls = [short(pair) for pair in narrated(2)], tracer.attribute, []
 
     def counted(*arguments):
         calls.append(1)
@@ -69,7 +69,7 @@ def test_a_stopped_run_keeps_its_rows_and_goes_on(tmp_path, model, monkeypatch, 
             raise KeyboardInterrupt
         return attribute(*arguments)
 
-    monkeypatch.setattr(tracing, "attribute", counted)
+    monkeypatch.setattr(tracer, "attribute", counted)
     with pytest.raises(concretize.Unfinished, match="interrupted") as stop:
         concretize.explain(pairs, model, output=tmp_path)
     assert len(first := rows(tmp_path / "tokens.jsonl")) == 3
@@ -77,7 +77,7 @@ def test_a_stopped_run_keeps_its_rows_and_goes_on(tmp_path, model, monkeypatch, 
     assert concretize.explain(pairs, model, output=tmp_path).summary["warnings"] == []
     assert len(calls) == 5
     assert rows(tmp_path / "tokens.jsonl")[:3] == first
-    monkeypatch.setattr(tracing.loading, "load", None)
+    monkeypatch.setattr(tracer.loading, "load", None)
     concretize.explain(pairs, model, output=tmp_path)
     assert len(rows(tmp_path / "tokens.jsonl")) == 4
 
@@ -101,7 +101,7 @@ def test_each_method_has_its_own_gold_answer(tmp_path, model, undrawn):
 
 def test_a_prompt_past_the_context_is_refused_before_any_work(tmp_path, monkeypatch):
     name = f"hf/{tiny_model(tmp_path / 'model', max_position_embeddings=900)}"
-    monkeypatch.setattr(tracing, "attribute", None)
+    monkeypatch.setattr(tracer, "attribute", None)
     ran = run("explain", saved(tmp_path / "p.jsonl", narrated(1)), "--model", name, "-o", tmp_path / "x")
     assert ran.status == 2
     assert "the natural prompt of 'sat-2x2-" in ran.err

@@ -7,9 +7,9 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from concretize import InputError, ModelError
-from concretize.analysis.framing import closing, frame
 from concretize.analysis.influence import attribute, check_differentiable, context_length
-from concretize.models.local.loading import load
+from concretize.analysis.prompt_tokens import closing, frame
+from concretize.models.local.loader import load
 
 SHAPE = {
     "vocab_size": 97,

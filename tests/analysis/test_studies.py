@@ -13,9 +13,9 @@ from support.server import ScriptedServer, completion, error, prompt
 from support.tellings import easy_and_hard, narrated, saved
 
 from concretize import InputError, Limits, Model, Unfinished
-from concretize.analysis.studies.asking import read_ratings
 from concretize.analysis.studies.audit import cohens_kappa
 from concretize.analysis.studies.cues import guessability
+from concretize.analysis.studies.model_rater import read_ratings
 from concretize.analysis.studies.records import read_study
 from concretize.api.study import answer_study, make_study, score_study
 from concretize.core.files import write_jsonl

@@ -11,8 +11,8 @@ from support.server import Response, ScriptedServer, prompt
 from concretize import InputError, generate
 from concretize.core.records import write_records
 from concretize.puzzles.narrator import narrate
+from concretize.puzzles.parse_story import answer_text
 from concretize.puzzles.prompts import Prompts
-from concretize.puzzles.replies import answer_text
 
 
 @pytest.fixture(scope="module")

@@ -18,14 +18,14 @@ from support.programs import (
 )
 
 import concretize
-from concretize.logic.matching import match
-from concretize.logic.pieces import cut
-from concretize.logic.printing import show, to_code
+from concretize.logic.matching.index import shape
+from concretize.logic.matching.matcher import match
+from concretize.logic.matching.pieces import cut
+from concretize.logic.printer import show, to_code
 from concretize.logic.problem import ranges, violated
 from concretize.logic.reader import Unreadable, read_code
 from concretize.logic.reader.lines import read_program, read_whole
-from concretize.logic.renaming import shape
-from concretize.logic.solving import solutions
+from concretize.logic.solver import solutions
 from concretize.logic.terms import evaluate, size, substituted, variables
 
 FAMILIES = ["sat", "int", "abelian"]

@@ -7,9 +7,9 @@ import pytest
 from support.cli import concretize as run
 
 import concretize
-from concretize.logic import pieces
+from concretize.data.templates import read_templates
+from concretize.logic.matching import pieces
 from concretize.logic.reader.lines import read_program, read_whole
-from concretize.pipeline.sources import read_templates
 
 HEAD = "from z3 import *\ns = Solver()\na, b, c = Bools('a b c')\n"
 MOST = HEAD + "s.add(Or(a, b))\ns.add(Or(a, Not(b)))\ns.add(Implies(a, c))\n"

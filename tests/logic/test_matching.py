@@ -10,8 +10,8 @@ from support.programs import renamed, respelt
 import concretize
 from concretize import InputError, verify
 from concretize.logic import smt
+from concretize.logic.matching.index import Index, shape
 from concretize.logic.reader import read_code
-from concretize.logic.renaming import Index, shape
 
 HEAD = """from z3 import *
 solver = Solver()

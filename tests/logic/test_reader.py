@@ -6,7 +6,7 @@ import pytest
 from support.bombs import BOMBS
 from support.programs import HEAD, assertions, equivalent
 
-from concretize.logic.printing import show, to_code
+from concretize.logic.printer import show, to_code
 from concretize.logic.reader import Unreadable, read_code, read_reply
 
 CODE = HEAD + "solver.add(Or(a, b))\nsolver.add(x < y)\n"

@@ -4,7 +4,7 @@ from support.programs import HEAD
 from concretize.logic import smt
 from concretize.logic.problem import violated
 from concretize.logic.reader import read_code
-from concretize.logic.solving import Undecided, solutions
+from concretize.logic.solver import Undecided, solutions
 
 START = "from z3 import *\ns = Solver()\n"
 # The examples of the paper's section 2.1: the code, the assignment that it gives, and all solutions' number.

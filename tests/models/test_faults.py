@@ -7,11 +7,11 @@ from support.asking import ask, user
 from support.server import HANG_UP, Response, ScriptedServer, completion, error, prompt
 
 from concretize.core.errors import ModelError, Unfinished
-from concretize.models import attempts
+from concretize.models import retry
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
-from concretize.models.gate import Gate
-from concretize.models.remote.responses import complaint
+from concretize.models.openai_chat.response import complaint
+from concretize.models.rate_limit import Gate
 from concretize.models.settings import Model
 
 
@@ -104,7 +104,7 @@ def test_no_server_stops_at_once_and_the_journal_still_answers(journal):
 
 @pytest.mark.parametrize("comes_back", [True, False])
 def test_a_server_that_goes_away_is_waited_for(journal, monkeypatch, comes_back):
-    pause = attempts.Route._pause
+    pause = retry.Route._pause
 
     def restart_on_third_try(route, fault, tries):
         if comes_back and tries == 2:
@@ -120,7 +120,7 @@ def test_a_server_that_goes_away_is_waited_for(journal, monkeypatch, comes_back)
             except NoReply as no_reply:
                 return "stopped" if caller.stopped and "cannot connect" in str(no_reply) else "failed"
 
-    monkeypatch.setattr(attempts.Route, "_pause", restart_on_third_try)
+    monkeypatch.setattr(retry.Route, "_pause", restart_on_third_try)
     with ScriptedServer(prompt) as server:
         assert asyncio.run(two_calls()) == ("b" if comes_back else "stopped")
 

@@ -14,9 +14,9 @@ from transformers import LlamaForCausalLM, PreTrainedModel
 
 from concretize.core.errors import InputError, ModelError
 from concretize.models.local import attention, backend, weights
-from concretize.models.local.decoding import Decoder, Row
-from concretize.models.local.loading import load, prompt_ids
-from concretize.models.local.sampling import Sampling, pick, uniform
+from concretize.models.local.decoder import Decoder, Row
+from concretize.models.local.loader import load, prompt_ids
+from concretize.models.local.next_token import Sampling, pick, uniform
 
 PROMPTS = ["a", "a much longer prompt than the others are", "two words", "ünï\0code"]
 

@@ -5,8 +5,8 @@ from contextlib import aclosing
 
 import pytest
 
-from concretize.models.blocking import run_blocking
-from concretize.models.ordering import in_order
+from concretize.models.concurrency import in_order
+from concretize.models.sync import run_blocking
 
 
 async def turns(count):

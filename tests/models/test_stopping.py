@@ -13,10 +13,10 @@ from support.asking import ask, user
 from support.server import ScriptedServer, prompt
 
 from concretize.core.errors import Unfinished
-from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
-from concretize.models.ordering import in_order
+from concretize.models.concurrency import in_order
 from concretize.models.settings import Limits, Model
+from concretize.models.sync import run_blocking
 
 PROGRAM = """
 import asyncio, resource, sys

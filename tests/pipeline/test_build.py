@@ -11,7 +11,7 @@ from support.world import World, without_last_rule
 
 import concretize as api
 from concretize.models.caller import Caller
-from concretize.puzzles.replies import code_text, story_text
+from concretize.puzzles.parse_story import code_text, story_text
 
 
 def build(world, *flags, **roles):
@@ -144,7 +144,7 @@ def test_the_control_and_the_auditor(world):
 
 
 def test_tellings_with_all_rollouts_give_easy_and_hard_stories_of_one_logic(world):
-    from concretize.pipeline.pairs import read_pairs
+    from concretize.data.pairs import read_pairs
 
     world.writer = lambda i, text, r: story_text(f"Tale {i} of {r['seed']}.", world.story(i, text)[1])
     build(

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from concretize.core.seeds import Rng
-from concretize.pipeline.difficulty import Rule, measure
+from concretize.pipeline.difficulty import HardnessRule, measure
 
 
 async def run(rule, statuses):
@@ -29,7 +29,7 @@ def test_early_stopping_decides_as_a_full_count_does_and_draws_no_needless_rollo
         rng = Rng(seed)
         rate = rng.random()
         statuses = ["correct" if rng.random() < rate else "wrong" for _ in range(16)]
-        tally, drawn = await run(Rule(), statuses)
+        tally, drawn = await run(HardnessRule(), statuses)
         needed = next(
             n for n in range(17) if statuses[:n].count("correct") == 8 or statuses[:n].count("wrong") == 9
         )
@@ -63,21 +63,21 @@ def expectations(rule):
 
 
 def test_the_expected_cost():
-    assert expectations(Rule()) == (pytest.approx(11.3, abs=0.05), 0)
-    assert expectations(Rule(exhaustive=True)) == (16, 0)
-    calls, errors = expectations(Rule(risk=0.01))
+    assert expectations(HardnessRule()) == (pytest.approx(11.3, abs=0.05), 0)
+    assert expectations(HardnessRule(exhaustive=True)) == (16, 0)
+    calls, errors = expectations(HardnessRule(risk=0.01))
     assert calls <= 8.3
     assert 0 < errors <= 0.01
 
 
 @pytest.mark.parametrize("void", ["truncated", "format_error"])
 def test_only_a_wrong_answer_is_evidence(void):
-    tally, drawn = asyncio.run(run(Rule(), [void] * 99))
+    tally, drawn = asyncio.run(run(HardnessRule(), [void] * 99))
     assert (tally.hard, len(drawn)) == (None, 9)
-    tally, drawn = asyncio.run(run(Rule(), [void] * 8 + ["correct"] * 8))
+    tally, drawn = asyncio.run(run(HardnessRule(), [void] * 8 + ["correct"] * 8))
     assert (tally.hard, tally.passes, tally.misses) == (False, 8, 0)
 
 
 def test_all_rollouts_are_graded_ones():
-    tally, _ = asyncio.run(run(Rule(exhaustive=True), ["truncated", "correct"] + ["wrong"] * 99))
+    tally, _ = asyncio.run(run(HardnessRule(exhaustive=True), ["truncated", "correct"] + ["wrong"] * 99))
     assert (tally.passes, tally.misses, tally.hard) == (1, 15, True)

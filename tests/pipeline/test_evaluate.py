@@ -203,7 +203,7 @@ def test_weights_with_a_revision_may_move_to_another_server(world):
 
 
 def test_no_room_for_the_rows_stops_cleanly_and_loses_no_call(world, monkeypatch):
-    from concretize.pipeline.results import Results
+    from concretize.runs.results import Results
 
     def cramped(self, *arguments, made=Results.__init__):
         made(self, *arguments)

@@ -9,7 +9,7 @@ from support.cli import concretize
 from support.server import completion
 
 from concretize.core.files import write_jsonl
-from concretize.puzzles.replies import read_story
+from concretize.puzzles.parse_story import read_story
 
 CASES = cases("replay")
 

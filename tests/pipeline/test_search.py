@@ -8,7 +8,7 @@ import concretize
 from concretize.core.seeds import Rng
 from concretize.pipeline.search import ROUND, Search, random_wordings
 from concretize.puzzles.narrator import WORDINGS, narrate
-from concretize.puzzles.replies import answer_text, definition_lines
+from concretize.puzzles.parse_story import answer_text, definition_lines
 
 
 @pytest.mark.parametrize("weakness", [{"aliases"}, {"padding", "typos"}])

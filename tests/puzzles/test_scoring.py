@@ -1,7 +1,7 @@
 import pytest
 
 from concretize import Pair
-from concretize.puzzles.scoring import read_judgement, score
+from concretize.puzzles.methods import read_judgement, score
 
 HEAD = "from z3 import *\nsolver = Solver()\np, q = Bools('p q')\n"
 RULES = ["solver.add(Or(p, q))\n", "solver.add(Implies(q, p))\n", "solver.add(Not(And(p, q)))\n"]

@@ -5,8 +5,8 @@ from support import cases
 
 from concretize import InputError, Pair
 from concretize.puzzles.guards import fault
+from concretize.puzzles.parse_story import Story, read_story, story_text
 from concretize.puzzles.prompts import Prompts
-from concretize.puzzles.replies import Story, read_story, story_text
 
 NAMES = ["A1", "A2"]
 STORY = Story(

@@ -6,7 +6,7 @@ from support.cli import concretize
 from support.saved_runs import only
 from support.server import ScriptedServer, prompt
 
-from concretize.puzzles.replies import answer_text, code_text
+from concretize.puzzles.parse_story import answer_text, code_text
 
 
 @pytest.mark.usefixtures("undrawn")

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from concretize.report.figures import SERIES, draw
 from concretize.report.page import script_json
-from concretize.report.tables import Table
+from concretize.report.table import Table
 from concretize.report.text import shortened
 
 

@@ -7,7 +7,7 @@ from support.server import ScriptedServer, error, prompt
 import concretize
 from concretize import rewards
 from concretize.puzzles.narrator import narrate
-from concretize.puzzles.replies import answer_text, story_text
+from concretize.puzzles.parse_story import answer_text, story_text
 
 PAIR = narrate(next(iter(concretize.generate(family="int", n=1))))
 STORY = story_text(PAIR.content, PAIR.definitions)

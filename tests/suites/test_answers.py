@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from concretize.suites.scoring import maths
-from concretize.suites.scoring.choices import options_in
-from concretize.suites.scoring.comparing import Reference, judge, maths_equal, plain_equal
+from concretize.suites.graders import maths
+from concretize.suites.graders.choices import options_in
+from concretize.suites.graders.equivalence import Reference, judge, maths_equal, plain_equal
 
 AMC = r"How many? $\textbf{(A) }20\qquad\textbf{(B) }30\qquad\textbf{(C) }40\qquad\textbf{(D) }\frac12$"
 LISTED = "Which is red?\nA: the sea\nB: a ruby\nC: grass"
@@ -329,7 +329,7 @@ def test_code_in_a_reply_is_not_run(tmp_path):
 
 def test_sympy_cannot_evaluate_text_in_the_worker():
     script = (
-        "import sympy; from concretize.suites.scoring.maths_worker import _forbid_eval; _forbid_eval()\n"
+        "import sympy; from concretize.suites.graders.maths_worker import _forbid_eval; _forbid_eval()\n"
         "print(sympy.sympify('2.5')); sympy.sympify('print(7)')"
     )
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)

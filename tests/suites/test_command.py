@@ -13,7 +13,7 @@ from support.server import ScriptedServer, completion, error, prompt
 
 import concretize as package
 from concretize.suites import benchmarks as registry
-from concretize.suites.scoring import comparing
+from concretize.suites.graders import equivalence
 
 
 def cells(run):
@@ -227,9 +227,9 @@ def test_an_empty_published_reply_is_left_out(checkout, tmp_path):
 
 def test_no_reply_ends_a_run(tmp_path, monkeypatch):
     said = ["$2.50/3 eggs", "1 or 2 \ud83d", "boom", "13"]
-    judge = comparing.judge
+    judge = equivalence.judge
     monkeypatch.setattr(
-        comparing, "judge", lambda key, text, equal: 1 / 0 if "boom" in text else judge(key, text, equal)
+        equivalence, "judge", lambda key, text, equal: 1 / 0 if "boom" in text else judge(key, text, equal)
     )
     data, run = write(tmp_path / "sums.jsonl", sums(4)), tmp_path / "run"
     with ScriptedServer(

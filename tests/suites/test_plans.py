@@ -6,8 +6,8 @@ from support.benchmarks import PLAN
 
 from concretize.core.errors import InputError
 from concretize.suites.benchmarks.planbench import SUITE
+from concretize.suites.graders import plans, plans_lenient
 from concretize.suites.items import Selection
-from concretize.suites.scoring import plans, plans_lenient
 
 FORMAL = "Abstract CSP Problem:\nAn action such as stack the red block on the blue block needs a hand.\n"
 

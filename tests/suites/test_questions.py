@@ -9,11 +9,11 @@ import pytest
 from support.benchmarks import sums, write
 
 from concretize.core.errors import InputError
-from concretize.core.thinking import after_thinking
+from concretize.core.reasoning_tags import after_thinking
 from concretize.suites.benchmarks import catattack, typos
 from concretize.suites.items import Selection
-from concretize.suites.mistyping import with_typos
-from concretize.suites.questions import Problem
+from concretize.suites.questions import ShortQuestion
+from concretize.suites.typo_edits import with_typos
 
 CLOSE = "\nPlease reason step by step, and box your answer."
 TEXT = "Then Noor buys twenty-five apples at $1,200.50, half a dozen on the 3rd day, and twice as often."
@@ -196,7 +196,7 @@ def test_a_solution_may_end_by_saying_its_answer(tmp_path):
 
 def test_a_position_beside_options_that_only_the_question_lists_is_refused():
     def reference(question, answer):
-        return Problem("1", "row 1", {"answer": answer}).reference(question)
+        return ShortQuestion("1", "row 1", {"answer": answer}).reference(question)
 
     with pytest.raises(InputError, match="give its letter"):
         reference("Which? (A) Paris (B) Rome (C) Berlin", 1)

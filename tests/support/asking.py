@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from concretize.core.errors import ConcretizeError
-from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply, Reply
-from concretize.models.ordering import in_order
+from concretize.models.concurrency import in_order
 from concretize.models.settings import Limits, Model
+from concretize.models.sync import run_blocking
 
 
 @dataclass

@@ -8,7 +8,7 @@ import re
 
 import z3
 
-from concretize.logic.printing import show
+from concretize.logic.printer import show
 from concretize.logic.reader import read_code
 from concretize.logic.terms import substituted
 

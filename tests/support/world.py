@@ -7,7 +7,7 @@ import concretize
 from concretize.core.records import write_records
 from concretize.core.seeds import Rng
 from concretize.puzzles.narrator import narrate
-from concretize.puzzles.replies import answer_text, code_text, story_text
+from concretize.puzzles.parse_story import answer_text, code_text, story_text
 from support.server import ScriptedServer, prompt
 
 

@@ -10,11 +10,11 @@ from support.training import adapter, details, interrupted, moved, same
 from trl import GRPOTrainer
 
 import concretize
-from concretize.pipeline.pairs import read_pairs
+from concretize.data.pairs import read_pairs
 from concretize.training import grpo
 from concretize.training.config import read_recipe
 from concretize.training.held_out import note_held_out, record_point
-from concretize.training.runs import Run
+from concretize.training.runs import TrainingRun
 
 
 def train(config, output, **overrides):
@@ -37,7 +37,7 @@ def test_only_the_adapter_moves_and_it_works_in_eval(reinforced, warm, tmp_path,
     )
     run = train(reinforced, tmp_path / "run", partial_credit=True)
     assert len(moved(run)) == 7
-    start = concretize.models.local.loading.load(warm)[0].state_dict()
+    start = concretize.models.local.loader.load(warm)[0].state_dict()
     assert same(trainers[0].model.unload().state_dict(), start)
     assert {"reward/exact", "reward/constraints", "seconds/reward", "kl"} <= rows(run / "curves.jsonl")[
         0
@@ -133,7 +133,7 @@ def test_it_warns_when_groups_have_no_spread(small, tiny, tmp_path, capsys):
 
 @pytest.mark.parametrize(("right", "warned"), [((10, 20, 19), False), ((10, 9), True), ((0, 30, 10), True)])
 def test_it_warns_when_held_out_accuracy_falls(tmp_path, right, warned):
-    run = Run(tmp_path, {})
+    run = TrainingRun(tmp_path, {})
     for step, count in enumerate(right):
         scored = [{"id": n, "template_id": n, "scores": {"exact": float(n < count)}} for n in range(40)]
         record_point(run, "step", step, scored, watched="exact")
@@ -142,7 +142,7 @@ def test_it_warns_when_held_out_accuracy_falls(tmp_path, right, warned):
 
 def test_it_warns_when_the_warm_start_did_not_hold_the_same_pairs_out(small, warm, tmp_path):
     for file, expected in [("held_out", []), ("pairs", ["held_out_seen"])]:
-        run = Run(tmp_path, {})
+        run = TrainingRun(tmp_path, {})
         note_held_out(run, f"hf/{warm}", read_pairs(small[file]), 0)
         assert [warning["code"] for warning in run.details.get("warnings", [])] == expected
 

@@ -14,8 +14,8 @@ from concretize.puzzles.narrator import narrate
 from concretize.puzzles.prompts import Prompts
 from concretize.training.config import read_recipe
 from concretize.training.inputs import read_inputs
-from concretize.training.lessons import Lessons
 from concretize.training.runs import opened
+from concretize.training.sft_data import Lessons
 from concretize.training.targets import shortened
 from concretize.training.weights import load_with_adapter, uses_bf16
 

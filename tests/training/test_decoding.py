@@ -2,7 +2,7 @@ import pytest
 import torch
 from support.tiny import tiny_model
 
-from concretize.models.local.loading import load
+from concretize.models.local.loader import load
 from concretize.training.decoding import Decoder, Sampling, supports, up_to_stop
 
 DEVICES = [

@@ -1,12 +1,12 @@
 import pytest
 
 import concretize
-from concretize.training.runs import CURVES, HELD_OUT, Run
+from concretize.training.runs import CURVES, HELD_OUT, TrainingRun
 
 
 def saved(folder, *points):
     """An unfinished run of the translators. A point has each template's pass rate, or None if it was unfaithful."""
-    run = Run(folder, {})
+    run = TrainingRun(folder, {})
     run.note(command="translators", settings={"model": "<b>start</b>"}, finished=False, held_out_digest="d")
     run.record(CURVES, "phase", "round-1-translator", [{"step": 1, "reward/score": 0.5, "seconds/step": 2.0}])
     for at, rates in enumerate(points):

@@ -8,7 +8,7 @@ from support.training import adapter, details, interrupted, moved, same
 
 import concretize
 from concretize import ConcretizeError, ModelError
-from concretize.puzzles.replies import answer_text, story_text
+from concretize.puzzles.parse_story import answer_text, story_text
 from concretize.training import translators
 
 TURNS = [f"round-{round}-{role}" for round in (1, 2) for role in ("translator", "back-translator")]

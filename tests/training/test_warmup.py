@@ -9,14 +9,14 @@ from support.training import interrupted, moved, same
 import concretize
 from concretize.core.seeds import Rng
 from concretize.logic.reader import read_code
-from concretize.models.local.loading import load
+from concretize.models.local.loader import load
 from concretize.puzzles.guards import fault
+from concretize.puzzles.methods import score
 from concretize.puzzles.narrator import Style, narrate
+from concretize.puzzles.parse_story import read_story
 from concretize.puzzles.prompts import Prompts
-from concretize.puzzles.replies import read_story
-from concretize.puzzles.scoring import score
 from concretize.training.config import Stage
-from concretize.training.lessons import Batches, Lessons, reply_frame
+from concretize.training.sft_data import Batches, Lessons, reply_frame
 from concretize.training.targets import shortened, target_code
 
 ATTENTION = {f"self_attn.{name}_proj" for name in "qkvo"}

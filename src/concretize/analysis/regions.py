@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from concretize.core.records import Pair
-from concretize.puzzles.replies import definition_lines
+from concretize.puzzles.parse_story import definition_lines
 
 REGIONS = ("constraints", "definitions", "filler", "story", "instructions")
 

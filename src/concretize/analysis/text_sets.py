@@ -7,8 +7,8 @@ from pathlib import Path
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_jsonl
 from concretize.core.records import Pair, read_records
+from concretize.data.texts import read_texts
 from concretize.models.calls import well_formed
-from concretize.pipeline.texts import read_texts
 
 Sources = PathLike | Iterable[PathLike] | Mapping[str, Iterable[str]]
 

@@ -13,16 +13,16 @@ from concretize.core.files import PathLike, json_line, locked, write_json, write
 from concretize.core.records import Pair
 from concretize.core.runs import JOURNAL
 from concretize.core.validation import validated
-from concretize.models.blocking import run_blocking
+from concretize.data.pairs import beside
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits
+from concretize.models.sync import run_blocking
 from concretize.pipeline.build import Build
-from concretize.pipeline.pairs import beside
 from concretize.pipeline.recipe import Recipe
-from concretize.pipeline.shards import read_shard
-from concretize.pipeline.stages import Outcome, narrated
+from concretize.pipeline.stages import StoryOutcome, narrated
 from concretize.puzzles.prompts import Prompts
 from concretize.report.text import counted
+from concretize.runs.shards import read_shard
 
 _log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ def _check_output(path: Path, recipe: Recipe) -> None:
         raise InputError(f"{path}: is also an input, and would be overwritten; choose another -o")
 
 
-def rejected_row(outcome: Outcome) -> dict[str, Any]:
+def rejected_row(outcome: StoryOutcome) -> dict[str, Any]:
     return outcome.row | {"stage": outcome.stage or "failed", "reason": outcome.reason}
 
 

@@ -28,7 +28,7 @@ def _names(tables: Sequence[Table]) -> list[str]:
     return [table["name"] for table in tables if "name" in table]
 
 
-class Config(BaseModel):
+class RunConfig(BaseModel):
     """A role is a name, a table of `Model`'s fields, or a list of those."""
 
     model_config = ConfigDict(extra="forbid")
@@ -58,7 +58,7 @@ class Config(BaseModel):
         """
         where = f"{self.source}, [{role}]"
         tables: list[Table] = sorted(getattr(self, role), key=lambda table: "name" in table)
-        in_set: list[Table] = getattr(validated(Config, {role: own or []}, where), role)
+        in_set: list[Table] = getattr(validated(RunConfig, {role: own or []}, where), role)
         found = []
         for name in names or _names(in_set) or _names(tables):
             settings = (base or {}) | {"name": name}
@@ -74,11 +74,11 @@ class Config(BaseModel):
         return validated(Limits, {**self.limits, **overrides}, "the options")
 
 
-def read_config(path: Path | None) -> Config:
+def read_config(path: Path | None) -> RunConfig:
     if path is None:
-        return Config()
+        return RunConfig()
     tables = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
-    config = validated(Config, {**tables, "source": str(path)}, str(path))
+    config = validated(RunConfig, {**tables, "source": str(path)}, str(path))
     for table in config.sets:
         if unknown := sorted(table.keys() - Recipe.model_fields.keys()):
             raise InputError(

@@ -6,9 +6,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack, overload
 
-from concretize.analysis.diagnosis.asking import Experiment
-from concretize.analysis.diagnosis.design import Abstract, Details
-from concretize.analysis.diagnosis.sizing import PROBES
+from concretize.analysis.diagnosis.design import Abstract, DiagnosisDetails
+from concretize.analysis.diagnosis.experiment import Experiment
+from concretize.analysis.diagnosis.size_probe import PROBES
 from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError
@@ -18,16 +18,16 @@ from concretize.core.runs import JOURNAL, LOCK, MANIFEST, PAIRS, RESULTS, earlie
 from concretize.core.seeds import digest
 from concretize.core.validation import validated
 from concretize.logic.generate import Spec, take
-from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
+from concretize.models.sync import run_blocking
 from concretize.pipeline.evaluate import refuse_other_pairs
-from concretize.pipeline.grid import Grid
 from concretize.pipeline.recipe import DEFAULT_N, Recipe
-from concretize.pipeline.results import Results
-from concretize.pipeline.shards import read_shard
 from concretize.puzzles.narrator import WORDINGS, Style
 from concretize.puzzles.prompts import Prompts
+from concretize.runs.grid import Grid
+from concretize.runs.results import Results
+from concretize.runs.shards import read_shard
 
 MAX_TEMPLATES = 10_000
 
@@ -126,7 +126,7 @@ def _experiment(model: Model, run: Path, dry_run: bool, options: DiagnoseOptions
     return Experiment(caller, model, spec, n, seed, grid.samples, Prompts.load(options.get("prompts")), shard)
 
 
-def _details(experiment: Experiment, options: DiagnoseOptions) -> Details:
+def _details(experiment: Experiment, options: DiagnoseOptions) -> DiagnosisDetails:
     spec = experiment.spec
     generating = [getattr(spec, field.name) for field in fields(Spec) if field.init and field.name != "size"]
     named = validated(Recipe, {"wordings": options.get("wordings") or WORDINGS}, "the options").wordings
@@ -143,10 +143,10 @@ def _details(experiment: Experiment, options: DiagnoseOptions) -> Details:
         "margin": margin,
         "abstract": options.get("abstract") or ("all" if experiment.shard else "harmful"),
     }
-    return validated(Details, given, "the options")
+    return validated(DiagnosisDetails, given, "the options")
 
 
-def _continued(run: Path, experiment: Experiment, details: Details) -> Details:
+def _continued(run: Path, experiment: Experiment, details: DiagnosisDetails) -> DiagnosisDetails:
     """A run keeps its model, and the size that was found for it."""
     earlier = earlier_manifest(run, "diagnose")
     if earlier is None:
@@ -160,7 +160,7 @@ def _continued(run: Path, experiment: Experiment, details: Details) -> Details:
         and any(row.get("status") != "error" for _, row in read_jsonl(run / RESULTS))
     ):
         raise InputError(f"{run}: holds a diagnosis of {others[0]}; give each model its own folder with -o")
-    before = validated(Details, earlier.details, str(run / MANIFEST))
+    before = validated(DiagnosisDetails, earlier.details, str(run / MANIFEST))
     if before.family != details.family:
         raise InputError(f"{run}: holds a diagnosis on {before.family}; choose another folder with -o")
     if details.size in (None, before.size):
@@ -168,7 +168,7 @@ def _continued(run: Path, experiment: Experiment, details: Details) -> Details:
     return details
 
 
-async def _carry_out(run: Path, experiment: Experiment, details: Details) -> bool:
+async def _carry_out(run: Path, experiment: Experiment, details: DiagnosisDetails) -> bool:
     """Whether there is anything to report."""
     async with experiment.caller:
         if details.size is None:
@@ -184,7 +184,12 @@ async def _carry_out(run: Path, experiment: Experiment, details: Details) -> boo
 
 
 def _save(
-    run: Path, experiment: Experiment, details: Details, pairs: list[Pair], results: Results, pending: int
+    run: Path,
+    experiment: Experiment,
+    details: DiagnosisDetails,
+    pairs: list[Pair],
+    results: Results,
+    pending: int,
 ) -> None:
     grid = Grid((experiment.model,), tuple(experiment.methods), experiment.samples)
     recorded = {"details": details.model_dump(mode="json"), "pending": pending, "shard": experiment.shard}
@@ -196,7 +201,7 @@ def _save(
     write_manifest(run, manifest)
 
 
-async def _plan(run: Path, experiment: Experiment, details: Details) -> Plan:
+async def _plan(run: Path, experiment: Experiment, details: DiagnosisDetails) -> Plan:
     size, notes = details.size or experiment.spec.size, []
     pairs = experiment.pairs(details.model_copy(update={"size": size}))
     refuse_other_pairs(run, pairs)

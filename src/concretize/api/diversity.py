@@ -52,7 +52,7 @@ def diversity(
     drawn = {name: _sample(len(texts), n, seed) for name, texts in whole.items()}
     chosen = {name: [whole[name][index] for index in indices] for name, indices in drawn.items()}
 
-    from concretize.analysis.embedding import embed
+    from concretize.analysis.embeddings import embed
 
     with locked(run / LOCK, run):
         earlier_manifest(run, "diversity")

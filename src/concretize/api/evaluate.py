@@ -13,17 +13,17 @@ from concretize.core.errors import InputError
 from concretize.core.files import PathLike, locked
 from concretize.core.records import METHODS, Pair
 from concretize.core.runs import JOURNAL, LOCK, earlier_manifest
-from concretize.models.blocking import run_blocking
+from concretize.data.pairs import read_pairs
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
+from concretize.models.sync import run_blocking
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.evaluate import Evaluation
-from concretize.pipeline.grid import Grid, read_methods
-from concretize.pipeline.pairs import read_pairs
-from concretize.pipeline.results import Results
-from concretize.pipeline.shards import Shard, read_shard
 from concretize.puzzles.prompts import Prompts
 from concretize.report.text import counted
+from concretize.runs.grid import Grid, read_methods
+from concretize.runs.results import Results
+from concretize.runs.shards import Shard, read_shard
 
 Pairs = PathLike | Iterable[Pair]
 Models = str | Model | Sequence[str | Model]

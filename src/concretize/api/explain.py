@@ -7,23 +7,23 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from concretize.analysis.choosing import easy_twins, to_show
 from concretize.analysis.traces import COMPARED, TOKENS
+from concretize.analysis.twins import easy_twins, to_show
 from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError, Unfinished
 from concretize.core.files import PathLike, locked
 from concretize.core.records import METHODS, Pair, write_records
 from concretize.core.runs import JOURNAL, LOCK, Manifest, ModelUse, earlier_manifest, write_manifest
+from concretize.data.pairs import read_pairs
 from concretize.models.journal import Journal
 from concretize.models.local import weights
 from concretize.models.names import parse
 from concretize.models.settings import Model, as_model
-from concretize.pipeline.grid import read_methods
-from concretize.pipeline.pairs import read_pairs
 from concretize.puzzles.prompts import Prompts
+from concretize.runs.grid import read_methods
 
 if TYPE_CHECKING:
-    from concretize.analysis.tracing import Job, Tracer
+    from concretize.analysis.tracer import Job, Tracer
 
     _Work = list[tuple[Tracer, list[Job]]]
 
@@ -66,7 +66,7 @@ def explain(
     asked, twins = _pairs(pairs, compare)
     shown = to_show([*asked, *twins], [show] if isinstance(show, str) else show)
 
-    from concretize.analysis.tracing import Job, Tracer
+    from concretize.analysis.tracer import Job, Tracer
 
     jobs, more = ([Job(p, m, texts.solve(p, m)) for p in some for m in chosen] for some in (asked, twins))
     more = [job for job in more if job.method != "formal"]

@@ -18,13 +18,13 @@ from concretize.core.files import PathLike, locked, write_json, write_jsonl
 from concretize.core.records import Pair
 from concretize.core.runs import JOURNAL, LOCK, earlier_manifest
 from concretize.core.seeds import digest
-from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
+from concretize.models.sync import run_blocking
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.build import Build
 from concretize.pipeline.evaluate import Evaluation
-from concretize.pipeline.results import Results
-from concretize.pipeline.shards import read_shard
+from concretize.runs.results import Results
+from concretize.runs.shards import read_shard
 
 _log = logging.getLogger(__name__)
 

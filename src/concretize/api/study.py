@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, overload
 
-from concretize.analysis.studies import audit, sampling
-from concretize.analysis.studies.asking import fill_in, prompt
+from concretize.analysis.studies import audit
 from concretize.analysis.studies.cues import guessability
+from concretize.analysis.studies.model_rater import fill_in, prompt
+from concretize.analysis.studies.questions import audit_study, harder_study
 from concretize.analysis.studies.records import ANSWERS, STUDY, Sheet, Study, read_sheets, read_study
 from concretize.api.plan import Plan
 from concretize.api.report import Report
@@ -19,10 +20,10 @@ from concretize.core.records import Pair
 from concretize.core.runs import JOURNAL, LOCK, MANIFEST, PAGE, SUMMARY
 from concretize.core.seeds import digest
 from concretize.core.version import FORMAT
-from concretize.models.blocking import run_blocking
+from concretize.data.pairs import read_pairs
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
-from concretize.pipeline.pairs import read_pairs
+from concretize.models.sync import run_blocking
 from concretize.report.page import Part, write_page
 from concretize.report.study import RATED_TABLES, audit_part, harder_part
 from concretize.report.study_forms import write_forms, write_third_form
@@ -65,9 +66,9 @@ def make_study(
         raise InputError(f"--surveys {surveys}: pass at least 1 and at most {most:,}")
     source, found = _gathered(pairs, with_easy=kind == "harder")
     if kind == "harder":
-        study = sampling.harder_study(found, source, n=n, surveys=surveys, seed=seed)
+        study = harder_study(found, source, n=n, surveys=surveys, seed=seed)
     else:
-        study = sampling.audit_study(found, guessability(found), n=n, seed=seed)
+        study = audit_study(found, guessability(found), n=n, seed=seed)
     with locked(folder / LOCK, folder):
         if (folder / MANIFEST).exists() or ((folder / STUDY).exists() and read_study(folder).id != study.id):
             raise InputError(f"{folder}: holds another study or a run; choose another folder with -o")

@@ -13,15 +13,16 @@ from concretize.core.errors import InputError, require_extra
 from concretize.core.files import PathLike, locked
 from concretize.core.records import write_records
 from concretize.core.runs import JOURNAL, LOCK, RESULTS, Manifest, earlier_manifest, write_manifest
-from concretize.models.blocking import run_blocking
 from concretize.models.caller import Caller
 from concretize.models.settings import Limits, Model, as_model
-from concretize.pipeline.grid import Grid, read_methods
-from concretize.pipeline.results import Results
-from concretize.pipeline.shards import read_shard
-from concretize.suites import benchmarks, choosing, replies, running
+from concretize.models.sync import run_blocking
+from concretize.runs.grid import Grid, read_methods
+from concretize.runs.results import Results
+from concretize.runs.shards import read_shard
+from concretize.suites import benchmarks, replies, runner
 from concretize.suites.items import METHODS, Item, Selection, Suite
-from concretize.suites.records import KIND, Details
+from concretize.suites.records import KIND, SuiteDetails
+from concretize.suites.selection import select_problems
 
 Models = str | Model | Sequence[str | Model]
 
@@ -105,7 +106,7 @@ def suite(
         )
     selection = _selection(name, benchmark, options)
     require_extra("suites", name, *benchmark.needs)
-    details = Details(
+    details = SuiteDetails(
         suite=name, title=benchmark.title, shots=benchmark.shots[0], paper=dict(benchmark.paper)
     )
     if file is not None:
@@ -157,7 +158,7 @@ def _selection(name: str, benchmark: Suite, options: SuiteOptions) -> Selection:
 
 def _problems(items: Iterable[Item], options: SuiteOptions) -> set[tuple[str, str]]:
     shuffle = options.get("seed", 0) if options.get("shuffle") else None
-    return choosing.problems(items, options.get("n"), shuffle, read_shard(options.get("shard")))
+    return select_problems(items, options.get("n"), shuffle, read_shard(options.get("shard")))
 
 
 def _chosen(name: str, items: list[Item], options: SuiteOptions) -> list[Item]:
@@ -174,18 +175,18 @@ def _chosen(name: str, items: list[Item], options: SuiteOptions) -> list[Item]:
 def _ask(run: Path, caller: Caller, benchmark: Suite, items: list[Item], grid: Grid) -> Results:
     async def work() -> Results:
         async with caller:
-            return await running.ask(caller, benchmark, items, grid)
+            return await runner.ask(caller, benchmark, items, grid)
 
     if (earlier := earlier_manifest(run, KIND)) and earlier.details.get("replies"):
         raise InputError(f"{run}: holds the scores of a result file; choose another folder with -o")
-    running.refuse_other_questions(run, items)
+    runner.refuse_other_questions(run, items)
     # A scorer that cannot work says so before any call is paid for.
     benchmark.judge(items[0], "Final Answer: 0", "natural")
     return run_blocking(work())
 
 
 def _save(run: Path, items: list[Item], results: Results, now: Manifest) -> Report:
-    running.write_questions(run, items)
+    runner.write_questions(run, items)
     results.save(run, now, earlier_manifest(run, KIND))
     return write_report(run)
 
@@ -198,7 +199,12 @@ def _plan(benchmark: Suite, items: list[Item], grid: Grid, calls: int) -> Plan:
 
 
 def _score(
-    run: Path, benchmark: Suite, file: Path, selection: Selection, details: Details, options: SuiteOptions
+    run: Path,
+    benchmark: Suite,
+    file: Path,
+    selection: Selection,
+    details: SuiteDetails,
+    options: SuiteOptions,
 ) -> Report:
     found = replies.read_replies(benchmark, file, selection)
     problems = _problems((each.item for each in found), options)
@@ -216,6 +222,6 @@ def _score(
             details={**details.model_dump(), "replies": file.resolve().name},
         )
         write_manifest(run, manifest)
-        running.write_questions(run, (each.item for each in found))
+        runner.write_questions(run, (each.item for each in found))
         write_records(run / RESULTS, rows)
         return write_report(run)

@@ -8,10 +8,10 @@ from typing import Any
 from concretize.api.report import write_report
 from concretize.core.errors import InputError, Unfinished, require_extra
 from concretize.core.files import PathLike
-from concretize.training.config import Abstraction, Grpo, Recipe, Translators, Warmup, read_recipe
+from concretize.training.config import Abstraction, Grpo, TrainConfig, Translators, Warmup, read_recipe
 from concretize.training.held_out import note_held_out
 from concretize.training.inputs import Inputs, located, read_inputs, start_digest
-from concretize.training.runs import Run, opened, rank
+from concretize.training.runs import TrainingRun, opened, rank
 
 
 def train(
@@ -45,7 +45,7 @@ def train(
     return recipe.output
 
 
-def _check_options(recipe: Recipe) -> None:
+def _check_options(recipe: TrainConfig) -> None:
     """Two settings need libraries that no extra installs."""
     wanted = {"wandb": "wandb" in recipe.log_to, "vllm": isinstance(recipe, Grpo) and recipe.vllm is not None}
     for library, used in wanted.items():
@@ -57,7 +57,7 @@ def _check_options(recipe: Recipe) -> None:
         located(recipe.model)
 
 
-def _train(run: Run, recipe: Recipe, inputs: Inputs) -> None:
+def _train(run: TrainingRun, recipe: TrainConfig, inputs: Inputs) -> None:
     if isinstance(recipe, Warmup):
         from concretize.training.warmup import warm_up
 

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from concretize.core.errors import InputError
-from concretize.logic import matching
-from concretize.logic.matching import Verdict
+from concretize.logic.matching import matcher
+from concretize.logic.matching.matcher import Verdict
 
 
 def verify(
@@ -34,4 +34,4 @@ def verify(
         raise InputError(f"match is {match!r}; use 'meaning' or 'strict'")
     if not isinstance(template_code, str):
         raise InputError(f"the template is {type(template_code).__name__}, not text; pass its code")
-    return matching.match(template_code, code_or_whole_reply, rename=rename, strict=match == "strict")
+    return matcher.match(template_code, code_or_whole_reply, rename=rename, strict=match == "strict")

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from concretize.cli.calling import Calling
-from concretize.cli.printing import reported
-from concretize.cli.templating import Templating
-from concretize.cli.working import Working
+from concretize.cli.options.job import Working
+from concretize.cli.options.model import Calling
+from concretize.cli.options.template import Templating
+from concretize.cli.output import reported
 from concretize.core.errors import InputError
 
 

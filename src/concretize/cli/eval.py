@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from concretize.cli.calling import Calling
-from concretize.cli.printing import reported
-from concretize.cli.working import Evaluating, Working
+from concretize.cli.options.job import Evaluating, Working
+from concretize.cli.options.model import Calling
+from concretize.cli.output import reported
 
 
 def command(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from concretize.cli.printing import reported
+from concretize.cli.output import reported
 
 
 def command(

@@ -23,7 +23,7 @@ def lm_eval(
     ] = None,
 ) -> None:
     """Write a task folder for lm-evaluation-harness."""
-    from concretize.api.export_lm_eval import export_lm_eval
+    from concretize.export.lm_eval import export_lm_eval
 
     tasks = export_lm_eval(
         pairs, output=output, methods=methods, name=name, max_tokens=max_tokens, prompts=prompts
@@ -41,7 +41,7 @@ def hf(
     seed: Annotated[int, Option(help="Decides which templates go in which split.")] = 0,
 ) -> None:
     """Write parquet splits that share no template, and a data card. Nothing is uploaded."""
-    from concretize.api.export_hf import export_hf
+    from concretize.export.hf import export_hf
 
     sizes = export_hf(pairs, output=output, splits=splits, seed=seed)
     print(f"Wrote {', '.join(f'{name} ({count:,})' for name, count in sizes.items())} to {output}")

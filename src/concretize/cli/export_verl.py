@@ -19,7 +19,7 @@ def command(
     overrides: Overrides = None,
 ) -> None:
     """Write a config of 'train' as verl's parquet files, reward settings and launch scripts."""
-    from concretize.api.export_verl import export_verl
+    from concretize.export.verl import export_verl
     from concretize.training.config import read_overrides
 
     changes = read_overrides(overrides or [])

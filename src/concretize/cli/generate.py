@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from concretize.cli.templating import Templating
+from concretize.cli.options.template import Templating
 
 
 def command(

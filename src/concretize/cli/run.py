@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from concretize.cli.building import Building
-from concretize.cli.calling import Calling
-from concretize.cli.printing import reported
-from concretize.cli.templating import Templating
-from concretize.cli.working import Evaluating, Working
+from concretize.cli.options.build import Building
+from concretize.cli.options.job import Evaluating, Working
+from concretize.cli.options.model import Calling
+from concretize.cli.options.template import Templating
+from concretize.cli.output import reported
 
 
 def command(

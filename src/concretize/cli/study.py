@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from concretize.cli.calling import Calling
-from concretize.cli.printing import reported
+from concretize.cli.options.model import Calling
+from concretize.cli.output import reported
 
 _Pairs = Annotated[list[Path], Argument(metavar="PAIRS...", help="Files made by build.")]
 _Output = Annotated[Path, Option("-o", "--output", help="The study's folder.")]

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from concretize.cli.calling import Calling
-from concretize.cli.printing import reported
+from concretize.cli.options.model import Calling
+from concretize.cli.output import reported
 
 
 @dataclass(frozen=True)

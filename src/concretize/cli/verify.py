@@ -25,7 +25,7 @@ def _template_code(path: Path) -> str:
         text = read_text(path)
         if not re.search(r"^[ \t]*+p[ \t]++cnf\b", text, re.MULTILINE):
             return text
-    from concretize.pipeline.sources import read_templates
+    from concretize.data.templates import read_templates
 
     first, *others = islice(read_templates(path), 2)
     if others:

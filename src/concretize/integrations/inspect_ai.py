@@ -38,9 +38,9 @@ def gap(
         methods: Any of `formal`, `natural`, `abstract` and `z3`.
         prompts: A folder of prompts that replace the built-in ones.
     """
-    from concretize.pipeline.grid import read_methods
     from concretize.puzzles.prompts import Prompts
     from concretize.puzzles.questions import question
+    from concretize.runs.grid import read_methods
 
     asked, texts = read_methods(methods, METHODS), Prompts.load(prompts)
     given = {"family": family, "size": size, "seed": seed, "wordings": wording}
@@ -56,8 +56,8 @@ def gap(
 
 def _pairs(path: str | None, n: int | None, options: dict[str, Any]) -> list[Pair]:
     from concretize.core.validation import validated
+    from concretize.data.pairs import read_pairs
     from concretize.pipeline.evaluate import balanced
-    from concretize.pipeline.pairs import read_pairs
     from concretize.pipeline.recipe import Recipe
     from concretize.puzzles.narrator import narrate
 

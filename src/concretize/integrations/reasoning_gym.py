@@ -13,8 +13,8 @@ from reasoning_gym.factory import DATASETS, register_dataset
 from reasoning_gym.utils import extract_answer
 
 from concretize.core.errors import InputError
+from concretize.core.reasoning_tags import after_thinking
 from concretize.core.records import METHODS
-from concretize.core.thinking import after_thinking
 from concretize.core.validation import validated
 from concretize.logic.generate import Spec, drawing
 from concretize.pipeline.recipe import Recipe

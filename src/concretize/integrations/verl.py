@@ -14,15 +14,15 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.files import read_json
 from concretize.core.validation import validated
+from concretize.export.verl_config import ABSTRACTION, RewardSettings
 from concretize.models.settings import Model, as_model
 from concretize.puzzles.prompts import Prompts
-from concretize.rewards.abstracting import abstraction_parts
-from concretize.rewards.asking import Ask, shared_line
+from concretize.rewards.abstraction_reward import abstraction_parts
+from concretize.rewards.back_translator_reward import back_translator_parts
+from concretize.rewards.client import Ask, shared_client
 from concretize.rewards.parts import Parts
-from concretize.rewards.retelling import back_translator_parts
-from concretize.rewards.translating import Judges, told, translator_parts
+from concretize.rewards.translator_reward import Judges, told, translator_parts
 from concretize.training.turns import BACK, FORTH
-from concretize.training.verl import ABSTRACTION, RewardSettings
 
 
 def compute_score(
@@ -69,7 +69,7 @@ def _ask(settings: str | None, model: Model | None, stage: str, temperature: flo
     if settings is None or model is None:
         raise InputError(f"the reward has no {stage}; pass the phase's reward.json as reward_kwargs.settings")
     journal = Path(settings).parent / "journals" / f"{platform.node()}-{os.getpid()}.sqlite"
-    return shared_line(journal, _read(settings).limits).to(as_model(model, temperature=temperature), stage)
+    return shared_client(journal, _read(settings).limits).to(as_model(model, temperature=temperature), stage)
 
 
 @functools.cache

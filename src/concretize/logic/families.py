@@ -41,7 +41,7 @@ MAX_CONSTRAINTS = 100
 
 
 @dataclass(frozen=True)
-class Layout:
+class Variables:
     """The variables of a template, with every default filled in."""
 
     integers: tuple[str, ...]
@@ -86,7 +86,7 @@ class Spec:
     mod_max: int | None = None
     min_constraints: int | None = None
     max_constraints: int | None = None
-    layout: Layout = field(init=False, repr=False, compare=False)
+    layout: Variables = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         family, numbers = _read_size(self.family, self.size)
@@ -94,7 +94,7 @@ class Spec:
         object.__setattr__(self, "family", family)
         object.__setattr__(self, "size", "".join(f"{n}{c}" for n, c in zip(numbers, letters, strict=False)))
         _check_options(self)
-        makers: dict[str, Callable[..., Layout]] = {
+        makers: dict[str, Callable[..., Variables]] = {
             "sat": _sat_layout,
             "int": _int_layout,
             "abelian": _abelian_layout,
@@ -153,23 +153,23 @@ def _names(letter: str, count: int) -> tuple[str, ...]:
     return tuple(f"{letter}{number}" for number in range(1, count + 1))
 
 
-def _sat_layout(spec: Spec, rows: int, columns: int) -> Layout:
+def _sat_layout(spec: Spec, rows: int, columns: int) -> Variables:
     fits = rows <= len(ascii_uppercase) and 2 <= rows * columns <= MAX_BOOLEANS
     _require(fits, spec, f"2 to {MAX_BOOLEANS} variables in at most {len(ascii_uppercase)} rows")
     names = tuple(name for letter in ascii_uppercase[:rows] for name in _names(letter, columns))
-    return Layout((), names, (), range(0), range(0), range(0))
+    return Variables((), names, (), range(0), range(0), range(0))
 
 
-def _int_layout(spec: Spec, integers: int, booleans: int) -> Layout:
+def _int_layout(spec: Spec, integers: int, booleans: int) -> Variables:
     values = _values(spec, range(3), fewest=2)
     _require(integers >= 1 and integers + booleans >= 2, spec, "at least 1 integer and 2 variables in all")
     most = MAX_INT_FAMILY_VALUES // len(values)
     limit = f"at most {most} integers of {len(values)} values, and {MAX_BOOLEANS // 4} Booleans"
     _require(integers <= most and booleans <= MAX_BOOLEANS // 4, spec, limit)
-    return Layout(_names("x", integers), _names("b", booleans), (), values, range(0), range(0))
+    return Variables(_names("x", integers), _names("b", booleans), (), values, range(0), range(0))
 
 
-def _abelian_layout(spec: Spec, integers: int, booleans: int, group: int) -> Layout:
+def _abelian_layout(spec: Spec, integers: int, booleans: int, group: int) -> Variables:
     # A lone integer could be fixed only by stating its value.
     sizes = zip((2, 1, 1), (integers, booleans, group), MAX_ABELIAN_SIZE, strict=True)
     _require(all(a <= n <= b for a, n, b in sizes), spec, "2i1b1g to {}i{}b{}g".format(*MAX_ABELIAN_SIZE))
@@ -181,7 +181,7 @@ def _abelian_layout(spec: Spec, integers: int, booleans: int, group: int) -> Lay
     limit = f"at most {MAX_ABELIAN_COMBINATIONS:,} combinations of the integers, and of the group's variables"
     _require(fits, spec, f"fewer variables or narrower ranges, with {limit}")
     counts = _counts(spec, integers + booleans + group)
-    return Layout(_names("x", integers), _names("b", booleans), _names("g", group), values, moduli, counts)
+    return Variables(_names("x", integers), _names("b", booleans), _names("g", group), values, moduli, counts)
 
 
 def _counts(spec: Spec, variables: int) -> range:

@@ -17,7 +17,7 @@ from concretize.logic.generators.abelian import AbelianGenerator
 from concretize.logic.generators.drafts import Draft
 from concretize.logic.generators.identity import fingerprint
 from concretize.logic.generators.pairs import PairGenerator
-from concretize.logic.printing import to_code
+from concretize.logic.printer import to_code
 
 __all__ = ["MAX_TEMPLATES", "Spec", "drawing", "take", "templates"]
 

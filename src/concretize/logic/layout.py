@@ -9,12 +9,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from concretize.logic.arithmetic import multiple, summed
-from concretize.logic.canonical import Form, Judge, form_of
-from concretize.logic.domains import Domain, domain_of
-from concretize.logic.normal import normal
-from concretize.logic.pieces import Piece, cut, piece
-from concretize.logic.printing import RESERVED
+from concretize.logic.matching.arithmetic import multiple, summed
+from concretize.logic.matching.canonical import CanonicalForm, Judge, form_of
+from concretize.logic.matching.domains import Domain, domain_of
+from concretize.logic.matching.normal_form import normal
+from concretize.logic.matching.pieces import Piece, cut, piece
+from concretize.logic.printer import RESERVED
 from concretize.logic.problem import Problem, range_term
 from concretize.logic.smt import Clock
 from concretize.logic.terms import Node, Term, size, substituted, variables
@@ -70,7 +70,7 @@ def _congruence(rest: Term, modulus: Term, domain: Domain) -> Node:
     return ("==", ("%", left, modulus), remainder)
 
 
-def _without_multiples(problem: Problem, form: Form) -> Problem:
+def _without_multiples(problem: Problem, form: CanonicalForm) -> Problem:
     """An auxiliary multiple is no part of the answer. One whose bounds rule something out is kept."""
     judge, gone = Judge(form, Clock()), set()
     replacements: dict[Node, Node | None] = {}

@@ -4,11 +4,11 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from concretize.models.attempts import Route
 from concretize.models.calls import Backend
-from concretize.models.gate import Gate
 from concretize.models.ledger import Ledger
 from concretize.models.profile import Profile
+from concretize.models.rate_limit import Gate
+from concretize.models.retry import Route
 from concretize.models.settings import Limits
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Backends:
         await self._cleanup.aclose()
 
     def _server(self, profile: Profile) -> Backend:
-        from concretize.models.remote.server import Server
+        from concretize.models.openai_chat.backend import Server
 
         return Server(profile.model, self._limits)
 

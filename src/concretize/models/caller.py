@@ -13,9 +13,7 @@ from typing import Any, Self
 from concretize.core.errors import ConcretizeError, InputError, ModelError, Unfinished
 from concretize.core.files import PathLike
 from concretize.core.runs import ModelUse
-from concretize.models.attempts import Flight
 from concretize.models.backends import Backends
-from concretize.models.blocking import on_interrupt
 from concretize.models.budget import Budget
 from concretize.models.calls import Call, CallDeferred, CallFailed, Messages, Reply
 from concretize.models.journal import Journal
@@ -23,7 +21,9 @@ from concretize.models.ledger import Ledger
 from concretize.models.local import weights
 from concretize.models.profile import Profile
 from concretize.models.progress import Tally, say, show
+from concretize.models.retry import Flight
 from concretize.models.settings import Limits, Model
+from concretize.models.sync import on_interrupt
 
 # Seconds that calls in flight get to land after Ctrl-C.
 GRACE = 2.0

@@ -71,7 +71,7 @@ class Unfit(Refused):
 
 
 @dataclass
-class Passing(Exception):
+class TransientError(Exception):
     """A fault that may be gone on the next try.
 
     `wait` is the pause that the server asked for, and `billed` what it charged all the same. `fatal` is the
@@ -90,7 +90,7 @@ class Passing(Exception):
 
 class Backend(Protocol):
     async def complete(self, call: Call) -> Reply:
-        """Make one attempt. Raises `Passing`, `Refused`, or `ModelError` when no call can succeed."""
+        """Make one attempt. Raises `TransientError`, `Refused`, or `ModelError` when no call can succeed."""
 
     async def close(self) -> None: ...
 

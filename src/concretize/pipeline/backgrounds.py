@@ -5,7 +5,7 @@ from importlib import resources
 
 from concretize.core.files import PathLike
 from concretize.core.seeds import Rng
-from concretize.pipeline.texts import read_texts
+from concretize.data.texts import read_texts
 
 MAX_BACKGROUNDS = 20_000
 # A background is paid for in every translator's prompt, and its opening is enough to set a scene.

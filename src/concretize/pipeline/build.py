@@ -18,10 +18,10 @@ from concretize.pipeline.backgrounds import Backgrounds
 from concretize.pipeline.funnel import Funnel
 from concretize.pipeline.recipe import RANDOM, Recipe
 from concretize.pipeline.search import ROUND, Search, random_wordings
-from concretize.pipeline.shards import Shard
-from concretize.pipeline.stages import Candidate, Outcome, Stages, narrated
+from concretize.pipeline.stages import Candidate, Stages, StoryOutcome, narrated
 from concretize.puzzles.narrator import WORDINGS
 from concretize.puzzles.prompts import Prompts
+from concretize.runs.shards import Shard
 
 # Once pairs are being kept, a drought this many times the usual wait means that something has broken.
 _DROUGHT = 20
@@ -82,7 +82,7 @@ class Build:
                     wordings = random_wordings(self._pool, Rng("wordings", recipe.seed, template.id, telling))
                 yield Candidate(template, telling, wordings)
 
-    async def outcomes(self) -> AsyncGenerator[Outcome, None]:
+    async def outcomes(self) -> AsyncGenerator[StoryOutcome, None]:
         """In template order, up to the last pair that is wanted, or until the build gives up."""
         funnel, drought, progress = self.funnel, 0, _Progress()
         async with AsyncExitStack() as stack:
@@ -108,10 +108,10 @@ class Build:
                     )
                     return
 
-    async def _in_order(self, progress: _Progress) -> AsyncGenerator[Outcome, None]:
+    async def _in_order(self, progress: _Progress) -> AsyncGenerator[StoryOutcome, None]:
         candidates = self.candidates()
-        running: dict[asyncio.Task[Outcome], int] = {}
-        ended: dict[int, Outcome] = {}
+        running: dict[asyncio.Task[StoryOutcome], int] = {}
+        ended: dict[int, StoryOutcome] = {}
         given = 0
         try:
             while True:

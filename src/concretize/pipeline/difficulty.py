@@ -16,7 +16,7 @@ State = tuple[int, int]  # passes, misses
 
 
 @dataclass(frozen=True)
-class Rule:
+class HardnessRule:
     """Hard is at most `max_passes` in `rollouts`.
 
     With a `risk`, drawing stops before the outcome is certain, so that at most that share of decisions differs
@@ -59,7 +59,7 @@ class Rule:
         )
 
 
-def _best_stops(rule: Rule, price: float) -> tuple[dict[State, bool], float]:
+def _best_stops(rule: HardnessRule, price: float) -> tuple[dict[State, bool], float]:
     """Where to stop if an error costs `price` calls, and the chance of an error then.
 
     Backward induction. With an even prior, the next rollout passes with chance (passes + 1) / (drawn + 2).
@@ -82,7 +82,7 @@ def _best_stops(rule: Rule, price: float) -> tuple[dict[State, bool], float]:
 
 
 @functools.cache
-def _early_stops(rule: Rule) -> dict[State, bool]:
+def _early_stops(rule: HardnessRule) -> dict[State, bool]:
     cheap, dear = 1.0, 1e15
     while dear > cheap * 1.001:
         price = (cheap * dear) ** 0.5
@@ -91,7 +91,7 @@ def _early_stops(rule: Rule) -> dict[State, bool]:
 
 
 @dataclass(frozen=True)
-class Tally:
+class PassCount:
     """`hard` is None when too many replies were `void`: cut off or malformed."""
 
     passes: int
@@ -100,7 +100,7 @@ class Tally:
     hard: bool | None
 
 
-async def measure(rule: Rule, draw: Callable[[int], Awaitable[GradeStatus]]) -> Tally:
+async def measure(rule: HardnessRule, draw: Callable[[int], Awaitable[GradeStatus]]) -> PassCount:
     """`draw` grades the rollout with a given number. If one raises, its round is still seen to its end."""
     passes = misses = void = 0
     while (hard := rule.verdict(passes, misses)) is None and void <= rule.redraws:
@@ -112,4 +112,4 @@ async def measure(rule: Rule, draw: Callable[[int], Awaitable[GradeStatus]]) -> 
             passes += status == "correct"
             misses += status == "wrong"
             void += status not in ("correct", "wrong")
-    return Tally(passes, misses, void, hard)
+    return PassCount(passes, misses, void, hard)

@@ -10,16 +10,16 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.records import Pair, read_records, write_records
 from concretize.core.runs import PAIRS, Manifest
-from concretize.logic.printing import show
+from concretize.data.pairs import fingerprint
+from concretize.logic.printer import show
 from concretize.logic.reader import read_code
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply, Reply
 from concretize.models.settings import Model
-from concretize.pipeline.grid import Grid, reply_fields
-from concretize.pipeline.pairs import fingerprint
-from concretize.pipeline.results import Results
+from concretize.puzzles.methods import read_judgement, score
 from concretize.puzzles.prompts import Prompts, user
-from concretize.puzzles.scoring import read_judgement, score
+from concretize.runs.grid import Grid, reply_fields
+from concretize.runs.results import Results
 
 # A judge reads at most this many characters from each end of a reply and its reasoning.
 _JUDGED_END = 30_000

@@ -4,9 +4,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from concretize.pipeline.pairs import EASY
+from concretize.data.pairs import EASY
 from concretize.pipeline.recipe import Recipe
-from concretize.pipeline.stages import AUDIT, CONTROL, MALFORMED, UNDECIDED, UNFAITHFUL, UNWRITTEN, Outcome
+from concretize.pipeline.stages import (
+    AUDIT,
+    CONTROL,
+    MALFORMED,
+    UNDECIDED,
+    UNFAITHFUL,
+    UNWRITTEN,
+    StoryOutcome,
+)
 
 # Each step, and the rejections that happen at it.
 _STEPS = {
@@ -32,7 +40,7 @@ class Funnel:
     calls: Counter[str] = field(default_factory=Counter)
     reasons: Counter[tuple[str, str]] = field(default_factory=Counter)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: StoryOutcome) -> None:
         self.tokens += outcome.tokens
         self.calls += outcome.calls
         if outcome.left:

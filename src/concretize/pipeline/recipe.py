@@ -11,13 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 from concretize.core.errors import InputError
 from concretize.core.records import Template
 from concretize.core.seeds import digest
+from concretize.data.templates import read_templates
 from concretize.logic.families import Spec
 from concretize.logic.generate import MAX_TEMPLATES, take, templates
 from concretize.models.settings import Model, as_model
-from concretize.pipeline.difficulty import Rule
-from concretize.pipeline.shards import Shard
-from concretize.pipeline.sources import read_templates
+from concretize.pipeline.difficulty import HardnessRule
 from concretize.puzzles.narrator import WORDINGS, Style
+from concretize.runs.shards import Shard
 
 DEFAULT_N = 100
 RANDOM = "random"
@@ -132,10 +132,10 @@ class Recipe(BaseModel):
         return self
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> HardnessRule:
         """By default, hard is a pass rate below one half."""
         most = (self.rollouts - 1) // 2 if self.max_passes is None else self.max_passes
-        return Rule(self.rollouts, most, self.risk, self.all_rollouts)
+        return HardnessRule(self.rollouts, most, self.risk, self.all_rollouts)
 
     @property
     def models(self) -> list[Model]:

@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from concretize.core.records import Difficulty, GradeStatus, Origin, Pair, Template
-from concretize.logic.matching import Verdict, match
+from concretize.data.pairs import EASY
+from concretize.logic.matching.matcher import Verdict, match
 from concretize.models.caller import Caller
 from concretize.models.calls import CallDeferred, CallFailed, Reply
 from concretize.models.settings import Model
 from concretize.pipeline.backgrounds import Backgrounds
-from concretize.pipeline.difficulty import Tally, measure
-from concretize.pipeline.pairs import EASY
+from concretize.pipeline.difficulty import PassCount, measure
 from concretize.pipeline.recipe import Recipe
 from concretize.puzzles import guards
-from concretize.puzzles.grading import finished_text, grade
+from concretize.puzzles.grader import finished_text, grade
 from concretize.puzzles.narrator import narrate
+from concretize.puzzles.parse_story import Story, read_story
 from concretize.puzzles.prompts import Prompts, user
-from concretize.puzzles.replies import Story, read_story
 
 # Why a story is set aside, in the order of the stages.
 UNWRITTEN, MALFORMED, UNFAITHFUL, UNDECIDED, CONTROL, AUDIT = (
@@ -44,7 +44,7 @@ class Candidate:
 
 
 @dataclass
-class Outcome:
+class StoryOutcome:
     """`row` is the pair as far as it got. `left` says that a call is still owed, so nothing is decided.
 
     A call that was `refused` will likely be refused again, so that candidate gives up its place to the next. One
@@ -56,7 +56,7 @@ class Outcome:
     stage: str | None = None
     reason: str = ""
     left: Literal["refused", "failed", "deferred"] | None = None
-    tally: Tally | None = None
+    tally: PassCount | None = None
     calls: Counter[str] = field(default_factory=Counter)
     tokens: int = 0
 
@@ -113,8 +113,8 @@ class Stages:
         background = self.backgrounds.pick(self.recipe.seed, candidate.template.id, candidate.telling)
         return self.prompts.translate(candidate.template, background), background
 
-    async def run(self, candidate: Candidate) -> Outcome:
-        outcome = Outcome(candidate, bare_row(candidate, self.recipe))
+    async def run(self, candidate: Candidate) -> StoryOutcome:
+        outcome = StoryOutcome(candidate, bare_row(candidate, self.recipe))
         try:
             await self._write(outcome)
             if solver := self.recipe.solver:
@@ -132,7 +132,9 @@ class Stages:
             outcome.left = "deferred"
         return outcome
 
-    async def _ask(self, outcome: Outcome, model: Model, stage: str, prompt: str, sample: int = 0) -> Reply:
+    async def _ask(
+        self, outcome: StoryOutcome, model: Model, stage: str, prompt: str, sample: int = 0
+    ) -> Reply:
         self.caller.expect(1)
         self.asked[stage] += 1
         reply = await self.caller.ask(model, stage, user(prompt), sample)
@@ -140,7 +142,7 @@ class Stages:
         outcome.tokens += reply.prompt_tokens + reply.completion_tokens
         return reply
 
-    async def _write(self, outcome: Outcome) -> None:
+    async def _write(self, outcome: StoryOutcome) -> None:
         """Leaves a story that is well-formed and, if there is a back-translator, faithful."""
         recipe = self.recipe
         request, _ = self.request(outcome.candidate)
@@ -162,7 +164,7 @@ class Stages:
             prompt = self.prompts.repair(request, story, verdict.missing, verdict.extra)
         raise _SetAside(UNFAITHFUL, _disagreement(verdict))
 
-    async def _translate(self, outcome: Outcome, translator: Model, prompt: str, repairs: int) -> None:
+    async def _translate(self, outcome: StoryOutcome, translator: Model, prompt: str, repairs: int) -> None:
         candidate, recipe = outcome.candidate, self.recipe
         stage = f"repair {repairs}" if repairs else "translate"
         reply = await self._ask(outcome, translator, stage, prompt, candidate.telling)
@@ -189,7 +191,7 @@ class Stages:
                 else _SetAside(MALFORMED, fault)
             )
 
-    async def _back_translate(self, outcome: Outcome, model: Model, stage: str) -> Verdict:
+    async def _back_translate(self, outcome: StoryOutcome, model: Model, stage: str) -> Verdict:
         """Unreadable code is the reader's fault and not the story's, so the reader gets one more try."""
         row = outcome.row
         prompt = self.prompts.back_translate(row["content"], row["definitions"], row["family"])
@@ -204,7 +206,7 @@ class Stages:
             prompt += f"\n\nAn earlier try could not be read ({verdict.reason}), so keep the code plain."
         return verdict
 
-    async def _tally(self, outcome: Outcome, solver: Model, method: str, stage: str) -> Tally:
+    async def _tally(self, outcome: StoryOutcome, solver: Model, method: str, stage: str) -> PassCount:
         pair = Pair.model_validate(outcome.row)
         prompt = self.prompts.solve(pair, method)
 
@@ -218,7 +220,7 @@ class Stages:
             raise _SetAside(UNDECIDED if method == "natural" else CONTROL, reason)
         return tally
 
-    async def _roll_out(self, outcome: Outcome, solver: Model) -> None:
+    async def _roll_out(self, outcome: StoryOutcome, solver: Model) -> None:
         outcome.tally = tally = await self._tally(outcome, solver, "natural", "rollout")
         drawn = tally.passes + tally.misses
         outcome.row["difficulty"] = Difficulty(
@@ -233,7 +235,7 @@ class Stages:
         if not tally.hard:
             raise _SetAside(EASY, f"the solver finds it easy: {tally.passes} passes in {drawn}")
 
-    async def _control(self, outcome: Outcome, solver: Model) -> None:
+    async def _control(self, outcome: StoryOutcome, solver: Model) -> None:
         tally = await self._tally(outcome, solver, "formal", "control")
         outcome.row["difficulty"]["control_passed"] = not tally.hard
         if tally.hard:
@@ -242,7 +244,7 @@ class Stages:
                 CONTROL, f"the solver fails the formal twin too: {tally.passes} passes in {drawn}"
             )
 
-    async def _audit(self, outcome: Outcome, auditor: Model) -> None:
+    async def _audit(self, outcome: StoryOutcome, auditor: Model) -> None:
         verdict = await self._back_translate(outcome, auditor, "audit")
         outcome.row["made"]["auditor"] = auditor.name
         if verdict.status != "same":

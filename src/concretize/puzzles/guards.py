@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from concretize.puzzles.replies import Story, tells_its_solution
+from concretize.puzzles.parse_story import Story, tells_its_solution
 
 _CODE = re.compile(
     r"\b(?:And|Or|Not|Implies|Xor|If|Distinct|Sum|Bools?|Ints?|Solver)\(|\w\.add\(|\b[Zz]3\b|```"

@@ -11,7 +11,7 @@ from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_text
 from concretize.core.records import Pair, Solution, Template
 from concretize.core.seeds import digest
-from concretize.puzzles.replies import Story, definition_lines
+from concretize.puzzles.parse_story import Story, definition_lines
 
 _STORY = ("content", "definitions")
 _HINTS = ("answer_form", "shape", "code_form")

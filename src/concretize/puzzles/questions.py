@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from concretize.core.records import GradeStatus, Pair
+from concretize.puzzles.methods import score
+from concretize.puzzles.parse_story import answer_text, code_text
 from concretize.puzzles.prompts import Prompts
-from concretize.puzzles.replies import answer_text, code_text
-from concretize.puzzles.scoring import score
 
 
 def question(pair: Pair, method: str, prompts: Prompts) -> dict[str, str]:

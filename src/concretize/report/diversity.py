@@ -9,7 +9,7 @@ from concretize.core.records import read_records
 from concretize.core.runs import read_manifest
 from concretize.report.figures import SERIES, Picture, draw
 from concretize.report.page import Part, render
-from concretize.report.tables import Cell, Table
+from concretize.report.table import Cell, Table
 from concretize.report.text import NOTHING, percent, shortened
 
 _MARKERS = "os^Dv"

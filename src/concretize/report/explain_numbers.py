@@ -14,7 +14,7 @@ from concretize.analysis.regions import REGIONS
 from concretize.analysis.traces import SEAM_REACH, Trace, measures
 from concretize.analysis.words import CLASSES
 from concretize.core.records import METHODS
-from concretize.report.tables import Cell, Table
+from concretize.report.table import Cell, Table
 from concretize.report.text import NOTHING, estimate, percent
 from concretize.stats.intervals import Interval, mean
 

@@ -8,7 +8,7 @@ from concretize.analysis.studies import audit, harder
 from concretize.analysis.studies.records import FIELDS, MODEL_LABELLED, Sheet, Study
 from concretize.report import figures
 from concretize.report.page import Part, render
-from concretize.report.tables import Cell, Table
+from concretize.report.table import Cell, Table
 from concretize.report.text import counted, estimate, listed, percent, shortened
 from concretize.stats.intervals import Interval
 

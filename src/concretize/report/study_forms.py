@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from concretize.analysis.choosing import grouped
-from concretize.analysis.studies.asking import ASKS, task
-from concretize.analysis.studies.records import FIELDS, PAGES, Question, Study
+from concretize.analysis.studies.model_rater import ASKS, task
+from concretize.analysis.studies.records import FIELDS, PAGES, Study, StudyQuestion
+from concretize.analysis.twins import grouped
 from concretize.core.version import FORMAT
 from concretize.report.page import Part, render, write_page
 
@@ -13,7 +13,9 @@ THIRD = "third-rater"
 _TITLES = {"harder": "Which puzzle is harder?", "audit": "Quality audit"}
 
 
-def _write(folder: Path, name: str, study: Study, asked: Sequence[tuple[Question, Sequence[str]]]) -> Path:
+def _write(
+    folder: Path, name: str, study: Study, asked: Sequence[tuple[StudyQuestion, Sequence[str]]]
+) -> Path:
     html = render(
         "study_form.html",
         task=task(study),

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from concretize.core.runs import read_manifest
 from concretize.report import figures
 from concretize.report.page import Part, render
-from concretize.report.tables import Table
+from concretize.report.table import Table
 from concretize.report.text import estimate, shortened
 from concretize.stats.intervals import Interval, paired, proportion
 from concretize.training.held_out import Row, by_point, scores
-from concretize.training.runs import CURVES, HELD_OUT, Run
+from concretize.training.runs import CURVES, HELD_OUT, TrainingRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,7 +79,7 @@ def part(runs: list[Path]) -> Part:
 
 
 def _read(folder: Path, runs: list[Path]) -> _Trained:
-    run = Run(folder, read_manifest(folder).details)
+    run = TrainingRun(folder, read_manifest(folder).details)
     unique = [other.resolve().name for other in runs].count(folder.resolve().name) == 1
     name = folder.resolve().name if unique else str(folder)
     return _Trained(name, run.details, run.rows(CURVES), by_point(run.rows(HELD_OUT)))

@@ -5,8 +5,8 @@ columns it does not know, and returns a reward from 0 to 1 for each completion. 
 the parts of a reward are logged apart as `reward/PART`.
 """
 
-from concretize.rewards.abstracting import abstraction
-from concretize.rewards.retelling import back_translator
-from concretize.rewards.translating import translator
+from concretize.rewards.abstraction_reward import abstraction
+from concretize.rewards.back_translator_reward import back_translator
+from concretize.rewards.translator_reward import translator
 
 __all__ = ["abstraction", "back_translator", "translator"]

@@ -36,7 +36,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SuiteGrade:
     """`answer` is what was read from a reply, or None. `lenient` is a second reader's verdict, if any."""
 
     correct: bool
@@ -82,7 +82,7 @@ class Suite:
     title: str
     load: Callable[[Selection], Iterable[Item]]
     prompt: Callable[[Item, str], str]
-    judge: Callable[[Item, str, str], Verdict]
+    judge: Callable[[Item, str, str], SuiteGrade]
     published: Callable[[Path, Selection], Iterable[Published]] | None = None
     shots: tuple[int, ...] = (0,)
     paper: Mapping[str, int] = field(default_factory=dict)

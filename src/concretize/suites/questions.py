@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import InputError
-from concretize.pipeline import tables
+from concretize.data.rows import SUFFIXES, hub_rows, read_rows
+from concretize.suites.graders import answers
+from concretize.suites.graders.choices import as_choice, options_in
+from concretize.suites.graders.equivalence import Reference
 from concretize.suites.items import Item, Published
-from concretize.suites.scoring import answers
-from concretize.suites.scoring.choices import as_choice, options_in
-from concretize.suites.scoring.comparing import Reference
 
 QUESTION = ("question", "problem", "input", "prompt")
 _ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label", "answerkey")
@@ -78,7 +78,7 @@ def _unlettered(listed: list[Any]) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Problem:
+class ShortQuestion:
     """One row. Its `id` is the set's own, or else its position from 0."""
 
     id: str
@@ -205,7 +205,7 @@ def _file_in(folder: Path, missing: str) -> Path:
     found = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in tables.SUFFIXES and path.stem.lower() != "triggers"
+        if path.suffix.lower() in SUFFIXES and path.stem.lower() != "triggers"
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     tests = [path for path in found if re.match(r"test(?:-|$)", path.stem) and "socratic" not in path.parts]
@@ -217,13 +217,13 @@ def _file_in(folder: Path, missing: str) -> Path:
     return found[0]
 
 
-def read_problems(data: str, missing: str, config: str | None = None) -> list[Problem]:
+def read_problems(data: str, missing: str, config: str | None = None) -> list[ShortQuestion]:
     """The rows of a file, of the one such file in a folder, or of `hf/OWNER/NAME` on the Hub."""
     path = Path(data)
     if path.exists():
-        rows = tables.read_rows(_file_in(path, missing) if path.is_dir() else path)
+        rows = read_rows(_file_in(path, missing) if path.is_dir() else path)
     elif data.startswith(_HUB):
-        rows = tables.hub_rows(data.removeprefix(_HUB), config, "test", missing)
+        rows = hub_rows(data.removeprefix(_HUB), config, "test", missing)
     else:
         raise InputError(f"{data}: does not exist; {missing}")
     problems = [_problem(place, where, row) for place, (where, row) in enumerate(rows)]
@@ -232,10 +232,10 @@ def read_problems(data: str, missing: str, config: str | None = None) -> list[Pr
     return problems
 
 
-def _problem(place: int, where: str, row: dict[str, Any]) -> Problem:
+def _problem(place: int, where: str, row: dict[str, Any]) -> ShortQuestion:
     row = {_column(name, value): value for name, value in row.items()}
-    own = Problem("", where, row).get("id", "unique_id", "problem_id", "question_id", "idx")
-    return Problem(str(place if own is None else own).strip(), where, row)
+    own = ShortQuestion("", where, row).get("id", "unique_id", "problem_id", "question_id", "idx")
+    return ShortQuestion(str(place if own is None else own).strip(), where, row)
 
 
 def _column(name: str, value: Any) -> str:
@@ -243,7 +243,7 @@ def _column(name: str, value: Any) -> str:
     return name if isinstance(value, dict) else "_".join(name.lower().split())
 
 
-def check_unique(problems: Sequence[Problem], *columns: str) -> None:
+def check_unique(problems: Sequence[ShortQuestion], *columns: str) -> None:
     seen = set()
     for problem in problems:
         if (key := (problem.id, str(problem.get(*columns)))) in seen:

@@ -31,7 +31,7 @@ class SuiteResult(Answered):
     published: bool | None = None
 
 
-class Details(BaseModel):
+class SuiteDetails(BaseModel):
     """A manifest's `details`. `paper` has the problems, and `shots` the setting, of a comparable cell."""
 
     suite: str

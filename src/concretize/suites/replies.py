@@ -11,11 +11,11 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 from concretize.core.errors import InputError
 from concretize.core.runs import MANIFEST, RESULTS, ModelUse, read_manifest
 from concretize.core.validation import validated
-from concretize.pipeline.tables import SUFFIXES, read_rows
+from concretize.data.rows import SUFFIXES, read_rows
 from concretize.suites.items import Item, Published, Selection, Suite
 from concretize.suites.questions import QUESTION, REPLY, check_data
 from concretize.suites.records import SuiteResult
-from concretize.suites.running import score
+from concretize.suites.runner import score
 
 
 class _Reply(BaseModel):

@@ -14,23 +14,23 @@ from transformers import TrainerCallback
 
 from concretize import rewards
 from concretize.core.records import Pair
+from concretize.puzzles.methods import score
 from concretize.puzzles.prompts import Prompts
-from concretize.puzzles.scoring import score
-from concretize.rewards.abstracting import abstraction_parts
+from concretize.rewards.abstraction_reward import abstraction_parts
 from concretize.rewards.parts import LogMetric, paid, texts
 from concretize.training.config import Abstraction
 from concretize.training.grpo import Reward, Trainer, drawn, grpo_arguments, shared_out
 from concretize.training.held_out import has_point, record_point
 from concretize.training.inputs import Inputs, located
 from concretize.training.phases import WEIGHTS, run_phase, seal
-from concretize.training.runs import Run
+from concretize.training.runs import TrainingRun
 from concretize.training.turns import abstraction_row
 from concretize.training.weights import TRAINED, load_with_adapter
 
 _PHASE = "abstraction"
 
 
-def train_abstraction(run: Run, recipe: Abstraction, inputs: Inputs) -> None:
+def train_abstraction(run: TrainingRun, recipe: Abstraction, inputs: Inputs) -> None:
     folder = run.phase(_PHASE)
     if run.details.get("trained_steps") != recipe.steps or not (folder / WEIGHTS).exists():
         args = grpo_arguments(recipe, folder, recipe.steps)
@@ -75,7 +75,7 @@ def _end_with_parent() -> None:
 class _Examiner(TrainerCallback):  # type: ignore[misc]
     """Translates the held-out pairs greedily: before training, every so many steps, and after it."""
 
-    def __init__(self, run: Run, trainer: Trainer, inputs: Inputs, every: int | None) -> None:
+    def __init__(self, run: TrainingRun, trainer: Trainer, inputs: Inputs, every: int | None) -> None:
         self._run, self._trainer, self._inputs, self._every = run, trainer, inputs, every
 
     def on_train_begin(self, _args: Any, state: Any, *_: Any, **__: Any) -> None:

@@ -85,7 +85,7 @@ class Vllm(_Table):
     tensor_parallel: _Count = 1
 
 
-class Recipe(_Table):
+class TrainConfig(_Table):
     """What the three commands share. `trl` holds further arguments for TRL's own config."""
 
     model: str | None = None
@@ -116,7 +116,7 @@ class Stage(_Table):
     until: _Rate | None = None
 
 
-class Warmup(Recipe):
+class Warmup(TrainConfig):
     """`tasks` says how many batches of each kind make up a cycle."""
 
     architecture: Path | dict[str, Any] | None = None
@@ -164,7 +164,7 @@ class Warmup(Recipe):
         ]
 
 
-class Grpo(Recipe):
+class Grpo(TrainConfig):
     """A step samples `rollouts` replies to each of `batch` prompts. `kl` weighs the pull to the start."""
 
     model: str
@@ -212,10 +212,14 @@ class Translators(Grpo):
         return self
 
 
-RECIPES: dict[str, type[Recipe]] = {"warmup": Warmup, "abstraction": Abstraction, "translators": Translators}
+RECIPES: dict[str, type[TrainConfig]] = {
+    "warmup": Warmup,
+    "abstraction": Abstraction,
+    "translators": Translators,
+}
 
 
-def read_recipe(name: str, config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> Recipe:
+def read_recipe(name: str, config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> TrainConfig:
     """The config of the command `name`. A key of `overrides` may be dotted, as in `lora.rank`."""
     if name not in RECIPES:
         raise InputError(f"{name!r} is not a kind of training; choose one of {', '.join(RECIPES)}")

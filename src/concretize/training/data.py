@@ -8,12 +8,12 @@ from itertools import islice
 from concretize.core.errors import InputError
 from concretize.core.records import Pair, Template
 from concretize.core.seeds import Rng, derive, digest
+from concretize.data.pairs import read_pairs
 from concretize.logic.generate import Spec, take, templates
-from concretize.logic.printing import to_code
+from concretize.logic.matching.index import Index
+from concretize.logic.printer import to_code
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import read_code
-from concretize.logic.renaming import Index
-from concretize.pipeline.pairs import read_pairs
 from concretize.puzzles.narrator import Style, narrate
 from concretize.training.config import Source
 

@@ -19,8 +19,8 @@ from concretize.core.errors import InputError
 from concretize.core.seeds import Rng, derive
 from concretize.training.config import Grpo
 from concretize.training.phases import arguments, passes
-from concretize.training.runs import Run, processes, rank
-from concretize.training.speaker import Speaker
+from concretize.training.runs import TrainingRun, processes, rank
+from concretize.training.sampler import Speaker
 
 Reward = Callable[..., Sequence[float | None]]
 _FLAT_STEPS = 5
@@ -75,7 +75,9 @@ class Trainer(GRPOTrainer):  # type: ignore[misc]
 
     pay: Reward
 
-    def __init__(self, recipe: Grpo, run: Run, loaded: tuple[Any, Any], args: Any, dataset: Any) -> None:
+    def __init__(
+        self, recipe: Grpo, run: TrainingRun, loaded: tuple[Any, Any], args: Any, dataset: Any
+    ) -> None:
         model, tokenizer = loaded
         if not tokenizer.chat_template:
             raise InputError(
@@ -135,7 +137,7 @@ def shared_out(items: Sequence[Any], work: Callable[[Sequence[Any]], list[Any]])
 class _Spread(TrainerCallback):  # type: ignore[misc]
     """Warns when the rollouts of a prompt nearly always earn the same, which leaves GRPO nothing to learn."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: TrainingRun) -> None:
         self._run, self._warned = run, False
 
     def on_log(self, args: Any, state: Any, *_: Any, **__: Any) -> None:

@@ -10,7 +10,7 @@ from concretize.core.runs import MANIFEST, read_manifest
 from concretize.core.seeds import digest
 from concretize.stats.intervals import paired, proportion
 from concretize.training.data import fingerprint
-from concretize.training.runs import HELD_OUT, Run, rank
+from concretize.training.runs import HELD_OUT, TrainingRun, rank
 
 Row = Mapping[str, Any]
 _DIGITS = 10
@@ -33,7 +33,7 @@ def by_point(rows: Iterable[Row]) -> dict[int, list[Row]]:
     return dict(sorted(found.items()))
 
 
-def note_held_out(run: Run, start: str | None, pairs: Sequence[Pair], left_out: int) -> None:
+def note_held_out(run: TrainingRun, start: str | None, pairs: Sequence[Pair], left_out: int) -> None:
     """Record what is held out. Warn if a run that made the starting model did not hold the same out."""
     codes = sorted({digest(pair.code)[:_DIGITS] for pair in pairs})
     run.note(held_out=codes, held_out_digest=fingerprint(pairs)[:16], left_out=left_out)
@@ -51,13 +51,13 @@ def note_held_out(run: Run, start: str | None, pairs: Sequence[Pair], left_out: 
         start = earlier.get("settings", {}).get("model")
 
 
-def has_point(run: Run, at: int) -> bool:
+def has_point(run: TrainingRun, at: int) -> bool:
     from accelerate.utils import gather_object
 
     return all(gather_object([at in by_point(run.rows(HELD_OUT))]))
 
 
-def record_point(run: Run, unit: str, at: int, rows: Sequence[Row], watched: str) -> None:
+def record_point(run: TrainingRun, unit: str, at: int, rows: Sequence[Row], watched: str) -> None:
     """Save and print a point. Warn if `watched` is under its start, or clearly under any earlier point."""
     if rank() != 0:
         return

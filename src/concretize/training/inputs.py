@@ -7,11 +7,11 @@ from pathlib import Path
 from concretize.core.errors import InputError
 from concretize.core.records import Pair
 from concretize.core.seeds import Rng, derive, digest
+from concretize.data.texts import read_texts
 from concretize.models.local.weights import fingerprint as weights_digest
 from concretize.pipeline.backgrounds import Backgrounds
-from concretize.pipeline.texts import read_texts
 from concretize.puzzles.prompts import Prompts
-from concretize.training.config import Recipe, Translators, Warmup
+from concretize.training.config import TrainConfig, Translators, Warmup
 from concretize.training.data import Screen, Supply, fingerprint, read_held_out
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
@@ -39,7 +39,7 @@ class Inputs:
         return Rng("puzzle", number).choice(self.puzzles)
 
 
-def read_inputs(recipe: Recipe) -> Inputs:
+def read_inputs(recipe: TrainConfig) -> Inputs:
     prompts = Prompts.load(recipe.prompts)
     held_out = read_held_out(recipe.held_out)
     screen = Screen(held_out)
@@ -53,7 +53,7 @@ def read_inputs(recipe: Recipe) -> Inputs:
     return Inputs(prompts, held_out, supplies, screen.caught, puzzles, backgrounds)
 
 
-def start_digest(recipe: Recipe) -> str | None:
+def start_digest(recipe: TrainConfig) -> str | None:
     """A folder's weights may be trained again under the same name. A Hub model is known by its name."""
     name = recipe.model and located(recipe.model)
     return weights_digest(name, fetch=False)[:16] if name and Path(name).is_dir() else None

@@ -19,8 +19,8 @@ from transformers import PrinterCallback, ProgressCallback, TrainerCallback
 from transformers.utils import logging
 
 from concretize.core.errors import InputError
-from concretize.training.config import Recipe
-from concretize.training.runs import CURVES, Run, processes, rank
+from concretize.training.config import TrainConfig
+from concretize.training.runs import CURVES, TrainingRun, processes, rank
 from concretize.training.weights import ADAPTER, TRAINED, on_cpu, uses_bf16
 
 WEIGHTS = "weights"
@@ -28,7 +28,7 @@ _WHOLE = "complete"
 _SAY_EVERY = 10.0
 
 
-def arguments(kind: Any, recipe: Recipe, folder: Path, **own: Any) -> Any:
+def arguments(kind: Any, recipe: TrainConfig, folder: Path, **own: Any) -> Any:
     """TRL's config of class `kind`. The user's [trl] table has the last word."""
     known = {field.name for field in dataclasses.fields(kind)}
     if unknown := sorted(set(recipe.trl) - known):
@@ -69,7 +69,7 @@ def passes(examples: int, micro_batch: int) -> tuple[int, int]:
     return size, share // size
 
 
-def run_phase(run: Run, name: str, trainer: Any, shown: tuple[str, ...]) -> Path:
+def run_phase(run: TrainingRun, name: str, trainer: Any, shown: tuple[str, ...]) -> Path:
     """Train, from the last checkpoint if there is one, and return the folder of the final weights."""
     folder = run.phase(name)
     for noisy in (PrinterCallback, ProgressCallback):
@@ -146,7 +146,7 @@ def _restore_adapter(model: Any, checkpoint: Path) -> None:
 class _Keeper(TrainerCallback):  # type: ignore[misc]
     """Times steps, shows progress, and marks a checkpoint once every process has written its share."""
 
-    def __init__(self, run: Run, name: str, shown: tuple[str, ...]) -> None:
+    def __init__(self, run: TrainingRun, name: str, shown: tuple[str, ...]) -> None:
         self._run, self._name, self._shown = run, name, shown
         self._began = self._said = 0.0
         self._seconds: list[float] = []

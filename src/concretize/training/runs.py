@@ -16,7 +16,7 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.files import locked, read_jsonl, replacing, write_jsonl
 from concretize.core.runs import LOCK, MANIFEST, Manifest, earlier_manifest, write_manifest
-from concretize.training.config import Recipe
+from concretize.training.config import TrainConfig
 
 CURVES = "curves.jsonl"
 HELD_OUT = "held-out.jsonl"
@@ -38,7 +38,7 @@ def rank() -> int:
     return int(os.environ.get("RANK", "0"))
 
 
-class Run:
+class TrainingRun:
     def __init__(self, folder: Path, details: dict[str, Any]) -> None:
         self.folder = folder
         self.details = details
@@ -80,7 +80,7 @@ class Run:
 
 
 @contextmanager
-def opened(command: str, recipe: Recipe, data: str, start: str | None = None) -> Iterator[Run]:
+def opened(command: str, recipe: TrainConfig, data: str, start: str | None = None) -> Iterator[TrainingRun]:
     """The run in `recipe.output`, new or continued.
 
     `data` is a digest of the pairs and prompts, and `start` one of the weights that the run starts from.
@@ -97,7 +97,7 @@ def opened(command: str, recipe: Recipe, data: str, start: str | None = None) ->
             (folder / HELD_OUT).unlink(missing_ok=True)
         elif rank() == 0 and any(folder.glob("*config.json")):
             raise InputError(f"{folder}: holds a model but no {MANIFEST}; choose another folder with -o")
-        run = Run(folder, dict(earlier.details) if earlier else {})
+        run = TrainingRun(folder, dict(earlier.details) if earlier else {})
         run.note(command=command, settings=settings, finished=False)
         yield run
         run.note(finished=True)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from concretize.core.errors import InputError
 from concretize.core.records import Pair, Span
 from concretize.core.seeds import Rng
-from concretize.logic.printing import show, to_code
+from concretize.logic.printer import show, to_code
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import read_code
 from concretize.logic.terms import Node, substituted, variables

@@ -17,27 +17,27 @@ from concretize.core.errors import ConcretizeError, Unfinished
 from concretize.core.records import Pair
 from concretize.core.runs import JOURNAL
 from concretize.models.settings import as_model
-from concretize.rewards.asking import Ask, Line, open_line
+from concretize.rewards.back_translator_reward import back_translator_parts
+from concretize.rewards.client import Ask, ModelClient, open_client
 from concretize.rewards.parts import paid, texts
-from concretize.rewards.retelling import back_translator_parts
-from concretize.rewards.translating import Judges, faithful, told, translator_parts
+from concretize.rewards.translator_reward import Judges, faithful, told, translator_parts
 from concretize.training.config import Translators
 from concretize.training.grpo import Trainer, drawn, grpo_arguments, shared_out
 from concretize.training.held_out import has_point, record_point
 from concretize.training.inputs import Inputs, located
 from concretize.training.phases import WEIGHTS, free_memory, run_phase, seal
-from concretize.training.runs import Run, rank
+from concretize.training.runs import TrainingRun, rank
 from concretize.training.turns import BACK, FORTH, Turn, back_translator_row, translator_row, turns
 from concretize.training.weights import TRAINED, is_adapter, load_with_adapter, same_adapter
 
 _FROZEN, _START = "frozen", "start"
 
 
-def train_translators(run: Run, recipe: Translators, inputs: Inputs) -> None:
+def train_translators(run: TrainingRun, recipe: Translators, inputs: Inputs) -> None:
     start = located(recipe.model)
     latest = {FORTH: start, BACK: start}
     journal = run.folder / (JOURNAL if rank() == 0 else f"{rank()}-{JOURNAL}")
-    with open_line(journal, recipe.limits) as line:
+    with open_client(journal, recipe.limits) as line:
         named = (recipe.solver, recipe.translator, recipe.back_translator, recipe.auditor)
         line.caller.check(*filter(None, named))
         for turn in turns(recipe):
@@ -50,7 +50,12 @@ def train_translators(run: Run, recipe: Translators, inputs: Inputs) -> None:
 
 
 def _take_turn(
-    run: Run, recipe: Translators, inputs: Inputs, line: Line, turn: Turn, latest: dict[str, str]
+    run: TrainingRun,
+    recipe: Translators,
+    inputs: Inputs,
+    line: ModelClient,
+    turn: Turn,
+    latest: dict[str, str],
 ) -> None:
     args = grpo_arguments(recipe, run.phase(turn.name), turn.steps)
     model, tokenizer = load_with_adapter(latest[turn.role], recipe)
@@ -71,7 +76,7 @@ def _take_turn(
     seal(saved)
 
 
-def _prove_frozen(run: Run, turn: Turn, saved: Path, beside: dict[str, str], model: Any) -> None:
+def _prove_frozen(run: TrainingRun, turn: Turn, saved: Path, beside: dict[str, str], model: Any) -> None:
     """Until it has had a turn, the frozen translator may be the bare base, which no optimizer holds."""
     opened = [
         name
@@ -92,7 +97,7 @@ class _Cast:
 
     recipe: Translators
     inputs: Inputs
-    line: Line
+    line: ModelClient
     trainer: Trainer
     turn: Turn
 
@@ -152,7 +157,7 @@ class _Cast:
 class _Examiner(TrainerCallback):  # type: ignore[misc]
     """Sends the held-out templates round: before the first turn, and after the last turn of each round."""
 
-    def __init__(self, run: Run, cast: _Cast) -> None:
+    def __init__(self, run: TrainingRun, cast: _Cast) -> None:
         self._run, self._cast, self._turn = run, cast, cast.turn
 
     def on_train_begin(self, _args: Any, state: Any, *_: Any, **__: Any) -> None:

@@ -12,12 +12,12 @@ from transformers import TrainerCallback
 from trl import SFTConfig, SFTTrainer
 
 from concretize.training.config import Stage, Warmup
+from concretize.training.init_model import model_config, new_model
 from concretize.training.inputs import Inputs, located
-from concretize.training.lessons import Batches, Lessons
 from concretize.training.muon import MuonWithAdamW
 from concretize.training.phases import WEIGHTS, arguments, free_memory, passes, run_phase, seal
-from concretize.training.runs import Run
-from concretize.training.scratch import model_config, new_model
+from concretize.training.runs import TrainingRun
+from concretize.training.sft_data import Batches, Lessons
 from concretize.training.weights import for_training, load_whole, load_with_adapter
 
 _TOKENIZER_LESSONS = 120
@@ -25,7 +25,7 @@ _TOKENIZER_LESSONS = 120
 _WINDOW = 256
 
 
-def warm_up(run: Run, recipe: Warmup, inputs: Inputs) -> None:
+def warm_up(run: TrainingRun, recipe: Warmup, inputs: Inputs) -> None:
     stages = recipe.curriculum
     courses = [
         Lessons(stage, supply, inputs.prompts, recipe.scaffold, recipe.as_told)

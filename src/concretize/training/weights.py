@@ -12,8 +12,8 @@ from safetensors.torch import load_file
 from transformers import set_seed
 
 from concretize.core.errors import InputError
-from concretize.models.local.loading import load
-from concretize.training.config import Lora, Recipe
+from concretize.models.local.loader import load
+from concretize.training.config import Lora, TrainConfig
 from concretize.training.runs import processes
 
 ADAPTER = "adapter_model.safetensors"
@@ -25,7 +25,7 @@ def on_cpu() -> bool:
     return not torch.accelerator.is_available()
 
 
-def uses_bf16(recipe: Recipe) -> bool:
+def uses_bf16(recipe: TrainConfig) -> bool:
     if recipe.precision != "auto":
         return recipe.precision == "bf16"
     if on_cpu():
@@ -39,13 +39,13 @@ def is_adapter(name: str | Path) -> bool:
     return (Path(name) / "adapter_config.json").is_file()
 
 
-def for_training(model: Any, recipe: Recipe) -> Any:
+def for_training(model: Any, recipe: TrainConfig) -> Any:
     if recipe.attention != "auto":
         model.set_attn_implementation(recipe.attention)
     return model.train()
 
 
-def load_whole(name: str, recipe: Recipe) -> tuple[Any, Any]:
+def load_whole(name: str, recipe: TrainConfig) -> tuple[Any, Any]:
     """A model with every weight open to training, kept in float32 so that small updates are not lost."""
     model, tokenizer = load(name, dtype=torch.float32, device_map=_device())
     if isinstance(model, PeftModel):
@@ -53,7 +53,7 @@ def load_whole(name: str, recipe: Recipe) -> tuple[Any, Any]:
     return for_training(model.requires_grad_(True), recipe), tokenizer
 
 
-def load_with_adapter(name: str, recipe: Recipe) -> tuple[Any, Any]:
+def load_with_adapter(name: str, recipe: TrainConfig) -> tuple[Any, Any]:
     """The adapter in the folder `name`, to be continued, or else the model `name` under a new adapter."""
     dtype = torch.bfloat16 if uses_bf16(recipe) else torch.float32
     model, tokenizer = load(name, dtype=dtype, device_map=_device())

@@ -21,7 +21,7 @@ class Probe(BaseModel):
     solved: bool
 
 
-class Details(BaseModel):
+class DiagnosisDetails(BaseModel):
     """The `details` of a diagnosis's manifest. `search` is empty when the user gave the size.
 
     `stream` is a digest of the seed and the generator's options, which the shards of one diagnosis share.

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from concretize.analysis.choosing import grouped
+from concretize.analysis.twins import grouped
 from concretize.analysis.words import is_function_word, is_negation, words
 from concretize.core.records import Pair
 from concretize.logic.reader import Unreadable, read_code

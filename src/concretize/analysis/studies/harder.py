@@ -7,8 +7,8 @@ these raters would do on more puzzles, and not how other raters would do.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from concretize.analysis.choosing import grouped
-from concretize.analysis.studies.records import Question, Sheet, Study
+from concretize.analysis.studies.records import Sheet, Study, StudyQuestion
+from concretize.analysis.twins import grouped
 from concretize.stats.intervals import Interval, proportion
 
 CHANCE = 0.5
@@ -40,7 +40,7 @@ class Score:
         )
 
 
-def _template(study: Study, question: Question) -> str:
+def _template(study: Study, question: StudyQuestion) -> str:
     return study.puzzles[question.shown[0]].code
 
 

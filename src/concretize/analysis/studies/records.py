@@ -27,11 +27,11 @@ FIELDS: dict[Kind, dict[str, tuple[str, ...]]] = {
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 
 
-class _Part(BaseModel):
+class _StudyModel(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Puzzle(_Part):
+class Puzzle(_StudyModel):
     id: str
     set: str
     content: str
@@ -45,7 +45,7 @@ class Puzzle(_Part):
         return cls(set=pair.set_name, **told)
 
 
-class Question(_Part):
+class StudyQuestion(_StudyModel):
     """`shown` and `examples` index the study's puzzles. `key` is the harder of the two shown, A or B."""
 
     id: str
@@ -62,11 +62,11 @@ class Study(Record):
     kind: Kind
     solver: str | None = None
     puzzles: list[Puzzle]
-    questions: list[Question] = Field(min_length=1)
+    questions: list[StudyQuestion] = Field(min_length=1)
     cues: list[dict[str, Any]] = Field(default_factory=list)
 
 
-class Answer(_Part):
+class Answer(_StudyModel):
     """`swapped` says that the two puzzles were shown in the other order; a rating names a place as shown."""
 
     question: str

@@ -11,10 +11,10 @@ as a congruence, and it gives no lower bound on `MOD` away.
 
 from concretize.core.errors import InputError
 from concretize.core.seeds import Rng
-from concretize.logic.families import Layout
-from concretize.logic.generators.candidates import Cycle, Kind, Part, Quantities
+from concretize.logic.families import Variables
+from concretize.logic.generators.candidates import CyclicGroup, Kind, Quantities, Subproblem
 from concretize.logic.generators.drafts import Draft, irredundant
-from concretize.logic.generators.tables import Rule, possible_values, rival
+from concretize.logic.generators.uniqueness import TabulatedConstraint, possible_values, rival
 
 _DRAWS_FOR_A_RULE = 60
 _TRIES_FOR_AN_ANSWER = 25
@@ -24,9 +24,9 @@ _ANSWERS = 40
 class _Builder:
     """The constraints of one part."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Subproblem) -> None:
         self.part = part
-        self.rules: list[Rule] = []
+        self.rules: list[TabulatedConstraint] = []
 
     def add(self, kinds: list[Kind], against: list[int] | None = None) -> bool:
         """Add a fair constraint, false of `against` if that is given. False when none was found."""
@@ -37,14 +37,14 @@ class _Builder:
                 return True
         return False
 
-    def _fair(self, rule: Rule) -> bool:
+    def _fair(self, rule: TabulatedConstraint) -> bool:
         part = self.part
         if any(rule.scope == other.scope and rule.table == other.table for other in self.rules):
             return False
         free = zip(rule.scope, possible_values(rule.table), strict=True)
         return all(values & (values - 1) or part.widths[position] == 1 for position, values in free)
 
-    def rival(self, rules: list[Rule], shuffle: bool = False) -> list[int] | None:
+    def rival(self, rules: list[TabulatedConstraint], shuffle: bool = False) -> list[int] | None:
         """Without `shuffle` rivals would be mostly small and False, and the constraints would show it."""
         part = self.part
         starts = [part.rng.below(width) if shuffle else 0 for width in part.widths]
@@ -53,7 +53,7 @@ class _Builder:
         ]
         return rival(rules + part.frame, orders, part.answer)
 
-    def unique(self, rules: list[Rule]) -> bool:
+    def unique(self, rules: list[TabulatedConstraint]) -> bool:
         return self.rival(rules) is None
 
     def close(self, most: int) -> bool:
@@ -71,7 +71,7 @@ class _Builder:
 
 
 class AbelianGenerator:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Variables) -> None:
         self.layout = layout
 
     def draw(self, rng: Rng, minimal: bool) -> Draft:
@@ -88,7 +88,7 @@ class AbelianGenerator:
         wanted = rng.choice(counts)
         for _ in range(_ANSWERS):
             quantities = _Builder(Quantities(self.layout, rng))
-            cycle = _Builder(Cycle(self.layout, rng, small_residues=True))
+            cycle = _Builder(CyclicGroup(self.layout, rng, small_residues=True))
             if _close_both(quantities, cycle, counts[-1]):
                 _pad(quantities, cycle, wanted)
                 if len(quantities.rules) + len(cycle.rules) in counts:

@@ -9,23 +9,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from concretize.core.seeds import Rng
-from concretize.logic.families import Layout
+from concretize.logic.families import Variables
 from concretize.logic.generators.drafts import boolean_literal
-from concretize.logic.generators.tables import Rule, Table, congruence_table, linear_table
+from concretize.logic.generators.uniqueness import Table, TabulatedConstraint, congruence_table, linear_table
 from concretize.logic.terms import Node
 
-Kind = Callable[[], Rule | None]
+Kind = Callable[[], TabulatedConstraint | None]
 
 
-class Part(ABC):
+class Subproblem(ABC):
     """`answer` holds an index into each variable's range, and `widths` the lengths of those ranges."""
 
-    def __init__(self, layout: Layout, rng: Rng) -> None:
+    def __init__(self, layout: Variables, rng: Rng) -> None:
         self.layout, self.rng = layout, rng
         self.answer: list[int] = []
         self.widths: list[int] = []
         self.kinds: list[Kind] = []
-        self.frame: list[Rule] = []
+        self.frame: list[TabulatedConstraint] = []
 
     @abstractmethod
     def solution(self) -> dict[str, bool | int]: ...
@@ -50,10 +50,10 @@ class Part(ABC):
         return total, dict(sorted(weights.items()))
 
 
-class Quantities(Part):
+class Quantities(Subproblem):
     """The integers, then the Booleans."""
 
-    def __init__(self, layout: Layout, rng: Rng) -> None:
+    def __init__(self, layout: Variables, rng: Rng) -> None:
         super().__init__(layout, rng)
         self.widths = [len(layout.values)] * len(layout.integers) + [2] * len(layout.booleans)
         self.answer = [rng.below(width) for width in self.widths]
@@ -66,7 +66,7 @@ class Quantities(Part):
             **{name: bool(value) for name, value in zip(layout.booleans, facts, strict=True)},
         }
 
-    def linear(self) -> Rule:
+    def linear(self) -> TabulatedConstraint:
         values = self.layout.values
         total, weights = self._weighted(self.layout.integers)
         bound = sum(weight * values[self.answer[index]] for index, weight in weights.items())
@@ -80,18 +80,20 @@ class Quantities(Part):
                 (relation, bound + sign * self.rng.below(min(room, 3))) if room else ("==", bound)
             )
         table = linear_table(tuple(weights.values()), relation, bound, values)
-        return Rule((relation, total, bound), tuple(weights), table)
+        return TabulatedConstraint((relation, total, bound), tuple(weights), table)
 
-    def clause(self) -> Rule:
+    def clause(self) -> TabulatedConstraint:
         rng, names, first = self.rng, self.layout.booleans, len(self.layout.integers)
         chosen = rng.sample(range(len(names)), 3 if len(names) > 2 and rng.random() < 0.25 else 2)
         flips = rng.between(0, 2 ** len(chosen) - 2)
         signs = {index: self.answer[first + index] ^ (flips >> bit & 1) for bit, index in enumerate(chosen)}
         term = ("or", *(boolean_literal(names[index], sign) for index, sign in signs.items()))
         scope = sorted(chosen)
-        return Rule(term, tuple(first + index for index in scope), _clause_table([signs[i] for i in scope]))
+        return TabulatedConstraint(
+            term, tuple(first + index for index in scope), _clause_table([signs[i] for i in scope])
+        )
 
-    def choice(self) -> Rule:
+    def choice(self) -> TabulatedConstraint:
         rng, layout = self.rng, self.layout
         then, otherwise = rng.sample(range(len(layout.integers)), 2)
         fact, sign = rng.below(len(layout.booleans)), rng.below(2)
@@ -100,16 +102,16 @@ class Quantities(Part):
         branches = (("int", layout.integers[then]), ("int", layout.integers[otherwise]))
         term = ("==", ("if", boolean_literal(layout.booleans[fact], sign), *branches), layout.values[value])
         table = _choice_table(sign if then < otherwise else 1 - sign, value, len(layout.values))
-        return Rule(term, (*sorted((then, otherwise)), position), table)
+        return TabulatedConstraint(term, (*sorted((then, otherwise)), position), table)
 
 
-class Cycle(Part):
+class CyclicGroup(Subproblem):
     """`MOD`, then the group's variables. A table reads its constraint as a congruence.
 
     With `small_residues`, a draw whose right side is not below every modulus gives None.
     """
 
-    def __init__(self, layout: Layout, rng: Rng, *, small_residues: bool) -> None:
+    def __init__(self, layout: Variables, rng: Rng, *, small_residues: bool) -> None:
         super().__init__(layout, rng)
         self.residues = layout.moduli[0 if small_residues else -1]
         self.widths = [len(layout.moduli)] + [layout.moduli[-1]] * len(layout.group)
@@ -117,13 +119,15 @@ class Cycle(Part):
         self.answer = [index, *(rng.below(layout.moduli[index]) for _ in layout.group)]
         self.kinds = [self.modular]
         below = tuple((1 << modulus) - 1 for modulus in layout.moduli)
-        self.frame = [Rule((), (0, position), below) for position in range(1, len(self.widths))]
+        self.frame = [
+            TabulatedConstraint((), (0, position), below) for position in range(1, len(self.widths))
+        ]
 
     def solution(self) -> dict[str, bool | int]:
         group = dict(zip(self.layout.group, self.answer[1:], strict=True))
         return {**group, "MOD": self.layout.moduli[self.answer[0]]}
 
-    def modular(self) -> Rule | None:
+    def modular(self) -> TabulatedConstraint | None:
         moduli = self.layout.moduli
         total, weights = self._weighted(self.layout.group)
         residue = sum(w * self.answer[1 + index] for index, w in weights.items()) % moduli[self.answer[0]]
@@ -131,7 +135,9 @@ class Cycle(Part):
             return None
         factors = tuple(weights.values())
         table = tuple([congruence_table(factors, residue % m, m, moduli[-1]) for m in moduli])
-        return Rule(("==", ("%", total, ("int", "MOD")), residue), (0, *(1 + i for i in weights)), table)
+        return TabulatedConstraint(
+            ("==", ("%", total, ("int", "MOD")), residue), (0, *(1 + i for i in weights)), table
+        )
 
 
 def _clause_table(signs: list[int], satisfied: bool = False) -> Table:

@@ -3,7 +3,7 @@
 import hashlib
 from functools import lru_cache
 
-from concretize.logic.printing import show
+from concretize.logic.printer import show
 from concretize.logic.problem import Problem
 from concretize.logic.terms import Node
 

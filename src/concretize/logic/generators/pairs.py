@@ -10,7 +10,7 @@ with no backtracking, and for integers it is still complete.
 """
 
 from concretize.core.seeds import Rng
-from concretize.logic.families import Layout
+from concretize.logic.families import Variables
 from concretize.logic.generators.drafts import Draft, boolean_literal, irredundant
 from concretize.logic.terms import Node
 
@@ -18,7 +18,7 @@ Pair = tuple[int, int]
 
 
 class PairGenerator:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Variables) -> None:
         self.atoms: list[tuple[str, bool | int]] = []
         self.literals: list[Node] = []
         self.owner: list[int] = []

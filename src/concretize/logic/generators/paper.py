@@ -12,8 +12,8 @@ import z3
 
 from concretize.core.errors import InputError
 from concretize.core.seeds import Rng
-from concretize.logic.families import Layout
-from concretize.logic.generators.candidates import Cycle, Quantities
+from concretize.logic.families import Variables
+from concretize.logic.generators.candidates import CyclicGroup, Quantities
 from concretize.logic.generators.drafts import Draft, irredundant
 from concretize.logic.generators.pairs import literal
 from concretize.logic.terms import Node, Term
@@ -37,7 +37,7 @@ _OPERATORS: dict[str, Any] = {
 
 
 class PaperGenerator:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Variables) -> None:
         self.layout = layout
         self.context = z3.Context()
         self.symbols = {
@@ -78,7 +78,9 @@ class PaperGenerator:
         wanted = rng.choice(self.layout.counts)
         for _ in range(_RESTARTS):
             solver = self._solver([])
-            kinds = Quantities(self.layout, rng).kinds + Cycle(self.layout, rng, small_residues=False).kinds
+            kinds = (
+                Quantities(self.layout, rng).kinds + CyclicGroup(self.layout, rng, small_residues=False).kinds
+            )
             constraints: list[Node] = []
             while len(constraints) < wanted:
                 if (rule := rng.choice(kinds)()) and self._keeps(solver, rule.term):

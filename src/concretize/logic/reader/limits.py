@@ -40,7 +40,7 @@ class PastLimit(Unreadable):
     """One of the limits above was passed."""
 
 
-class Budget:
+class StepLimit:
     """Counts work instead of timing it, so that a verdict is the same on every machine."""
 
     __slots__ = ("left",)

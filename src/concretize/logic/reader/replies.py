@@ -7,7 +7,7 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
-from concretize.core.thinking import after_thinking
+from concretize.core.reasoning_tags import after_thinking
 from concretize.logic.reader.limits import MAX_CODE, MAX_REPLY, NotPython, PastLimit, Undefined, Unreadable
 from concretize.logic.reader.lines import read_program
 from concretize.logic.reader.prose import is_answer, without_prose
@@ -36,7 +36,7 @@ _RETRIED_LENGTH = 30_000  # longer code gets one reading, so that no reply takes
 
 
 @dataclass
-class _Block:
+class _CodeBlock:
     """Lines between two fences or labels. `start` counts the lines before it, `section` the code labels."""
 
     start: int
@@ -55,8 +55,8 @@ class _Block:
         return "\n".join(lines if self.fenced else without_prose(lines))
 
 
-def _blocks(lines: list[str]) -> list[_Block]:
-    blocks = [_Block(0, False, 0)]
+def _blocks(lines: list[str]) -> list[_CodeBlock]:
+    blocks = [_CodeBlock(0, False, 0)]
     is_quoted = any(map(_QUOTED_FENCE.match, lines))
     for number, line in enumerate(lines):
         last = blocks[-1]
@@ -67,16 +67,16 @@ def _blocks(lines: list[str]) -> list[_Block]:
         label = _LABEL.match(line) or (None if last.fenced else _INLINE_LABEL.match(line))
         # Inside code, `# Final answer` is a comment. Outside, it is a heading.
         if label and not (line.lstrip().startswith("#") and line[0] != "#"):
-            blocks.append(_Block(number, last.fenced, last.section + bool(label["code"])))
+            blocks.append(_CodeBlock(number, last.fenced, last.section + bool(label["code"])))
             line = line[label.end() :]
         first, *others = _FENCE.split(line, maxsplit=2)
         blocks[-1].lines.append(first)
         for part in others:
-            blocks.append(_Block(number, not blocks[-1].fenced, blocks[-1].section, [part.strip()]))
+            blocks.append(_CodeBlock(number, not blocks[-1].fenced, blocks[-1].section, [part.strip()]))
     return blocks
 
 
-def _final_blocks(blocks: list[_Block]) -> tuple[list[tuple[int, str]], int]:
+def _final_blocks(blocks: list[_CodeBlock]) -> tuple[list[tuple[int, str]], int]:
     """The blocks that hold code, each with its offset, and the index at which the final program starts."""
     codes = [(block, block.code()) for block in blocks if any("(" in s or "import" in s for s in block.lines)]
     sure = [block for block, code in codes if _SOLVER.search(code) or _IMPORT.search(code) or ".add(" in code]

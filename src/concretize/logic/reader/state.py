@@ -4,15 +4,15 @@ from collections.abc import Callable, ItemsView, Iterable, KeysView, Mapping, Va
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from concretize.logic.printing import show
+from concretize.logic.printer import show
 from concretize.logic.problem import Problem
 from concretize.logic.reader.limits import (
     MAX_DEPTH,
     MAX_SIZE,
     MAX_STEPS,
     MAX_VARIABLES,
-    Budget,
     PastLimit,
+    StepLimit,
     Unreadable,
 )
 from concretize.logic.reader.symbolic import Expr, kind_of
@@ -111,7 +111,7 @@ class Exit(Exception):
     """The code called `exit()`."""
 
 
-class State(Budget):
+class State(StepLimit):
     """Every operation on the code's values goes through here, so that all of them are paid for."""
 
     __slots__ = ("checked", "doubts", "quantified", "solvers", "variables")

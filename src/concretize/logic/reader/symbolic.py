@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from concretize.logic.printing import show
+from concretize.logic.printer import show
 from concretize.logic.reader.limits import MAX_DEGREE, MAX_DEPTH, MAX_SIZE, PastLimit, Unreadable
 from concretize.logic.terms import FALSE, TRUE, Term
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from concretize.logic.arithmetic import multiple
+from concretize.logic.matching.arithmetic import multiple
 from concretize.logic.reader.limits import Unreadable, number
 from concretize.logic.reader.state import Doubtful, Function, Module, Solver, State, Stated
 from concretize.logic.reader.symbolic import (

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from concretize.core.errors import ConcretizeError, ModelError
 from concretize.models.calls import Call, Reply
-from concretize.models.local.loading import EXCLUSIVE
+from concretize.models.local.loader import EXCLUSIVE
 from concretize.models.settings import Model
 
 if TYPE_CHECKING:
-    from concretize.models.local.decoding import Row
+    from concretize.models.local.decoder import Row
     from concretize.models.local.engine import Engine
 
 

@@ -8,13 +8,13 @@ from pydantic import BaseModel, Field
 from concretize.core.errors import ModelError
 from concretize.core.validation import validated
 from concretize.models.calls import Call, Reply, Unfit, well_formed
-from concretize.models.local.decoding import Decoder, Row
-from concretize.models.local.loading import load, prompt_ids
-from concretize.models.local.sampling import Sampling
+from concretize.models.local.decoder import Decoder, Row
+from concretize.models.local.loader import load, prompt_ids
+from concretize.models.local.next_token import Sampling
 from concretize.models.settings import Model
 
 
-class _Settings(BaseModel):
+class _EngineSettings(BaseModel):
     """The request fields that apply to a local model. Any other is recorded as dropped."""
 
     temperature: float = Field(default=1, ge=0)
@@ -44,7 +44,7 @@ class Engine:
 
     def start(self, call: Call) -> Row:
         given = {name: value for name, value in call.sampling.items() if value is not None}
-        settings = validated(_Settings, given, self._name)
+        settings = validated(_EngineSettings, given, self._name)
         effort = {name: given[name] for name in given.keys() & {"reasoning_effort"}}
         try:
             prompt = prompt_ids(self._tokenizer, call.messages, **{**effort, **settings.chat_template_kwargs})
@@ -66,7 +66,7 @@ class Engine:
         if row.ending not in ("stop", "length"):
             raise Unfit("the device has too little memory for this call alone; lower --max-tokens")
         text = self._tokenizer.decode(row.reply[:-1] if row.ending == "stop" else row.reply)
-        applied = {*_Settings.model_fields, "seed"}
+        applied = {*_EngineSettings.model_fields, "seed"}
         if "reasoning_effort" in str(self._tokenizer.chat_template):
             applied.add("reasoning_effort")
         dropped = sorted(

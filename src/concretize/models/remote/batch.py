@@ -15,12 +15,12 @@ from concretize.core.errors import Unfinished
 from concretize.models.budget import worst_case
 from concretize.models.calls import Call, CallDeferred, CallFailed, Reply
 from concretize.models.ledger import Ledger
+from concretize.models.openai_chat import response as responses
+from concretize.models.openai_chat.request import Body, Dialect, cap_of
+from concretize.models.openai_chat.response import Complaint
 from concretize.models.profile import Profile
-from concretize.models.remote import responses
 from concretize.models.remote.access import one_line
-from concretize.models.remote.dialect import Body, Dialect, cap_of
-from concretize.models.remote.folder import Folder, Row
-from concretize.models.remote.responses import Complaint
+from concretize.models.remote.batch_files import Folder, Row
 
 _FILES_NAMED = 6
 

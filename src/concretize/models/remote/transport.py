@@ -21,7 +21,7 @@ import certifi
 
 from concretize.core.errors import ModelError
 from concretize.core.version import VERSION
-from concretize.models.calls import Passing
+from concretize.models.calls import TransientError
 from concretize.models.remote.access import Access
 
 _CONNECT_TIMEOUT = 30
@@ -29,7 +29,7 @@ _CONNECT_TIMEOUT = 30
 _IDLE_TIMEOUT = 4
 
 
-class Answer(NamedTuple):
+class HttpResponse(NamedTuple):
     """`body` is parsed JSON, or the text that would not parse."""
 
     status: int
@@ -111,23 +111,23 @@ class Transport:
         )
         _allow_more_sockets()
 
-    async def post(self, path: str, body: Mapping[str, Any]) -> Answer:
-        """Raises `Unreachable` or `Passing`. The HTTP client's own messages may quote a proxy's password."""
+    async def post(self, path: str, body: Mapping[str, Any]) -> HttpResponse:
+        """Raises `Unreachable` or `TransientError`. The HTTP client's own messages may quote a proxy's password."""
         options: dict[str, Any] = {"headers": self._headers, "proxy": self._proxy, "allow_redirects": False}
         try:
             async with (
                 asyncio.timeout(self._timeout),
                 self._session.post(self._access.url + path, json=body, **options) as response,
             ):
-                return Answer(response.status, _parsed(await response.read()), response.headers)
+                return HttpResponse(response.status, _parsed(await response.read()), response.headers)
         except aiohttp.ClientConnectorError as error:
             raise Unreachable(self._access.redact(str(error.os_error))) from None
         except (aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError, aiohttp.InvalidURL) as error:
             raise Unreachable(type(error).__name__) from None
         except TimeoutError:
-            raise Passing(f"no reply within the --timeout of {self._timeout:g} s") from None
+            raise TransientError(f"no reply within the --timeout of {self._timeout:g} s") from None
         except (aiohttp.ClientError, OSError) as error:
-            raise Passing(f"the connection broke ({type(error).__name__})") from None
+            raise TransientError(f"the connection broke ({type(error).__name__})") from None
 
     async def close(self) -> None:
         await self._session.close()

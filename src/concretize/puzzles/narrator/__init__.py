@@ -5,6 +5,6 @@ rule is poured into a sentence form (`sentences`), and the sentences are laid ou
 """
 
 from concretize.puzzles.narrator.style import WORDINGS, Style
-from concretize.puzzles.narrator.telling import narrate
+from concretize.puzzles.narrator.tell import narrate
 
 __all__ = ["WORDINGS", "Style", "narrate"]

@@ -8,7 +8,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from concretize.logic.terms import Node, Term, is_variable
-from concretize.puzzles.narrator.casting import Cast, Number
+from concretize.puzzles.narrator.cast import Cast, Number
 from concretize.puzzles.narrator.english import listed, number, times
 from concretize.puzzles.narrator.literals import Comparison, Fact, Literal, Sum, Untellable, linear
 

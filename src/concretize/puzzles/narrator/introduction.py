@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from concretize.logic.problem import Problem, Range
 from concretize.logic.terms import Term, is_variable
-from concretize.puzzles.narrator.casting import Cast
+from concretize.puzzles.narrator.cast import Cast
 from concretize.puzzles.narrator.english import capital, listed, number
 from concretize.puzzles.narrator.forms import Deck
-from concretize.puzzles.narrator.pieces import Passage, Piece, spaced
+from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 from concretize.puzzles.narrator.settings import Setting
 
 # More facts than this are left to the definitions, because a list of them all would be no story.
@@ -27,7 +27,7 @@ class Introduction:
         ]
 
     def _said(self, kind: str, **values: str) -> Passage:
-        return [Piece(capital(self.deck.say(f"introduction.{kind}", **values)), "range")]
+        return [Segment(capital(self.deck.say(f"introduction.{kind}", **values)), "range")]
 
     def _named(self, kind: str) -> list[str]:
         return [name for name, (part, _) in self.cast.numbers.items() if part.kind == kind]
@@ -41,14 +41,14 @@ class Introduction:
 
     def _quantities(self) -> Iterator[Passage]:
         if names := self._named("quantity"):
-            yield [Piece(capital(self.deck.say("introduction.quantities")))]
+            yield [Segment(capital(self.deck.say("introduction.quantities")))]
         for name in names:
             yield self._range(name)
 
     def _cycle(self) -> Iterator[Passage]:
         for size in self._named("size"):
             assert self.setting.cycle
-            yield [Piece(self.setting.cycle.scene, "range")]
+            yield [Segment(self.setting.cycle.scene, "range")]
             yield self._range(size)
             yield from self._ranges(self._named("position"))
 
@@ -70,7 +70,7 @@ class Introduction:
                 text = f"{part.before}{self.deck.say(kind, unit=f' {unit}', **ends)}{part.after}."
             else:
                 text = f"{part.noun} is {self.deck.say('range', unit='', **ends)}."
-        return [Piece(capital(text), "range", bound.constraint)]
+        return [Segment(capital(text), "range", bound.constraint)]
 
     def _ranges(self, names: list[str]) -> Iterator[Passage]:
         """A range is spelt out once, and the other variables that have it follow in one sentence."""
@@ -84,10 +84,11 @@ class Introduction:
 
     def _likewise(self, names: list[str]) -> Passage:
         *head, last = (
-            [Piece(self.cast.numbers[name][0].noun, "range", self.bounds[name].constraint)] for name in names
+            [Segment(self.cast.numbers[name][0].noun, "range", self.bounds[name].constraint)]
+            for name in names
         )
         nouns = spaced([spaced(head, ", "), last], " and ")
-        return [Piece(capital(self.deck.say("range.likewise")) + " ", "range"), *nouns, Piece(".")]
+        return [Segment(capital(self.deck.say("range.likewise")) + " ", "range"), *nouns, Segment(".")]
 
 
 def _has_remainder(term: Term) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from concretize.core.seeds import Rng
 from concretize.logic.terms import Node, variables
-from concretize.puzzles.narrator.casting import Cast
+from concretize.puzzles.narrator.cast import Cast
 from concretize.puzzles.narrator.clauses import AMOUNTS, COUNTED, Voice, flat
 from concretize.puzzles.narrator.english import capital, number
 from concretize.puzzles.narrator.forms import Deck, Form

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from concretize.core.seeds import Rng
-from concretize.logic.printing import show
+from concretize.logic.printer import show
 from concretize.logic.problem import Range
 from concretize.logic.terms import Node
-from concretize.puzzles.narrator.casting import Cast
+from concretize.puzzles.narrator.cast import Cast
 from concretize.puzzles.narrator.clauses import Voice
 from concretize.puzzles.narrator.english import capital, listed
 from concretize.puzzles.narrator.forms import Deck
 from concretize.puzzles.narrator.literals import Fact, comparison
-from concretize.puzzles.narrator.pieces import Passage, Piece, spaced
+from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 from concretize.puzzles.narrator.sentences import Streams
 from concretize.puzzles.narrator.settings import Setting
 from concretize.puzzles.narrator.style import Style
@@ -33,7 +33,7 @@ class Told:
 
 
 @dataclass(frozen=True)
-class Layout:
+class StoryLayout:
     setting: Setting
     cast: Cast
     bounds: Mapping[str, Range]
@@ -48,7 +48,7 @@ class Layout:
             self._pad(asides)
         if "distractors" in self.style.wordings:
             self._distract(asides)
-        opening, closing = [Piece(self.setting.opening)], [Piece(self.setting.closing)]
+        opening, closing = [Segment(self.setting.opening)], [Segment(self.setting.closing)]
         body = self._body(rules, asides[1:])
         return spaced([opening, spaced(asides[0]), *introduction, *body, closing], "\n\n")
 
@@ -70,9 +70,9 @@ class Layout:
         for index, rule in enumerate(told):
             link = deck.say("link") if deck.rng.random() < _LINKED else ""
             if link and index not in openers:
-                passages.append([Piece(f"{capital(link)} "), Piece(rule.text, "rule", rule.constraint)])
+                passages.append([Segment(f"{capital(link)} "), Segment(rule.text, "rule", rule.constraint)])
             else:
-                passages.append([Piece(capital(rule.text), "rule", rule.constraint)])
+                passages.append([Segment(capital(rule.text), "rule", rule.constraint)])
         if "symbols" in self.style.wordings and told:
             self._symbolize(told, passages)
         return [passages[index] for index in order]
@@ -83,19 +83,19 @@ class Layout:
         kept = next((index for index, rule in enumerate(told) if rule.branching), 0)
         others = [index for index in range(len(told)) if index != kept] or [kept]
         for index in sorted(deck.rng.sample(others, max(1, len(told) // 3))):
-            code = Piece(show(told[index].term), "symbols", told[index].constraint)
-            passages[index] = [Piece(capital(deck.say("symbols")) + " `"), code, Piece("`.")]
+            code = Segment(show(told[index].term), "symbols", told[index].constraint)
+            passages[index] = [Segment(capital(deck.say("symbols")) + " `"), code, Segment("`.")]
 
     def _pad(self, asides: list[list[Passage]]) -> None:
         """The setting's own padding leads, and stock sentences are spread evenly over the whole story."""
         deck, people, own = self._deck("padding"), cycle(self.setting.cast), self.setting.padding
-        asides[0] += ([Piece(text)] for text in own[:2])
+        asides[0] += ([Segment(text)] for text in own[:2])
         for text in own[2:]:
-            deck.rng.choice(asides).append([Piece(text)])
+            deck.rng.choice(asides).append([Segment(text)])
         stock = deck.rng.shuffled(deck.forms["padding"])[: len(asides) + 8]
         for index, form in enumerate(stock):
             text = capital(form.fill({"who": next(people)}))
-            asides[index * len(asides) // len(stock)].append([Piece(text)])
+            asides[index * len(asides) // len(stock)].append([Segment(text)])
 
     def _distract(self, asides: list[list[Passage]]) -> None:
         """A remark follows half of the rules. Two in three are guesses, and the third is beside the point."""
@@ -109,7 +109,7 @@ class Layout:
                 text = deck.say("distractor.irrelevant", who=who)
             else:
                 text = deck.say("distractor", who=who, clause=self._guess(next(names), deck.rng))
-            asides[place].append([Piece(capital(text))])
+            asides[place].append([Segment(capital(text))])
 
     def _guess(self, name: str, rng: Rng) -> str:
         """A value for a variable, drawn with no sight of the solution."""
@@ -130,7 +130,7 @@ class Layout:
         talk = _Talk(self.setting.cast, self._deck("dialogue")) if "dialogue" in self.style.wordings else None
         for index, lead in enumerate(leads):
             group = entries[cuts[index] : cuts[index + 1]]
-            head = [Piece(lead)] if lead else []
+            head = [Segment(lead)] if lead else []
             if talk:
                 yield spaced([head, [] if index else talk.opening()])
                 yield from talk.turns(group)
@@ -161,7 +161,7 @@ class _Talk:
         self.people, self.deck, self.speaker = people, deck, ""
 
     def opening(self) -> Passage:
-        return [Piece(capital(self.deck.say("dialogue.opening", people=listed(self.people))))]
+        return [Segment(capital(self.deck.say("dialogue.opening", people=listed(self.people))))]
 
     def turns(self, group: Sequence[tuple[Passage, list[Passage]]]) -> Iterator[Passage]:
         said: list[Passage] = []
@@ -177,7 +177,7 @@ class _Talk:
         )
         if self.deck.rng.random() < 0.4:
             before = capital(self.deck.say("dialogue.before", who=self.speaker))
-            return [Piece(f'{before} "'), *speech, Piece('"')]
+            return [Segment(f'{before} "'), *speech, Segment('"')]
         last = speech[-1]._replace(text=speech[-1].text.removesuffix("."))
         after = self.deck.say("dialogue.after", who=self.speaker)
-        return [Piece('"'), *speech[:-1], last, Piece(f'," {after}')]
+        return [Segment('"'), *speech[:-1], last, Segment(f'," {after}')]

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from functools import cache
 
 from concretize.core.seeds import Rng
-from concretize.puzzles.narrator.casting import Cast
+from concretize.puzzles.narrator.cast import Cast
 from concretize.puzzles.narrator.english import NUMBER_WORDS
 from concretize.puzzles.narrator.forms import forms
-from concretize.puzzles.narrator.pieces import Passage
+from concretize.puzzles.narrator.segments import Passage
 
 _WORD = re.compile(r"(?<![\w'-])(?!un|non|dis)[a-z]{5,}(?![\w'-])")
 _SHARE = 4

@@ -8,12 +8,12 @@ from typing import Any
 from markupsafe import Markup
 
 from concretize.analysis.diagnosis.effects import Effect, confidence
-from concretize.report.diagnose import words
+from concretize.report.diagnose import verdicts
 from concretize.report.diagnose.examples import examples
 from concretize.report.diagnose.forest import forest
-from concretize.report.diagnose.reading import Diagnosis, read_diagnoses
+from concretize.report.diagnose.load import Diagnosis, read_diagnoses
 from concretize.report.page import Part, render
-from concretize.report.tables import Table
+from concretize.report.table import Table
 from concretize.report.text import counted, estimate, one_line, percent
 
 _TITLE = "Which wording breaks it?"
@@ -36,7 +36,7 @@ def part(runs: list[Path]) -> Part:
 
 def _part(diagnosis: Diagnosis, suffix: str) -> Part:
     about, rows = _about(diagnosis), [_row(diagnosis, effect) for effect in diagnosis.effects]
-    warnings, picture = words.cautions(diagnosis), forest(diagnosis)
+    warnings, picture = verdicts.cautions(diagnosis), forest(diagnosis)
     ranking, won = _ranking(diagnosis), _won_back(diagnosis)
     html = render(
         "diagnose.html",
@@ -64,7 +64,7 @@ def _about(diagnosis: Diagnosis) -> dict[str, Any]:
     accuracies = {"formal": diagnosis.accuracy("formal"), "plain": diagnosis.accuracy("natural")}
     return {
         "model": diagnosis.model,
-        "headline": words.headline(diagnosis),
+        "headline": verdicts.headline(diagnosis),
         "complete": not (diagnosis.pending or diagnosis.missing_shards or diagnosis.totals["error"]),
         **diagnosis.details.model_dump(mode="json", exclude={"stream"}),
         "templates": diagnosis.templates,
@@ -83,7 +83,7 @@ def _row(diagnosis: Diagnosis, effect: Effect) -> dict[str, Any]:
         "low": change.low if change else None,
         "high": change.high if change else None,
         "verdict": effect.verdict,
-        "words": words.verdict(effect),
+        "words": verdicts.verdict(effect),
         "pairs": change.n if change else 0,
         "pairs_needed": effect.pairs_needed,
         "plain": effect.plain,
@@ -102,7 +102,7 @@ def _ranking(diagnosis: Diagnosis) -> Table:
     rows: list[list[str | int]] = [
         [
             effect.wording,
-            words.verdict(effect),
+            verdicts.verdict(effect),
             estimate(effect.change, signed=True),
             effect.change.n if effect.change else 0,
             count(effect.wording, "truncated") + count(effect.wording, "format_error"),

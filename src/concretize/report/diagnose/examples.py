@@ -7,7 +7,7 @@ from statistics import fmean
 from concretize.analysis.diagnosis.design import PLAIN
 from concretize.core.records import Pair, Result
 from concretize.core.runs import RESULTS
-from concretize.report.diagnose.reading import Diagnosis
+from concretize.report.diagnose.load import Diagnosis
 from concretize.report.text import printable
 
 _EACH = 3

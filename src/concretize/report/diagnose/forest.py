@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from concretize.report import figures
-from concretize.report.diagnose.reading import Diagnosis
+from concretize.report.diagnose.load import Diagnosis
 from concretize.report.text import estimate
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from concretize.report.eval import browser, figures, tables
-from concretize.report.eval.cautions import Caution, cautions, direction
+from concretize.report.eval import accuracy_tables, browser, figures
 from concretize.report.eval.headline import findings, headline
+from concretize.report.eval.load import Merged, Subject, merge
 from concretize.report.eval.measures import Measures, measure
-from concretize.report.eval.merging import Merged, Subject, merge
+from concretize.report.eval.warnings import Caution, cautions, direction
 from concretize.report.page import Part, render
 from concretize.report.text import counted, one_line
 
@@ -29,11 +29,13 @@ def part(runs: list[Path]) -> Part:
         findings=found,
         pictures=pictures,
         packed=browser.pack(merged),
-        tables=tables,
+        accuracy_tables=accuracy_tables,
         direction=direction,
         sampling=_sampling,
     )
-    files = tables.table1(measures).files("table1") | {"table1.csv": tables.table1_numbers(measures).csv()}
+    files = accuracy_tables.table1(measures).files("table1") | {
+        "table1.csv": accuracy_tables.table1_numbers(measures).csv()
+    }
     files |= {f"{name}.svg": picture.svg for name, picture in pictures.items() if picture}
     return Part("Logic or wording?", html, summary, files, _terminal(measures, words, warnings))
 
@@ -69,11 +71,12 @@ def _sampling(settings: dict[str, Any]) -> str:
 def _terminal(measures: Measures, words: str, warnings: list[Caution]) -> str:
     blocks = []
     for subject in measures.subjects:
-        if shown := [table.terminal() for table in tables.terminal(measures, subject)]:
+        if shown := [table.terminal() for table in accuracy_tables.terminal(measures, subject)]:
             blocks.append(
-                f"{one_line(tables.title(subject))}: {_calls(measures, subject)}\n" + "\n\n".join(shown)
+                f"{one_line(accuracy_tables.title(subject))}: {_calls(measures, subject)}\n"
+                + "\n\n".join(shown)
             )
-    notes = [tables.LEGEND] if blocks else []
+    notes = [accuracy_tables.LEGEND] if blocks else []
     notes += [words, *(f"warning: {warning.text}" for warning in warnings)]
     wrapper = textwrap.TextWrapper(110, break_long_words=False, break_on_hyphens=False)
     return "\n\n".join([*blocks, *(wrapper.fill(one_line(note)) for note in notes)])

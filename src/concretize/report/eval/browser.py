@@ -15,8 +15,8 @@ import numpy as np
 
 from concretize.core.files import read_jsonl
 from concretize.core.runs import RESULTS
-from concretize.report.eval.merging import Merged, Outcome
-from concretize.report.eval.tables import CAUSE_NAMES
+from concretize.report.eval.accuracy_tables import CAUSE_NAMES
+from concretize.report.eval.load import Merged, Outcome
 
 BUDGET = 60_000_000  # characters, which take about half as many bytes of page
 LONGEST = 200_000  # of one reply, past which a browser is slow to lay it out

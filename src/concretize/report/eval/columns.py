@@ -9,7 +9,7 @@ from statistics import fmean
 from concretize.core.records import Pair
 from concretize.logic.problem import ranges
 from concretize.logic.reader import Unreadable, read_code
-from concretize.report.eval.merging import Item, Merged, filtered_by
+from concretize.report.eval.load import Merged, PairInfo, filtered_by
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Column:
     controlled: int
 
 
-def columns(merged: Merged) -> list[tuple[Column, list[Item]]]:
+def columns(merged: Merged) -> list[tuple[Column, list[PairInfo]]]:
     """Sets kept for being hard are never pooled with the others."""
     sets = {name: list(items.values()) for name, items in merged.sets.items()}
     hard = [name for name, items in sets.items() if any(filtered_by(item.pair) for item in items)]
@@ -60,7 +60,12 @@ def columns(merged: Merged) -> list[tuple[Column, list[Item]]]:
 
 
 def _column(
-    name: str, items: list[Item], guesses: dict[Item, list[float] | None], *, pooled: bool, overall: bool
+    name: str,
+    items: list[PairInfo],
+    guesses: dict[PairInfo, list[float] | None],
+    *,
+    pooled: bool,
+    overall: bool,
 ) -> Column:
     pairs = [item.pair for item in items]
     made = [pair.made for pair in pairs if pair.made]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from concretize.core.records import METHODS
+from concretize.report.eval.accuracy_tables import CAUSE_NAMES, title
+from concretize.report.eval.load import CAUSES, Subject
 from concretize.report.eval.measures import Measures
-from concretize.report.eval.merging import CAUSES, Subject
-from concretize.report.eval.tables import CAUSE_NAMES, title
 from concretize.report.figures import INK, MUTED, SERIES, Picture, draw
 from concretize.report.text import shortened
 from concretize.stats.intervals import Interval

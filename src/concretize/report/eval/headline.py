@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from concretize.report.eval.cautions import at_chance, direction, rests_on_cut_offs
 from concretize.report.eval.columns import Column
+from concretize.report.eval.load import Subject
 from concretize.report.eval.measures import Gain, Gap, Measures
-from concretize.report.eval.merging import Subject
+from concretize.report.eval.warnings import at_chance, direction, rests_on_cut_offs
 from concretize.report.text import counted, percent, points
 from concretize.stats.intervals import Interval
 

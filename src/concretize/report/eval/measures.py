@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from concretize.report.eval.columns import Column, columns
-from concretize.report.eval.merging import CAUSES, Item, Merged, Outcome, Subject
+from concretize.report.eval.load import CAUSES, Merged, Outcome, PairInfo, Subject
 from concretize.stats.intervals import Difference, Interval, paired, proportion
 
-_Answers = dict[Item, list[Outcome]]
+_Answers = dict[PairInfo, list[Outcome]]
 _Score = Callable[[Outcome], float]
 
 
@@ -114,7 +114,7 @@ def measure(merged: Merged) -> Measures:
     return measures
 
 
-def _add(measures: Measures, merged: Merged, subject: Subject, column: Column, items: list[Item]) -> None:
+def _add(measures: Measures, merged: Merged, subject: Subject, column: Column, items: list[PairInfo]) -> None:
     row = _Row(subject.label, column.name, column.pooled)
     calls = {method: _calls(merged, subject, method, items) for method in measures.methods}
     answers = {method: _answered(calls[method]) for method in calls if calls[method]}
@@ -128,7 +128,7 @@ def _add(measures: Measures, merged: Merged, subject: Subject, column: Column, i
             measures.gains[row.model, row.set, gain.method, gain.baseline] = gain
 
 
-def _calls(merged: Merged, subject: Subject, method: str, items: list[Item]) -> _Answers:
+def _calls(merged: Merged, subject: Subject, method: str, items: list[PairInfo]) -> _Answers:
     outcomes = merged.of(subject, method)
     return {item: list(outcomes[item].values()) for item in items if item in outcomes}
 
@@ -146,11 +146,11 @@ def _right_or_cut_off(outcome: Outcome) -> float:
     return outcome.status in ("correct", "truncated")
 
 
-def _scores(answers: _Answers, score: _Score) -> dict[Item, float]:
+def _scores(answers: _Answers, score: _Score) -> dict[PairInfo, float]:
     return {item: sum(map(score, samples)) / len(samples) for item, samples in answers.items()}
 
 
-def _clustered(scores: dict[Item, float]) -> dict[str, list[float]]:
+def _clustered(scores: dict[PairInfo, float]) -> dict[str, list[float]]:
     clusters = defaultdict(list)
     for item, score in scores.items():
         clusters[item.pair.cluster].append(score)

@@ -5,10 +5,10 @@ from itertools import groupby
 from pathlib import Path
 
 from concretize.report.page import Part, render
-from concretize.report.suite import tables
-from concretize.report.suite.cells import Cell, cells_of
-from concretize.report.suite.merging import Merged, merge
-from concretize.report.suite.tables import Layout
+from concretize.report.suite import score_tables
+from concretize.report.suite.cells import SuiteCell, cells_of
+from concretize.report.suite.load import MergedSuite, merge
+from concretize.report.suite.score_tables import TableLayout
 from concretize.report.text import counted, listed, one_line
 from concretize.report.uses import chosen
 
@@ -16,35 +16,38 @@ from concretize.report.uses import chosen
 def part(runs: list[Path]) -> Part:
     merged = merge(runs)
     cells = [cell for questions in merged.sets for cell in cells_of(questions)]
-    layout = Layout(cells)
+    layout = TableLayout(cells)
     found = [*_shard_warnings(merged), *_warnings(merged, cells)]
     warnings = [{"code": code, "text": text} for code, text in dict.fromkeys(found)]
-    further = {build.__name__: build(layout) for build in (tables.edits, tables.lenient, tables.agreement)}
+    further = {
+        build.__name__: build(layout)
+        for build in (score_tables.edits, score_tables.lenient, score_tables.agreement)
+    }
     html = render(
         "suite.html",
         headline=_headline(cells),
         warnings=warnings,
         layout=layout,
         groups=[(title, len(list(group))) for title, group in groupby(c.title for c in layout.columns)],
-        caption=tables.CAPTION,
-        mark=tables.MARK,
+        caption=score_tables.CAPTION,
+        mark=score_tables.MARK,
         caveats=_caveats(layout),
-        counts=tables.counts(layout),
+        counts=score_tables.counts(layout),
         **further,
     )
-    notes = [f"{tables.MARK} not comparable with the paper: {line}" for line in _caveats(layout)]
+    notes = [f"{score_tables.MARK} not comparable with the paper: {line}" for line in _caveats(layout)]
     notes += [f"warning: {warning['text']}" for warning in warnings]
-    shown = [table.terminal() for table in (tables.tall(layout), *further.values()) if table.rows]
+    shown = [table.terminal() for table in (score_tables.tall(layout), *further.values()) if table.rows]
     return Part(
         title="Public benchmarks",
         html=html,
         summary={"benchmarks": [cell.row() for cell in cells], "warnings": warnings},
-        files={**tables.wide(layout).files("table2"), "table2.csv": tables.numbers(layout).csv()},
+        files={**score_tables.wide(layout).files("table2"), "table2.csv": score_tables.numbers(layout).csv()},
         terminal="\n\n".join([*shown, "\n".join(map(one_line, notes))]),
     )
 
 
-def _headline(cells: Sequence[Cell]) -> str:
+def _headline(cells: Sequence[SuiteCell]) -> str:
     sentences = []
     for condition, name in (("prompted", "The abstraction prompt"), ("trained", "Training")):
         if changes := [cell.change for cell in cells if cell.condition == condition and cell.change]:
@@ -56,7 +59,7 @@ def _headline(cells: Sequence[Cell]) -> str:
     return " ".join(sentences)
 
 
-def _caveats(layout: Layout) -> list[str]:
+def _caveats(layout: TableLayout) -> list[str]:
     """Each reason for a mark, with the columns that have it."""
     places: dict[str, dict[str, None]] = {}
     for cell in layout.cells:
@@ -66,7 +69,7 @@ def _caveats(layout: Layout) -> list[str]:
     return [f"{listed(columns)}: {caveat}" for caveat, columns in places.items()]
 
 
-def _shard_warnings(merged: Merged) -> Iterator[tuple[str, str]]:
+def _shard_warnings(merged: MergedSuite) -> Iterator[tuple[str, str]]:
     for run in merged.sharded:
         if len(run.given) < run.parts:
             have = f"{len(run.given)} of the {run.parts} shards of {run.use.name} on {run.title}"
@@ -78,7 +81,7 @@ def _shard_warnings(merged: Merged) -> Iterator[tuple[str, str]]:
             )
 
 
-def _warnings(merged: Merged, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
+def _warnings(merged: MergedSuite, cells: Sequence[SuiteCell]) -> Iterator[tuple[str, str]]:
     if merged.pending:
         yield "pending", f"Not yet answered: {counted(merged.pending, 'call')}. Run the same command again."
     if failed := sum(cell.counts["error"] for cell in cells):

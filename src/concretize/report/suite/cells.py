@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from concretize.report.suite.merging import Outcome, Outcomes, QuestionSet
+from concretize.report.suite.load import Outcomes, QuestionSet, SuiteOutcome
 from concretize.report.text import counted
 from concretize.report.uses import chosen
 from concretize.stats.intervals import Difference, Interval, paired, proportion
@@ -15,7 +15,7 @@ STATUSES = ("correct", "wrong", "format_error", "truncated", "error")
 
 
 @dataclass(frozen=True)
-class Column:
+class SuiteColumn:
     suite: str
     title: str
     domain: str
@@ -42,13 +42,13 @@ class Trigger:
 
 
 @dataclass(frozen=True)
-class Cell:
+class SuiteCell:
     """`change` is against the model `baseline` on `natural`. `edit_effect` is edited minus original.
 
     `caveats` says why the cell cannot be set beside the paper's.
     """
 
-    column: Column
+    column: SuiteColumn
     model: str
     method: str
     trained_from: str | None
@@ -77,13 +77,14 @@ class Cell:
 def _plain(value: Any) -> Any:
     if isinstance(value, Interval):
         return value.row()
-    if isinstance(value, Cell | Column | Trigger | Agreement):
+    if isinstance(value, SuiteCell | SuiteColumn | Trigger | Agreement):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     return [_plain(each) for each in value] if isinstance(value, tuple) else value
 
 
 def _scores(
-    outcomes: Iterable[Outcome], right: Callable[[Outcome], bool] = lambda each: each.status == "correct"
+    outcomes: Iterable[SuiteOutcome],
+    right: Callable[[SuiteOutcome], bool] = lambda each: each.status == "correct",
 ) -> dict[str, list[float]]:
     """By problem. A failed call is no answer, right or wrong."""
     scores: dict[str, list[float]] = {}
@@ -137,7 +138,7 @@ def _caveats(questions: QuestionSet, variant: str | None, own: Outcomes) -> Iter
         yield f"{questions.shots}-shot, where the benchmark is {questions.details.shots}-shot"
 
 
-def _cell(questions: QuestionSet, variant: str | None, model: str, method: str) -> Cell:
+def _cell(questions: QuestionSet, variant: str | None, model: str, method: str) -> SuiteCell:
     details, outcomes = questions.details, questions.outcomes[model, method]
     own, trained_from = _of(outcomes, variant), questions.models[model].trained_from
     scores = _scores(own.values())
@@ -146,8 +147,8 @@ def _cell(questions: QuestionSet, variant: str | None, model: str, method: str) 
     has_lenient = any(each.lenient is not None for each in own.values())
     counts = Counter(each.status for each in own.values())
     setting = (questions.domain, questions.shots, questions.source, variant, questions.run)
-    return Cell(
-        column=Column(details.suite, details.title, *setting),
+    return SuiteCell(
+        column=SuiteColumn(details.suite, details.title, *setting),
         model=model,
         method=method,
         trained_from=trained_from,
@@ -177,7 +178,7 @@ def _baseline(questions: QuestionSet, model: str, method: str) -> str | None:
     return min(bases, key=lambda label: chosen(questions.models[label]) != chosen(use), default=None)
 
 
-def cells_of(questions: QuestionSet) -> list[Cell]:
+def cells_of(questions: QuestionSet) -> list[SuiteCell]:
     return [
         _cell(questions, variant, model, method)
         for variant in questions.variants

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from concretize.core.errors import InputError
 from concretize.core.files import read_json, read_text
-from concretize.pipeline import tables
-from concretize.suites import choosing, questions
-from concretize.suites.items import Item, Published, Selection, Suite, Verdict
-from concretize.suites.questions import QUESTION, Problem
-from concretize.suites.scoring import comparing
+from concretize.data import rows
+from concretize.suites import questions
+from concretize.suites.graders import equivalence
+from concretize.suites.items import Item, Published, Selection, Suite, SuiteGrade
+from concretize.suites.questions import QUESTION, ShortQuestion
+from concretize.suites.selection import select_domains
 
 _RELEASED = "hf/collinear-ai/cat-attack-adversarial-triggers"
 _MISSING = (
@@ -29,8 +30,8 @@ def _read_triggers(path: Path) -> list[str]:
     if path.suffix.lower() == ".json":
         found = read_json(path)
         found = found.get("triggers") if isinstance(found, dict) else found
-    elif path.suffix.lower() in tables.SUFFIXES:
-        found = [row.get("trigger") for _, row in tables.read_rows(path)]
+    elif path.suffix.lower() in rows.SUFFIXES:
+        found = [row.get("trigger") for _, row in rows.read_rows(path)]
     else:
         found = [line for line in read_text(path).splitlines() if line.strip()]
     if not found or not isinstance(found, list) or not all(isinstance(t, str) and t.strip() for t in found):
@@ -54,7 +55,7 @@ def _added(original: str, edited: str) -> str:
     return edited.removeprefix(original.rstrip(".?! ")).lstrip(".?! ").strip()
 
 
-def _released_edits(problems: list[Problem]) -> list[dict[str, str]]:
+def _released_edits(problems: list[ShortQuestion]) -> list[dict[str, str]]:
     """Each problem's edits by trigger. A trigger whose words change with the problem goes by its position."""
     edits = [problem.texts("modified_problems") for problem in problems]
     added = [
@@ -75,7 +76,7 @@ def _released_edits(problems: list[Problem]) -> list[dict[str, str]]:
     return named
 
 
-def _answerable(problems: list[Problem]) -> list[Problem]:
+def _answerable(problems: list[ShortQuestion]) -> list[ShortQuestion]:
     """Without those whose worked solution marks no answer, as long as any is left."""
     kept, faults = [], []
     for problem in problems:
@@ -92,7 +93,7 @@ def _answerable(problems: list[Problem]) -> list[Problem]:
 
 
 def _load(selection: Selection) -> Iterator[Item]:
-    choosing.domains(selection.domains, [_DOMAIN], [])
+    select_domains(selection.domains, [_DOMAIN], [])
     triggers = _read_triggers(selection.triggers) if selection.triggers else []
     problems = questions.read_problems(selection.data or _RELEASED, _MISSING)
     questions.check_unique(problems)
@@ -124,8 +125,8 @@ def _published(path: Path, selection: Selection) -> Iterator[Published]:
         yield from problem.replies(item, path.stem)
 
 
-def _judge(item: Item, text: str, method: str) -> Verdict:
-    return comparing.judge(item.key, text, comparing.maths_equal)
+def _judge(item: Item, text: str, method: str) -> SuiteGrade:
+    return equivalence.judge(item.key, text, equivalence.maths_equal)
 
 
 SUITE = Suite(

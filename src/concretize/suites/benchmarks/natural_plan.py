@@ -7,11 +7,11 @@ from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.files import read_json
-from concretize.suites import choosing
-from concretize.suites.items import Item, Published, Selection, Suite, Verdict
-from concretize.suites.scoring import schedules
-from concretize.suites.scoring.schedules import Calendar, Friend, Meetings, Trip, minutes
-from concretize.suites.scoring.sections import FORMAL_LABEL, final_section
+from concretize.suites.graders import schedules
+from concretize.suites.graders.schedules import Calendar, Friend, Meetings, Trip, minutes
+from concretize.suites.graders.sections import FORMAL_LABEL, final_section
+from concretize.suites.items import Item, Published, Selection, Suite, SuiteGrade
+from concretize.suites.selection import select_domains
 
 _MISSING = "clone github.com/google-deepmind/natural-plan and give that folder as --data"
 _TASKS = {"calendar_scheduling": "calendar", "meeting_planning": "meeting", "trip_planning": "trip"}
@@ -81,7 +81,7 @@ def _files(data: Path, wanted: list[str], every: bool) -> list[Path]:
 
 
 def _records(data: Path, selection: Selection) -> Iterator[tuple[Path, str, dict[str, Any]]]:
-    wanted = choosing.domains(selection.domains, _TASKS.values(), _TASKS.values(), _TASKS)
+    wanted = select_domains(selection.domains, _TASKS.values(), _TASKS.values(), _TASKS)
     for path in _files(data, wanted, every=bool(selection.domains)):
         records = read_json(path)
         if not isinstance(records, dict) or not all(isinstance(each, dict) for each in records.values()):
@@ -112,9 +112,9 @@ def _prompt(item: Item, method: str) -> str:
     return f"{item.question}\n\n{_ABSTRACT} {layout}"
 
 
-def _judge(item: Item, text: str, method: str) -> Verdict:
+def _judge(item: Item, text: str, method: str) -> SuiteGrade:
     final = final_section(text, _LABEL, lambda part: bool(item.key.judge(schedules.plain(part)).answer))
-    verdict: Verdict = item.key.judge(final if method == "abstract" else text)
+    verdict: SuiteGrade = item.key.judge(final if method == "abstract" else text)
     return replace(verdict, lenient=item.key.judge(schedules.plain(final)).correct)
 
 

@@ -10,10 +10,10 @@ from pydantic import AliasChoices, BaseModel, Field
 from concretize.core.errors import InputError
 from concretize.core.files import read_json
 from concretize.core.validation import validated
-from concretize.suites import choosing
-from concretize.suites.items import Item, Published, Selection, Suite, Verdict
-from concretize.suites.scoring import pddl, plans, plans_lenient
-from concretize.suites.scoring.sections import FORMAL_LABEL, final_section, is_labelled
+from concretize.suites.graders import pddl, plans, plans_lenient
+from concretize.suites.graders.sections import FORMAL_LABEL, final_section, is_labelled
+from concretize.suites.items import Item, Published, Selection, Suite, SuiteGrade
+from concretize.suites.selection import select_domains
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _read(path: Path) -> _File:
 
 def _asked(selection: Selection, default: list[str]) -> list[str]:
     known = list(_DOMAINS)[:3] if "all" in selection.domains else _DOMAINS
-    return choosing.domains(selection.domains, known, default, {"mystery": "mystery_blocksworld"})
+    return select_domains(selection.domains, known, default, {"mystery": "mystery_blocksworld"})
 
 
 def _named_domain(path: Path, file: _File) -> str:
@@ -173,7 +173,7 @@ def _prompt(item: Item, method: str) -> str:
     return f"{item.question}\n\n{_ABSTRACT} {layout}"
 
 
-def _judge(item: Item, text: str, method: str) -> Verdict:
+def _judge(item: Item, text: str, method: str) -> SuiteGrade:
     vocabulary = _DOMAINS[item.domain].vocabulary
     read = plans.read_plan
     if method == "abstract":
@@ -185,7 +185,7 @@ def _judge(item: Item, text: str, method: str) -> Verdict:
     fault = pddl.fault(item.key, plan)
     lenient_fault = fault if lenient == plan else pddl.fault(item.key, lenient)
     answer = "\n".join(f"({' '.join(step)})" for step in plan)
-    return Verdict(fault is None, answer or None, lenient_fault is None, fault if plan else None)
+    return SuiteGrade(fault is None, answer or None, lenient_fault is None, fault if plan else None)
 
 
 SUITE = Suite(

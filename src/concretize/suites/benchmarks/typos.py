@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from concretize.core.errors import InputError
-from concretize.suites import choosing, questions
-from concretize.suites.items import Item, Published, Selection, Suite, Verdict
-from concretize.suites.mistyping import with_typos
-from concretize.suites.questions import QUESTION, Problem
-from concretize.suites.scoring import comparing
-from concretize.suites.scoring.statements import as_number
+from concretize.suites import questions
+from concretize.suites.graders import equivalence
+from concretize.suites.graders.statements import as_number
+from concretize.suites.items import Item, Published, Selection, Suite, SuiteGrade
+from concretize.suites.questions import QUESTION, ShortQuestion
+from concretize.suites.selection import select_domains
+from concretize.suites.typo_edits import with_typos
 
 _GSM8K = "hf/openai/gsm8k"
 _MISSING = (
@@ -29,15 +30,15 @@ _EDITED = _columns("edited", "modified", "perturbed", "adversarial", "adv", "att
 _ORIGINAL = _columns("original", "clean")
 
 
-def _is_gsm8k(problem: Problem) -> bool:
+def _is_gsm8k(problem: ShortQuestion) -> bool:
     return bool(re.search(r"(?:####|\nA:) *\S+\s*\Z", str(problem.get("answer", "ground_truth"))))
 
 
-def _domain(problem: Problem) -> str:
+def _domain(problem: ShortQuestion) -> str:
     return str(problem.get("domain", "dataset") or ("gsm8k" if _is_gsm8k(problem) else "questions")).lower()
 
 
-def _given(problem: Problem) -> tuple[str | None, str] | None:
+def _given(problem: ShortQuestion) -> tuple[str | None, str] | None:
     """The original and the edited question, if the row's columns tell them apart."""
     if any(name in problem.row for name in _EDITED):
         original = problem.get(*_ORIGINAL, *QUESTION) and problem.text(*_ORIGINAL, *QUESTION)
@@ -47,7 +48,7 @@ def _given(problem: Problem) -> tuple[str | None, str] | None:
     return None
 
 
-def _items(problem: Problem, typos: int | None, seed: int) -> Iterator[Item]:
+def _items(problem: ShortQuestion, typos: int | None, seed: int) -> Iterator[Item]:
     """The original question, where there is one, and then the edited one."""
     source = "edited file"
     if given := _given(problem):
@@ -73,9 +74,9 @@ def _items(problem: Problem, typos: int | None, seed: int) -> Iterator[Item]:
     yield Item(id, domain, problem.posed(edited), key, variant="edited", source=source)
 
 
-def _chosen(problems: list[Problem], selection: Selection) -> list[Problem]:
+def _chosen(problems: list[ShortQuestion], selection: Selection) -> list[ShortQuestion]:
     known = dict.fromkeys(map(_domain, problems))
-    wanted = choosing.domains(selection.domains, known, known)
+    wanted = select_domains(selection.domains, known, known)
     return [problem for problem in problems if _domain(problem) in wanted]
 
 
@@ -106,8 +107,8 @@ def _published(path: Path, selection: Selection) -> Iterator[Published]:
         yield from problem.replies(item, path.stem)
 
 
-def _judge(item: Item, text: str, method: str) -> Verdict:
-    return comparing.judge(item.key, text, comparing.plain_equal)
+def _judge(item: Item, text: str, method: str) -> SuiteGrade:
+    return equivalence.judge(item.key, text, equivalence.plain_equal)
 
 
 SUITE = Suite("Typos", _load, questions.prompt, _judge, _published, options=("typos",))

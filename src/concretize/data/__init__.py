@@ -1,0 +1,1 @@
+"""Reads the files that users give: rows, texts, templates and pairs."""

@@ -1,0 +1,1 @@
+"""Writes pairs and configs in the formats that other tools read."""

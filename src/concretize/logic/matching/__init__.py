@@ -1,0 +1,1 @@
+"""Decides whether two programs state the same constraints."""

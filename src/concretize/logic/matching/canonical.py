@@ -1,0 +1,189 @@
+"""A program as a set of pieces over a domain, and which of two programs' pieces follow from the other's."""
+
+import copy
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from concretize.logic import truth_tables
+from concretize.logic.matching.congruences import (
+    MAX_SPLIT_SIZE,
+    as_congruence,
+    by_cases,
+    eliminate,
+    is_ambiguous,
+)
+from concretize.logic.matching.domains import Domain, count, domain_of
+from concretize.logic.matching.pieces import Patience, Piece, cut
+from concretize.logic.printer import show
+from concretize.logic.problem import Problem
+from concretize.logic.reader.state import Program, Stated
+from concretize.logic.smt import Clock, Session, Undecided
+from concretize.logic.terms import Node, Term, size
+
+MAX_PIECES = 30_000
+_SMALL = 12  # parts of a constraint that is always quick to cut
+
+Group = frozenset[Node]
+
+
+@dataclass(frozen=True, eq=False)
+class CanonicalForm:
+    """`pieces` maps each piece to the one it was written as, which differs where a multiple was eliminated."""
+
+    program: Program
+    pieces: dict[Piece, Piece]
+    variables: frozenset[Node]
+    widest: int | None = None  # of the pieces that could match, where this is a candidate
+
+    @cached_property
+    def domain(self) -> Domain:
+        return domain_of(self.pieces)
+
+    @cached_property
+    def groups(self) -> dict[Group, set[Piece]]:
+        """The pieces that are not ranges, by their variables."""
+        return grouped(self.pieces.keys() - self.domain.pieces)
+
+    @cached_property
+    def width(self) -> int:
+        return max([2, *(len(piece.variables) for piece in self.pieces)])
+
+    def lines(self, pieces: Collection[Piece]) -> tuple[str, ...]:
+        """The constraints that these pieces were cut from, in order."""
+        written = {self.pieces[piece] for piece in pieces}
+        patience = Patience(self.widest) if self.widest else None
+        # Every piece is drawn, so that patience runs out where it did the first time.
+        stated = (
+            s
+            for s in self.program.stated
+            if written
+            and not written.isdisjoint([*cut(s.term, s.size, patience if s.size > _SMALL else None)])
+        )
+        return tuple(dict.fromkeys(map(line_of, stated)))
+
+
+def line_of(stated: Stated) -> str:
+    text = stated.text or f"solver.add({show(stated.term)})"
+    return text if len(text) <= 2000 else f"{text[:2000]} ..."
+
+
+def grouped(pieces: Iterable[Piece]) -> dict[Group, set[Piece]]:
+    groups: dict[Group, set[Piece]] = {}
+    for piece in pieces:
+        groups.setdefault(piece.variables, set()).add(piece)
+    return groups
+
+
+def pieces_of(stated: Iterable[Stated], clock: Clock, patience: Patience | None = None) -> dict[Piece, Piece]:
+    pieces = {}
+    for term, parts, _ in stated:
+        for piece in cut(term, parts, patience if parts > _SMALL else None):
+            pieces[piece] = piece
+            if parts > _SMALL:
+                clock.left()
+            if len(pieces) > MAX_PIECES:
+                raise Undecided(f"the constraints fall into more than the limit of {MAX_PIECES:,} pieces")
+    return pieces
+
+
+def _variables(pieces: Iterable[Piece]) -> frozenset[Node]:
+    return frozenset[Node]().union(*[piece.variables for piece in pieces])
+
+
+def _users(pieces: Iterable[Piece]) -> dict[Node, list[Piece]]:
+    users: dict[Node, list[Piece]] = {}
+    for piece in pieces:
+        for variable in piece.variables:
+            users.setdefault(variable, []).append(piece)
+    return users
+
+
+def candidate_form(program: Program, template: CanonicalForm, clock: Clock) -> CanonicalForm:
+    """An integer that the template lacks may be an auxiliary multiple."""
+    widest = template.width + 2  # room for a multiple and its modulus
+    pieces = pieces_of(program.stated, clock, Patience(widest))
+    variables = _variables(pieces)
+    if strangers := sorted(v for v in variables - template.variables if v[0] == "int"):
+        users = _users(pieces)
+        for k in strangers:
+            eliminate(pieces, k, users[k], lambda modulus: modulus not in strangers)
+        variables = _variables(pieces)
+    return CanonicalForm(program, pieces, variables, widest)
+
+
+def template_form(program: Program, clock: Clock) -> CanonicalForm:
+    """With nothing to compare names with, a multiple is a factor of the modulus, or has no range."""
+    pieces = pieces_of(program.stated, clock)
+    form = CanonicalForm(program, pieces, _variables(pieces))
+    integers = [variable for variable in form.variables if variable[0] == "int"]
+    if not integers:
+        return form
+    domain = form.domain
+    moduli = {*domain.links.values(), ("int", "MOD")}
+    unbounded = {variable for variable in integers if count(domain.span(variable)) == math.inf}
+    equations = [p for p in pieces if p.term[0] == "==" and p.term[1][0] != "%" and p.variables & moduli]
+    suspects = unbounded | _variables(equations)
+    if not suspects:
+        return form
+    users = _users(pieces)
+    for k in sorted(suspects.intersection(integers) - moduli):
+        is_alone = k in unbounded and len(_variables(users[k]) & unbounded) == 1
+
+        def allowed(modulus: Term, is_alone: bool = is_alone) -> bool:
+            return is_alone if isinstance(modulus, int) else modulus in moduli
+
+        eliminate(pieces, k, users[k], allowed)
+    return CanonicalForm(program, pieces, _variables(pieces))
+
+
+def form_of(problem: Problem) -> CanonicalForm:
+    stated = tuple(Stated(term, size(term)) for term in problem.constraints)
+    return template_form(Program(problem.variables, stated), Clock())
+
+
+class Judge:
+    """Decides what follows from what in a template's domain: by tables where they fit, and otherwise by Z3."""
+
+    def __init__(self, template: CanonicalForm, clock: Clock) -> None:
+        self.template = template
+        self.domain = template.domain
+        self.clock = clock
+        self.solver_clock = copy.copy(clock)
+
+    @cached_property
+    def session(self) -> Session:
+        return Session(self.solver_clock)
+
+    @cached_property
+    def _ambiguous(self) -> set[Group]:
+        groups = self.template.groups.items() if self.domain.spans else ()
+        return {group for group, own in groups if any(is_ambiguous(p.term, self.domain) for p in own)}
+
+    def meaning(self, piece: Piece) -> Node:
+        """`%` keeps Z3's meaning unless the template needs the other, or `7 % MOD == 7` would say nothing."""
+        return as_congruence(piece.term, self.domain) if piece.variables in self._ambiguous else piece.term
+
+    def table(self, space: truth_tables.Space, pieces: Iterable[Piece]) -> int:
+        cells = space.cells
+        for piece in pieces:
+            self.clock.left()
+            cells &= space.table(self.meaning(piece))
+        return cells
+
+    def unimplied(self, group: Group, premises: Collection[Piece], claims: Collection[Piece]) -> list[Piece]:
+        """The claims that fail somewhere in the domain where all the premises hold."""
+        if not claims:
+            return []
+        try:
+            space = truth_tables.space(self.domain, group)
+            given = self.table(space, premises)
+            return [claim for claim in claims if given & ~self.table(space, (claim,))]
+        except truth_tables.NoTable:
+            terms = self.domain.terms(group) + [self._for_z3(piece) for piece in premises]
+            return [claim for claim in claims if not self.session.implies(terms, self._for_z3(claim))]
+
+    def _for_z3(self, piece: Piece) -> Node:
+        term = self.meaning(piece)
+        return by_cases(term, self.domain) if size(term) <= MAX_SPLIT_SIZE else term

@@ -1,0 +1,102 @@
+"""Finds a problem's solutions, with Z3's meaning for every operator.
+
+Variables that share no constraint are solved apart, by truth tables. Z3 is loaded only for what is too large.
+"""
+
+from collections.abc import Collection, Iterable
+from itertools import islice, product
+
+from concretize.logic import truth_tables
+from concretize.logic.matching.canonical import pieces_of
+from concretize.logic.matching.congruences import MAX_SPLIT_SIZE, by_cases
+from concretize.logic.matching.domains import domain_of
+from concretize.logic.matching.pieces import Piece
+from concretize.logic.problem import Problem
+from concretize.logic.reader.state import Stated
+from concretize.logic.smt import Clock, Session, Undecided
+from concretize.logic.terms import Node, size, variables
+
+__all__ = ["Undecided", "solutions"]
+
+Assignment = dict[Node, bool | int]
+
+
+def _components(names: Iterable[Node], pieces: Iterable[Piece]) -> dict[frozenset[Node], list[Piece]]:
+    home = {variable: frozenset((variable,)) for variable in names}
+    for piece in pieces:
+        merged = frozenset[Node]().union(*(home[variable] for variable in piece.variables))
+        if len(merged) > 20:
+            raise truth_tables.NoTable
+        home |= dict.fromkeys(merged, merged)
+    components: dict[frozenset[Node], list[Piece]] = {part: [] for part in home.values()}
+    for piece in pieces:
+        components.setdefault(next((home[v] for v in piece.variables), frozenset()), []).append(piece)
+    return components
+
+
+def _first_cells(
+    space: truth_tables.Space, cells: int, shown: Collection[Node], limit: int
+) -> list[Assignment]:
+    found: list[Assignment] = []
+    while cells and len(found) < limit:
+        first, alike = cells & -cells, cells
+        found.append({})
+        for variable in space.columns.keys() & shown:
+            value, where = next(item for item in space.columns[variable].items() if item[1] & first)
+            found[-1][variable] = bool(value) if variable[0] == "bool" else value
+            alike &= where
+        cells ^= alike
+    return found
+
+
+def _by_tables(
+    problem: Problem, pieces: Collection[Piece], shown: list[Node], limit: int, clock: Clock
+) -> list[Assignment]:
+    domain = domain_of(pieces)
+    used = sorted({variable for term in problem.constraints for variable in variables(term)}.union(shown))
+    spaces = [(truth_tables.space(domain, part), own) for part, own in _components(used, pieces).items()]
+    parts = []
+    for space, own in spaces:
+        cells = space.cells
+        for piece in own:
+            clock.left()
+            cells &= space.cells if piece in domain.pieces else space.table(piece.term)
+        parts.append(_first_cells(space, cells, shown, limit))
+    return [{k: v for part in row for k, v in part.items()} for row in islice(product(*parts), limit)]
+
+
+def _by_z3(constraints: list[Node], shown: list[Node], limit: int, clock: Clock) -> list[Assignment]:
+    session = Session(clock)
+    solver = session.solver(constraints)
+    found: list[Assignment] = []
+    while len(found) < limit and session.satisfiable(solver):
+        found.append(session.values(solver, shown))
+        others = (("!=", v, x) if v[0] == "int" else ("not", v) if x else v for v, x in found[-1].items())
+        solver.add(session.formulas([("or", *others)]))
+    return found
+
+
+def _linearised(problem: Problem, pieces: Iterable[Piece]) -> list[Node]:
+    if sum(map(size, problem.constraints)) > MAX_SPLIT_SIZE:
+        return list(problem.constraints)
+    domain = domain_of(pieces)
+    ranges = sorted((piece.term for piece in domain.pieces), key=repr)
+    return ranges + [by_cases(term, domain) for term in problem.constraints]
+
+
+def solutions(
+    problem: Problem, limit: int = 2, *, over: Collection[str] | None = None
+) -> list[dict[str, bool | int]]:
+    """Up to `limit` solutions, the same ones each time. Raises `Undecided` when Z3 runs out of time.
+
+    With `over`, a solution holds those names alone, and two that agree on them count as one. A name that the
+    problem does not declare is left out.
+    """
+    shown = [variable for variable in problem.variables if over is None or variable[1] in over]
+    clock, pieces = Clock(), dict[Piece, Piece]()
+    try:
+        pieces = pieces_of([Stated(term, size(term)) for term in problem.constraints], clock)
+        found = _by_tables(problem, pieces, shown, limit, clock)
+    except (truth_tables.NoTable, Undecided):
+        found = _by_z3(_linearised(problem, pieces), shown, limit, clock)
+    return [{variable[1]: values[variable] for variable in shown} for values in found]

@@ -1,0 +1,1 @@
+"""The chat-completions protocol of OpenAI and compatible servers."""

@@ -1,0 +1,77 @@
+"""Decides what a server's complaint means: try again, give up on this call, or stop the run.
+
+The status and the error's type decide wherever they can. Providers use the same words for a passing rate
+limit and for an empty account.
+"""
+
+import re
+
+from concretize.core.errors import ModelError
+from concretize.models.calls import Refused, TransientError, Unfit
+from concretize.models.openai_chat.request import Body, refused_field
+from concretize.models.openai_chat.response import Complaint
+from concretize.models.remote.access import Access
+
+_NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_not_active"}
+_UNFIT_LABELS = {
+    "exceed_context_size_error",
+    "context_length_exceeded",
+    "content_filter",
+    "content_policy_violation",
+    "invalid_prompt",
+}
+_UNFIT = re.compile(
+    r"context (?:length|size|window)|(?:prompt|input) is too long|flagged|moderation", re.IGNORECASE
+)
+# Gemini answers a bad key, and several providers an unknown model, with a plain 400.
+_BAD_KEY = re.compile(r"api[ _]key (?:not valid|expired)|(?:valid|incorrect) api[ _]key", re.IGNORECASE)
+# Gateways pass an empty account on as a plain 400.
+_EMPTY_ACCOUNT = re.compile(
+    r"credit balance is too low|insufficient (?:balance|credits?|funds)|budget has been exceeded",
+    re.IGNORECASE,
+)
+_NO_MODEL = re.compile(
+    r"\bmodel\b.{0,200}(?:not exist|not found)|(?:not a valid|invalid|unknown) model|is pinned to",
+    re.IGNORECASE,
+)
+
+
+def _fix(complaint: Complaint, access: Access) -> str | None:
+    """What the user has to mend, where the fault is not with one call."""
+    status, message = complaint.status, complaint.message
+    if status == 402 or complaint.labels & _NO_CREDIT or (status == 400 and _EMPTY_ACCOUNT.search(message)):
+        return "the account is out of credit; add some and run the same command again"
+    if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(message)):
+        return access.key_fix
+    if (
+        status in (404, 405)
+        or "model_not_found" in complaint.labels
+        or (status == 400 and _NO_MODEL.search(message))
+    ):
+        return "check the model's name, and that the URL ends in /v1"
+    if 300 <= status < 400:
+        return "redirects are not followed, so that the key goes nowhere else; give the final URL"
+    return None
+
+
+def classify(complaint: Complaint, body: Body, access: Access, *, has_answered: bool) -> Exception:
+    status = complaint.status
+    said = f"HTTP {status}: {access.redact(complaint.message)}"
+    if (
+        complaint.labels & _UNFIT_LABELS
+        or status == 413
+        or (status in (400, 403, 422) and _UNFIT.search(complaint.message))
+    ):
+        return Unfit(said)
+    if fix := _fix(complaint, access):
+        fatal = f"{access.model}: {said}; {fix}"
+        # A gateway gives these while the server behind it restarts.
+        return (
+            TransientError(said, fatal=fatal) if has_answered and status in (403, 404) else ModelError(fatal)
+        )
+    if status in (400, 422) and (field := refused_field(complaint, body)):
+        return ModelError(f"{access.model}: {said}; correct or remove the setting '{field}'")
+    if complaint.is_refusal:
+        return Refused(said)
+    throttled = status in (429, 529) or (status == 503 and complaint.wait is not None)
+    return TransientError(said, throttled=throttled, wait=complaint.wait, billed=complaint.billed)

@@ -1,0 +1,119 @@
+"""Writes requests as one model's server takes them, and learns from what it refuses."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from concretize.models.calls import Call, Reply, estimate_tokens
+from concretize.models.names import Address
+from concretize.models.openai_chat.response import Complaint
+
+Body = dict[str, Any]
+
+CAP_FIELDS = ("max_tokens", "max_completion_tokens")
+_DROPPABLE = ("seed", "top_p", "temperature", "reasoning_effort")
+_SMALLEST_CAP = 16
+_SMALLEST_CONTEXT = 1000
+
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|n't support|unknown (?:name|field|param|arg)|unrecognized|unexpected"
+    r"|not (?:permitted|allowed)|cannot both|deprecated",
+    re.IGNORECASE,
+)
+_CONTEXT = re.compile(r"(?:context (?:length|size|window|limit)|max_model_len)\D{0,30}(\d+)", re.IGNORECASE)
+_CEILING = re.compile(
+    r"(?:at most|less than or equal to|<=|\[1,|maximum(?: allowed)?(?: value)? (?:is|of))\D{0,3}(\d+)",
+    re.IGNORECASE,
+)
+_TOO_HIGH = r"too (?:large|big|high)|exceed|must be <="
+_PROMPT = re.compile(
+    r"(?<!at least )\b(\d+) (?:in the messages|input tokens|tokens from the input|of text input)"
+)
+
+
+def cap_of(body: Body) -> int | None:
+    return next((body[name] for name in CAP_FIELDS if type(body.get(name)) is int), None)
+
+
+def refused_field(complaint: Complaint, body: Body) -> str | None:
+    """The field of `body` that the server says it does not take."""
+    if not _UNSUPPORTED.search(" ".join([complaint.message, *complaint.labels])):
+        return None
+    fields = [name for name in body if name not in ("model", "messages")]
+    if complaint.param in fields:
+        return complaint.param
+    places = {name: re.search(rf"\b{re.escape(name)}\b", complaint.message) for name in fields}
+    named = [(found.start(), name) for name, found in places.items() if found]
+    if "cannot both" in complaint.message and places.get("top_p"):
+        return "top_p"
+    return min(named)[1] if named else None
+
+
+class Dialect:
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._cap_field = address.provider.cap_field
+        self._unsent = set(address.provider.unsent)
+        self._ceiling: int | None = None
+
+    def body(self, call: Call, cap: int) -> Body:
+        """An extra field set to null is left out. An extra `seed` is already mixed into the call's own."""
+        seed = call.seed if call.sampling.get("seed", 0) is not None else None
+        settings = {**call.sampling, "seed": seed, self._cap_field: min(cap, self._ceiling or cap)}
+        sent = {
+            name: value for name, value in settings.items() if value is not None and name not in self._unsent
+        }
+        return {"model": self._address.name, "messages": call.messages, **sent}
+
+    def described(self, reply: Reply, call: Call, body: Body) -> Reply:
+        """`reply`, with a note of how `body` fell short of the call."""
+        asked = {name for name, value in {"seed": call.seed, **call.sampling}.items() if value is not None}
+        dropped = {name for name in asked if name not in body or name in self._address.provider.ignored}
+        cap = cap_of(body) or call.cap
+        # llama.cpp takes any cap, and simply stops where its context ends.
+        fills_a_context = reply.prompt_tokens + reply.completion_tokens >= _SMALLEST_CONTEXT
+        if reply.finish_reason == "length" and fills_a_context and reply.completion_tokens < 0.9 * cap:
+            cap = reply.completion_tokens
+        return replace(reply, dropped=tuple(sorted(dropped)), lowered_cap=cap if cap < call.cap else None)
+
+    def learn(self, complaint: Complaint, body: Body) -> bool:
+        """Leave a refused setting out of later requests, and say whether there was one."""
+        field = refused_field(complaint, body) if complaint.status in (400, 422) else None
+        if field in CAP_FIELDS and not (
+            _CONTEXT.search(complaint.message) or _CEILING.search(complaint.message)
+        ):
+            self._cap_field = next(name for name in CAP_FIELDS if name != field)
+            return True
+        # A value that the model lacks is the user's slip, and no reason to run at another effort.
+        if field == "reasoning_effort" and re.search(r"\bvalues?\b", complaint.message):
+            return False
+        if field in _DROPPABLE:
+            self._unsent.add(field)
+        return field in _DROPPABLE
+
+    def lower_cap(self, complaint: Complaint, call: Call, body: Body) -> int | None:
+        """A cap that may fit, where the complaint is that the one in `body` does not.
+
+        It depends on the call alone, and never on which calls came before.
+        """
+        cap, message = cap_of(body) or call.cap, re.sub(r"(?<=\d),(?=\d{3})", "", complaint.message)
+        about_cap = complaint.param in CAP_FIELDS or re.search(rf"\b{cap}\b|max_\w*tokens", message)
+        if (
+            complaint.status not in (400, 422)
+            or not about_cap
+            or "exceed_context_size_error" in complaint.labels
+        ):
+            return None
+        if context := _CONTEXT.search(message):
+            prompt = _PROMPT.search(message)
+            room = int(context[1]) - (int(prompt[1]) if prompt else estimate_tokens(call.size))
+            if not prompt and room < _SMALLEST_CAP:
+                room = int(context[1]) // 2  # the estimate may be too high
+            lower = room if room < cap else cap * 3 // 4
+        elif (ceiling := _CEILING.search(message)) and 0 < int(ceiling[1]) < cap:
+            lower = self._ceiling = int(ceiling[1])
+        elif re.search(rf"{_TOO_HIGH}|\b{cap} ?>", message) and re.search(r"max_\w*tokens", message):
+            lower = cap // 2
+        else:
+            return None
+        return lower if lower >= _SMALLEST_CAP else None

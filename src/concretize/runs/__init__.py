@@ -1,0 +1,1 @@
+"""Run folders: the calls of a run, its results and its shards."""

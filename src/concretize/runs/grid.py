@@ -1,0 +1,107 @@
+"""Asks a grid of models, methods and samples about some items."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from concretize.core.errors import InputError
+from concretize.core.records import Answered
+from concretize.core.runs import Manifest
+from concretize.models.caller import Caller
+from concretize.models.calls import CallDeferred, CallFailed, Reply
+from concretize.models.concurrency import in_order
+from concretize.models.settings import Model
+from concretize.runs.results import Results
+
+T = TypeVar("T")
+MAX_SAMPLES = 1024
+
+
+def reply_fields(reply: Reply) -> dict[str, Any]:
+    """The fields of a row that come from the call itself."""
+    return {
+        "reply": reply.text,
+        "reasoning": reply.reasoning or None,
+        "finish_reason": reply.finish_reason,
+        "prompt_tokens": reply.prompt_tokens,
+        "completion_tokens": reply.completion_tokens,
+        "cost": reply.cost,
+    }
+
+
+def read_methods(given: str | Iterable[str], known: Sequence[str]) -> tuple[str, ...]:
+    """A list, or names joined by commas."""
+    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given) if name.strip()]
+    if not names or not set(names) <= set(known):
+        raise InputError(f"--methods {','.join(names)!r}: choose from {', '.join(known)}, joined by commas")
+    return tuple(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every item is put to each model, by each method, `samples` times."""
+
+    models: tuple[Model, ...]
+    methods: tuple[str, ...]
+    samples: int = 1
+
+    def __post_init__(self) -> None:
+        if not self.models:
+            raise InputError("no model was named; give --model, such as --model openai/o3")
+        if len({model.name for model in self.models}) < len(self.models):
+            raise InputError("a model is named twice; to compare its settings, give each its own -o")
+        if type(self.samples) is not int or not 1 <= self.samples <= MAX_SAMPLES:
+            raise InputError(f"--samples {self.samples!r}: give a whole number from 1 to {MAX_SAMPLES}")
+
+    @property
+    def calls_each(self) -> int:
+        return len(self.models) * len(self.methods) * self.samples
+
+    def manifest(self, caller: Caller, kind: str, prompts: Mapping[str, str], **fields: Any) -> Manifest:
+        fields.setdefault("pending", caller.deferred)
+        return Manifest(
+            kind=kind,
+            models=[caller.use(model) for model in self.models],
+            methods=list(self.methods),
+            samples=self.samples,
+            prompts={method: prompts[method] for method in self.methods if method in prompts},
+            **fields,
+        )
+
+    async def ask_all(
+        self,
+        caller: Caller,
+        items: Sequence[tuple[str, T]],
+        answer: Callable[[T, Model, str, int], Awaitable[dict[str, Any]]],
+        results: Results,
+        about: Callable[[T], dict[str, Any]] = lambda _: {},
+    ) -> None:
+        """Work through `items`, each with its id, in turn.
+
+        `answer` makes one call and gives its row's fields. `about` gives those that an item's rows have even
+        when the call fails.
+        """
+
+        async def work(call: tuple[str, T, Model, str, int]) -> None:
+            id, item, model, method, sample = call
+            try:
+                fields = await answer(item, model, method, sample)
+            except CallFailed as error:
+                fields = {"status": "error", "reply": "", "note": str(error)}
+            except CallDeferred:
+                return
+            fields = {name: value for name, value in (about(item) | fields).items() if value is not None}
+            results.add(Answered(id=id, model=model.name, method=method, sample=sample, **fields))
+
+        calls = (
+            (id, item, model, method, sample)
+            for id, item in items
+            for sample in range(self.samples)
+            for method in self.methods
+            for model in self.models
+        )
+        caller.expect(len(items) * self.calls_each)
+        async with aclosing(in_order(calls, work, 2 * caller.limits.concurrency * len(self.models))) as done:
+            async for _ in done:
+                pass
