@@ -165,7 +165,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(world):
     [
         (lambda row: "{", "not valid JSON"),
         (lambda row: "[]", "not a JSON object"),
-        (lambda row: row | {"format": 2}, "upgrade concretize"),
+        (lambda row: row | {"format": 3}, "upgrade concretize"),
         (lambda row: {k: v for k, v in row.items() if k != "content"}, "'content' is missing"),
         (lambda row: {k: row[k] for k in ("id", "family", "size", "code", "solution")}, "build --templates"),
         (lambda row: row | {"definitions": {}}, "lack A1"),

@@ -1,20 +1,32 @@
 """The rows on disk: templates, pairs and results."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    field_validator,
+    model_validator,
+)
 
 from concretize.core.files import PathLike, read_jsonl, write_jsonl
 from concretize.core.validation import validated
-from concretize.core.version import FORMAT
+from concretize.core.version import FORMAT, NEWEST_FORMAT
 
 Method = Literal["formal", "natural", "abstract", "z3"]
 METHODS: tuple[Method, ...] = get_args(Method)
 GradeStatus = Literal["correct", "wrong", "format_error", "truncated"]
 Cause = Literal["misunderstood", "unsolved", "format", "unclassified"]
-Solution = dict[str, bool | int]
+Value = bool | int | str
+Solution = dict[str, Value]
 
+_Values = dict[str, StrictBool | StrictInt | StrictStr]
 _Id = Annotated[str, BeforeValidator(lambda id: str(id) if type(id) is int else id), Field(min_length=1)]
 
 
@@ -32,39 +44,76 @@ class Record(BaseModel):
     @field_validator("format")
     @classmethod
     def _known(cls, format: int) -> int:
-        if format != FORMAT:
-            raise ValueError(f"this release reads format {FORMAT}, not {format}; upgrade concretize")
+        if not FORMAT <= format <= NEWEST_FORMAT:
+            raise ValueError(
+                f"this release reads formats up to {NEWEST_FORMAT}, not {format}; upgrade concretize"
+            )
         return format
 
+    def _needs_format_2(self) -> bool:
+        """Whether a reader of format 1 would misread this record."""
+        return False
+
+    @model_validator(mode="after")
+    def _mark_format(self) -> Self:
+        if self._needs_format_2():
+            self.__dict__["format"] = NEWEST_FORMAT
+        return self
+
     def row(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
+        row = self.model_dump(mode="json", exclude_none=True)
+        # `model_copy` runs no validator.
+        return row | {"format": NEWEST_FORMAT} if self._needs_format_2() else row
+
+
+def _names_a_value(values: object) -> bool:
+    return isinstance(values, dict) and any(isinstance(value, str) for value in values.values())
 
 
 class Template(Record):
-    """Variables, ranges and constraints with exactly one solution. `family` is `custom` for a user's own."""
+    """Variables, ranges and constraints, with their solution. `family` is `custom` for a user's own.
+
+    The solution is the only one, unless `any_solution` is set. Then it is one of several, or empty when there
+    is none, and `solution_count` counts them if they could be counted. An enumeration's value is its name.
+    `dead_ends` is how many a propagate-and-split solver meets in searching the whole tree.
+    """
 
     id: _Id
     family: str
     size: str
     code: str
-    solution: dict[str, StrictBool | StrictInt] = Field(min_length=1)
+    solution: _Values
+    any_solution: bool | None = None
+    solution_count: int | None = None
+    dead_ends: int | None = None
+
+    @model_validator(mode="after")
+    def _has_a_solution(self) -> Self:
+        if not self.solution and not self.any_solution:
+            raise ValueError("'solution' is empty; give each variable its value")
+        return self
+
+    def _needs_format_2(self) -> bool:
+        return bool(self.any_solution) or _names_a_value(self.solution)
 
 
 class Span(_Part):
     """Characters `start` to `end` of a story. `constraint` counts the code's `solver.add` lines from 0.
 
     A `rule` states that constraint in prose and `symbols` states it as code. A `range` introduces variables,
-    with their range if it names a constraint. Characters in no span are filler.
+    with their range if it names a constraint. Characters in no span are filler. `form` is a stable id of the
+    sentence's construction.
     """
 
     kind: Literal["rule", "symbols", "range"]
     start: int
     end: int
     constraint: int | None = None
+    form: str | None = None
 
 
 class Origin(_Part):
-    """How a story was made. `writer` is `narrator` or the translator's name."""
+    """How a story was made. `writer` is `narrator`, the translator's name, or `user`."""
 
     writer: str
     seed: int | None = None
@@ -72,6 +121,7 @@ class Origin(_Part):
     setting: str | None = None
     half: str | None = None
     wordings: tuple[str, ...] = ()
+    vocabulary: str | None = None
     background: str | None = None
     back_translator: str | None = None
     repairs: int | None = None
@@ -115,7 +165,10 @@ class Pair(Template):
 
 
 class Answered(Record):
-    """One graded call. `error` is a call that failed: it is counted apart and is never a wrong answer."""
+    """One graded call. `error` is a call that failed: it is counted apart and is never a wrong answer.
+
+    `model` is the `key` of one of the run's models: its label if it has one, and else its name.
+    """
 
     id: _Id
     model: str
@@ -130,6 +183,9 @@ class Answered(Record):
     cost: float | None = None
     note: str | None = None
 
+    def _needs_format_2(self) -> bool:
+        return _names_a_value(getattr(self, "answer", None))
+
 
 class Result(Answered):
     """One graded call on a pair.
@@ -139,7 +195,7 @@ class Result(Answered):
     names the model that labelled it, where one did.
     """
 
-    answer: dict[str, StrictBool | StrictInt] | None = None
+    answer: _Values | None = None
     violated: tuple[int, ...] | None = None
     faithful: bool | None = None
     missing: tuple[str, ...] | None = None

@@ -21,13 +21,23 @@ LOCK = ".lock"
 
 
 class ModelUse(BaseModel):
-    """A model as a run really used it. `dropped` lists the settings that its server refused or ignores."""
+    """A model as a run really used it. `dropped` lists the settings that its server refused or ignores.
+
+    `label` names the model's rows in place of `name`, so one model can be in a run twice.
+    """
 
     name: str
     sampling: dict[str, Any] = Field(default_factory=dict)
     dropped: list[str] = Field(default_factory=list)
     revision: str | None = None
     trained_from: str | None = None
+    label: str | None = None
+    system: str | None = None
+
+    @property
+    def key(self) -> str:
+        """The `model` field of this model's results. It is unique in a run."""
+        return self.label or self.name
 
     def descends_from(self, name: str) -> bool:
         """An adapter records its base's whole path, where a user may have typed only the end of it."""
@@ -54,6 +64,9 @@ class Manifest(Record):
     shard: tuple[int, int] | None = None
     prompts: dict[str, str] = Field(default_factory=dict)
     details: dict[str, Any] = Field(default_factory=dict)
+
+    def _needs_format_2(self) -> bool:
+        return any(use.label or use.system for use in self.models)
 
 
 def read_manifest(run: Path) -> Manifest:
