@@ -29,7 +29,7 @@ def part(runs: list[Path]) -> Part:
         findings=found,
         pictures=pictures,
         packed=browser.pack(merged),
-        accuracy_tables=accuracy_tables,
+        tables=accuracy_tables,
         direction=direction,
         sampling=_sampling,
     )
