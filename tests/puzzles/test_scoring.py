@@ -1,7 +1,8 @@
 import pytest
 
 from concretize import Pair
-from concretize.puzzles.methods import read_judgement, score
+from concretize.puzzles.judge import read_judgement
+from concretize.puzzles.methods import METHODS
 
 HEAD = "from z3 import *\nsolver = Solver()\np, q = Bools('p q')\n"
 RULES = ["solver.add(Or(p, q))\n", "solver.add(Implies(q, p))\n", "solver.add(Not(And(p, q)))\n"]
@@ -37,7 +38,7 @@ RIGHT, WRONG = "\nFinal Answer:\np: True\nq: False", "\nFinal Answer:\np: True\n
     ],
 )
 def test_status_cause_and_faithfulness(method, code, answer, expected):
-    fields = score(PAIR, method, f"Final Z3 Code:\n{code}{answer}" if code else answer, "stop")
+    fields = METHODS[method].score(PAIR, f"Final Z3 Code:\n{code}{answer}" if code else answer, "stop")
     assert (fields["status"], fields.get("cause"), fields.get("faithful")) == expected
 
 
@@ -50,18 +51,18 @@ def test_status_cause_and_faithfulness(method, code, answer, expected):
     ],
 )
 def test_code_without_one_solution_is_wrong_and_named_so(code, note):
-    fields = score(PAIR, "z3", code, "stop")
+    fields = METHODS["z3"].score(PAIR, code, "stop")
     assert fields["status"] == "wrong"
     assert note in fields["note"]
 
 
 def test_violated_constraints_are_listed():
-    assert score(PAIR, "natural", WRONG, "stop")["violated"] == (2,)
+    assert METHODS["natural"].score(PAIR, WRONG, "stop")["violated"] == (2,)
 
 
 @pytest.mark.parametrize("method", ["abstract", "z3"])
 def test_cut_off_code_is_not_read(method):
-    assert score(PAIR, method, CODE + RIGHT, "length") == {"status": "truncated"}
+    assert METHODS[method].score(PAIR, CODE + RIGHT, "length") == {"status": "truncated"}
 
 
 @pytest.mark.parametrize(

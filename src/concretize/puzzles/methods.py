@@ -1,78 +1,95 @@
-"""Everything that can be said of one reply to a pair without another call: its grade, and why it missed."""
+"""The methods: the ways in which a pair is put to a model. Each is one record in `METHODS`."""
 
-import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import resources
+from operator import attrgetter
 from typing import Any
 
-from concretize.core.records import Cause, Pair
-from concretize.logic.matching.matcher import match
-from concretize.logic.problem import violated
-from concretize.logic.reader import Unreadable, read_code, read_reply
-from concretize.logic.solver import Undecided, solutions
-from concretize.puzzles.grader import Grade, finished_text, grade
-from concretize.puzzles.parse_answer import plain_lines
-from concretize.puzzles.parse_story import answer_text
+from concretize.core.errors import InputError
+from concretize.core.reasoning_tags import finished_text
+from concretize.core.records import Pair
+from concretize.puzzles.judge import read_judgement as read_judgement
+from concretize.puzzles.parse_story import answer_text, code_text
+from concretize.puzzles.scoring import score_answer, score_answer_and_code, score_code
 
-_CAUSES: dict[str, Cause] = {
-    "same": "unsolved",
-    "different": "misunderstood",
-    "unreadable": "format",
-    "undecided": "unclassified",
-}
-_CHOICE = r"(misunderstood|unsolved)\b(?! or\b|/|\?)"
+
+@dataclass(frozen=True)
+class Method:
+    """One way to put a pair to a model.
+
+    Attributes:
+        summary: One sentence for help texts and reports.
+        prompt: The built-in prompt, with `{placeholders}`.
+        code: Gives the code that the prompt shows. Without it, the prompt shows the story.
+        writes_code: Whether the reply holds Z3 code.
+        gives_answer: Whether the reply holds an answer.
+        scorer: Scores a reply that was not cut off.
+        default: Whether `eval` runs it when no method is named.
+    """
+
+    name: str
+    summary: str
+    prompt: str
+    code: Callable[[Pair], str] | None = None
+    writes_code: bool = False
+    gives_answer: bool = True
+    scorer: Callable[[Pair, str], dict[str, Any]] = score_answer
+    default: bool = False
+
+    @property
+    def shows_story(self) -> bool:
+        return self.code is None
+
+    def ideal_reply(self, pair: Pair, code: str | None = None) -> str:
+        """A right reply with no reasoning. `code` is another spelling of the pair's code to write in it."""
+        parts = [code_text(code or pair.code)] if self.writes_code else []
+        return "\n\n".join([*parts, answer_text(pair.solution)] if self.gives_answer else parts)
+
+    def score(self, pair: Pair, reply: str, finish_reason: str | None = "stop") -> dict[str, Any]:
+        """The fields of a `Result` that follow from the reply. A cut-off reply has only a status."""
+        if finished_text(reply, finish_reason) is None:
+            return {"status": "truncated"}
+        return self.scorer(pair, reply)
+
+
+def prompt_text(name: str) -> str:
+    """A file of `prompt_texts`."""
+    return (resources.files(__package__) / "prompt_texts" / f"{name}.txt").read_text(encoding="utf-8").strip()
+
+
+FORMAL = Method(
+    "formal", "The model solves the code.", prompt_text("formal"), attrgetter("code"), default=True
+)
+NATURAL = Method("natural", "The model solves the story.", prompt_text("natural"), default=True)
+ABSTRACT = Method(
+    "abstract",
+    "The model writes the story as code, then answers.",
+    prompt_text("abstract"),
+    writes_code=True,
+    scorer=score_answer_and_code,
+    default=True,
+)
+Z3 = Method(
+    "z3",
+    "The model writes the story as code, and Z3 solves that.",
+    prompt_text("z3"),
+    writes_code=True,
+    gives_answer=False,
+    scorer=score_code,
+    default=True,
+)
+
+# In the order of a report's rows.
+METHODS = {method.name: method for method in (FORMAL, NATURAL, ABSTRACT, Z3)}
+DEFAULT_METHODS = tuple(name for name, method in METHODS.items() if method.default)
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"there is no method {name!r}; choose one of {', '.join(METHODS)}")
+    return METHODS[name]
 
 
 def score(pair: Pair, method: str, reply: str, finish_reason: str | None) -> dict[str, Any]:
-    """The fields of a `Result` that follow from the reply. A cut-off reply has no cause: it is counted apart."""
-    if finished_text(reply, finish_reason) is None:
-        return {"status": "truncated"}
-    graded, note = _solve_with_z3(pair, reply) if method == "z3" else (grade(reply, pair.solution), None)
-    fields: dict[str, Any] = {"status": graded.status, "answer": graded.answer, "note": note}
-    cause: Cause = "unclassified"
-    if method in ("abstract", "z3"):
-        verdict = match(pair.code, reply)
-        cause = _CAUSES[verdict.status]
-        if verdict.status != "undecided":
-            fields["faithful"] = verdict.status == "same"
-        if verdict.status == "different":
-            fields |= {"missing": verdict.missing, "extra": verdict.extra}
-        elif verdict.status != "same":
-            fields["note"] = note or verdict.reason
-    if graded.status == "format_error":
-        fields["cause"] = "format"
-    elif graded.status == "wrong":
-        fields["cause"] = cause
-        if graded.answer:
-            fields["violated"] = violated(read_code(pair.code), graded.answer)
-    return fields
-
-
-def _solve_with_z3(pair: Pair, reply: str) -> tuple[Grade, str | None]:
-    """The `z3` method: the only solution of the model's code is its answer."""
-    try:
-        problem = read_reply(reply)
-        declared = {name for _, name in problem.variables}
-        found = solutions(problem, limit=2, over=[name for name in pair.solution if name in declared])
-    except Unreadable as error:
-        return Grade("format_error"), f"the code is unreadable: {error}"
-    except Undecided:
-        return Grade("format_error"), "Z3 could not solve the code in time"
-    if not found:
-        return Grade("wrong"), "the code has no solution"
-    if missing := [name for name in pair.solution if name not in declared]:
-        return Grade("wrong"), f"the code has several solutions: it leaves out {', '.join(missing)}"
-    if len(found) > 1:
-        return Grade("wrong"), "the code has several solutions"
-    return grade(answer_text(found[0]), pair.solution), None
-
-
-def read_judgement(reply: str, finish_reason: str | None) -> Cause | None:
-    """The cause that a judge chose, if it chose one."""
-    text = "\n".join(filter(None, plain_lines(finished_text(reply, finish_reason) or ""))).lower()
-    chosen = (
-        re.findall(rf"verdict(?: is)?\W{{0,5}}{_CHOICE}", text)
-        or re.findall(rf"^{_CHOICE}\.?\Z", text, re.MULTILINE)
-        or re.findall(rf"\A{_CHOICE}", text)
-    )
-    if not chosen:
-        return None
-    return "misunderstood" if chosen[-1] == "misunderstood" else "unsolved"
+    return METHODS[method].score(pair, reply, finish_reason)

@@ -1,33 +1,28 @@
 """The prompts. Each is a text file with `{placeholders}`, and a user's folder can replace any of them."""
 
-import functools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
 
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_text
 from concretize.core.records import Pair, Solution, Template
 from concretize.core.seeds import digest
+from concretize.puzzles.methods import METHODS, Z3, Method, method_named, prompt_text
 from concretize.puzzles.parse_story import Story, definition_lines
 
 _STORY = ("content", "definitions")
-_HINTS = ("answer_form", "shape", "code_form")
-# For each prompt: the placeholders it must have, and those it may have.
+_CODE_HINTS = ("shape", "code_form")
+# For each prompt that is not a method's: the placeholders it must have, and those it may have.
 _PLACEHOLDERS = {
-    "formal": (("code",), ("answer_form",)),
-    "natural": (_STORY, ("answer_form",)),
-    "abstract": (_STORY, _HINTS),
-    "z3": (_STORY, _HINTS),
     "translate": (("code",), ("background", "definition_form")),
-    "back-translate": (_STORY, ("shape", "code_form")),
+    "back-translate": (_STORY, _CODE_HINTS),
     "formalize": (("content",), ()),
     "repair": (("request", "missing", "extra"), _STORY),
     "judge": (("problem", "reply"), ("violated",)),
 }
-_KNOWN = {name for groups in _PLACEHOLDERS.values() for group in groups for name in group}
+_KNOWN = {"answer_form", *(name for groups in _PLACEHOLDERS.values() for group in groups for name in group)}
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
 # What the code looks like in each family. The examples' names occur in no generated template.
@@ -65,19 +60,22 @@ def user(text: str) -> list[dict[str, str]]:
     return [{"role": "user", "content": text}]
 
 
-@functools.cache
-def _built_in(name: str) -> str:
-    # Back-translating is the task of the `z3` method, so a model trained for one can do the other.
-    file = "z3" if name == "back-translate" else name
-    return (resources.files(__package__) / "prompt_texts" / f"{file}.txt").read_text(encoding="utf-8").strip()
+# Back-translating is the task of the `z3` method, so a model trained for one can do the other.
+_BUILT_IN = {name: Z3.prompt if name == "back-translate" else prompt_text(name) for name in _PLACEHOLDERS}
+
+
+def _placeholders(method: Method) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    optional = ("answer_form", *(_CODE_HINTS if method.writes_code else ()))
+    return _STORY if method.shows_story else ("code",), optional
 
 
 def _read_prompt(path: Path) -> tuple[str, str]:
     name = path.stem.lower().replace("_", "-")
-    if name not in _PLACEHOLDERS:
-        raise InputError(f"{path}: is not a prompt's name; call it one of {', '.join(_PLACEHOLDERS)} (.txt)")
+    known = {method.name: _placeholders(method) for method in METHODS.values()} | _PLACEHOLDERS
+    if name not in known:
+        raise InputError(f"{path}: is not a prompt's name; call it one of {', '.join(known)} (.txt)")
     text = read_text(path, limit=1_000_000).strip()
-    needed, optional = _PLACEHOLDERS[name]
+    needed, optional = known[name]
     found = set(_PLACEHOLDER.findall(text))
     if missing := [one for one in needed if one not in found]:
         raise InputError(f"{path}: has no {{{missing[0]}}}; add it where that text belongs")
@@ -127,8 +125,13 @@ class Prompts:
         return {name: digest(text)[:16] for name, text in self.replaced.items()}
 
     def solve(self, pair: Pair, method: str) -> str:
-        story = _story_values(pair.content, pair.definitions, pair.family)
-        return self._fill(method, code=_ended(pair.code), answer_form=_answer_form(pair.solution), **story)
+        code = method_named(method).code
+        shown = (
+            {"code": _ended(code(pair))}
+            if code
+            else _story_values(pair.content, pair.definitions, pair.family)
+        )
+        return self._fill(method, answer_form=_answer_form(pair.solution), **shown)
 
     def translate(self, template: Template, background: str) -> str:
         form = "\n".join(f"{name}: <its meaning in the story>" for name in template.solution)
@@ -158,8 +161,13 @@ class Prompts:
 
     def _fill(self, name: str, **values: str) -> str:
         """One pass, so that braces inside a story stay as they are."""
-        text = self.replaced.get(name) or _built_in(name)
+        text = self.replaced.get(name) or _BUILT_IN.get(name) or METHODS[name].prompt
         return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+
+
+def prompt(pair: Pair, method: str) -> str:
+    """The text that `evaluate` sends for `pair` under `method`, such as `natural`, as one user message."""
+    return Prompts().solve(pair, method)
 
 
 def _ended(code: str) -> str:
