@@ -1,29 +1,78 @@
-"""Separates what a model answered from the reasoning that it left in the same text."""
+"""Cuts a reply to what the model stands by: its own turn, outside its reasoning, if it finished."""
 
 import re
 
-_TAG = r"(?i:think|thinking|thought|reasoning|seed:think)"
+# Finish reasons of a reply that hit a cap or a filter, or that the server broke off.
+CUT_OFF = frozenset(
+    {"length", "max_tokens", "max_output_tokens", "max_completion_tokens", "model_length", "token_limit"}
+    | {"model_context_window_exceeded", "incomplete", "repetition", "abort", "aborted", "cancelled"}
+    | {
+        "content_filter",
+        "content_filtered",
+        "recitation",
+        "safety",
+        "blocklist",
+        "prohibited_content",
+        "spii",
+    }
+    | {"guardrail_intervened", "refusal", "insufficient_system_resource"}
+)
+
+# Vendors keep coining names, such as `mm:think` and `longcat_think`, so a tag is known by its stem.
+_TAG = (
+    r"(?i:(?:[\w-]{1,20}[:_-])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|monologue|analysis)"
+    r"(?:[_-](?:process|content|block|trace))?)"
+)
 _OPEN = re.compile(
-    rf"<{_TAG}>|\[THINK\]|\u25c1think\u25b7|<\|(?:begin_of_thought\||START_THINKING\||channel)>"
+    rf"<\|?(?!end_|END_){_TAG}(?:_start|_begin)?\|?>|\[THINK\]|\u25c1think\u25b7"
+    r"|<\|channel>|<\|channel\|>analysis|<\|im_start\|>think"
 )
 _CLOSE = re.compile(
-    rf"</{_TAG}>|\[/THINK\]|\u25c1/think\u25b7"
-    r"|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>|\[BEGIN FINAL RESPONSE\]"
+    rf"<\|?(?:/|end_|END_){_TAG}\|?>|<\|?{_TAG}_end\|?>|\[/THINK\]|\u25c1/think\u25b7|<channel\|>"
+    r"|\[BEGIN FINAL RESPONSE\]|<\|im_start\|>answer"
     r"|<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?<\|message\|>|assistantfinal"
 )
-# Harmony's reasoning channel once its special tokens are stripped, as in "analysisWe need to ...".
-_GLUED_ANALYSIS = re.compile(r"\s{0,20}analysis[A-Z]")
-# Special tokens that end a turn, or frame its answer.
+# A server with the wrong stop tokens lets a model run on into turns of its own invention. `<|end|>` also ends
+# Harmony's reasoning, and `</s>` also ends struck-out HTML.
+_END_OF_TURN = re.compile(
+    r"(?P<html><s>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\[|<\|end\|>(?!\s{0,9}<\|(?:start\|>assistant|channel))"
+    r"|[<\[][|\uff5c]?(?i:(?:\w{1,12}:)?eos|eo[tm](?:_id)?|im_end"
+    r"|end[_\u2581]?of[_\u2581]?(?:text|turn|sentence)(?:_token)?)[|\uff5c]?[>\]]"
+    r"|<[|\uff5c](?:return|[Uu]ser)[|\uff5c]>|<\|?(?:im_start|start_header_id|start_of_turn|start)\|?>user"
+)
+# Special tokens that frame an answer.
 _FRAMING = re.compile(
-    r"<\|(?:return|end|im_end|eot_id|endoftext|(?:begin|end)_of_(?:box|solution)|(?:START|END)_RESPONSE)\|>"
-    r"|<\uff5cend\u2581of\u2581sentence\uff5c>|<end_of_turn>|</s>\s{0,20}\Z|\[END FINAL RESPONSE\]"
+    r"<\|(?:end|(?:begin|end)_of_(?:box|solution)|(?:START|END)_RESPONSE)\|>|\[END FINAL RESPONSE\]"
 )
 
 
-def after_thinking(reply: str) -> str | None:
-    """The text after the last reasoning block, or None when reasoning was opened and never closed."""
-    start = max((close.end() for close in _CLOSE.finditer(reply)), default=0)
-    rest = reply[start:]
-    if _OPEN.search(rest) or "<|channel|>analysis" in rest or (start == 0 and _GLUED_ANALYSIS.match(rest)):
+def is_cut_off(finish_reason: str | None) -> bool:
+    """Some servers add a detail to the reason, as in `content_filter: RECITATION`."""
+    return not CUT_OFF.isdisjoint(re.findall(r"\w+", (finish_reason or "").lower().replace("-", "_")))
+
+
+def opens_reasoning(prompt: str) -> bool:
+    """Whether a prompt, with its chat template applied, leaves the model inside a reasoning block."""
+    return bool(_OPEN.search(_CLOSE.split(prompt[-200:])[-1]))
+
+
+def after_thinking(reply: str, *, opened: bool = False) -> str | None:
+    """The model's turn after its last reasoning block, or None when reasoning was opened and never closed.
+
+    `opened` says that the prompt opened the reasoning. Where nothing follows the last block, the answer is what
+    came before it.
+    """
+    end = next((found.start() for found in _END_OF_TURN.finditer(reply) if not found["html"]), len(reply))
+    *before, answer = _CLOSE.split(reply[:end])
+    # Harmony's reasoning channel once its special tokens are stripped, as in "analysisWe need to ...".
+    opened = opened or (answer.lstrip().startswith("analysis") and answer.lstrip()[8:9].isupper())
+    if _OPEN.search(answer) or (opened and not before):
         return None
-    return _FRAMING.sub("", rest)
+    if not answer.strip() and len(before) > opened and (last_block := _OPEN.search(before[-1])):
+        answer = before[-1][: last_block.start()]
+    return _FRAMING.sub("", answer)
+
+
+def finished_text(reply: str | None, finish_reason: str | None, *, opened: bool = False) -> str | None:
+    """What a reply says outside its reasoning, or None when it was cut off."""
+    return None if is_cut_off(finish_reason) else after_thinking(reply or "", opened=opened)

@@ -5,15 +5,23 @@ reply with no label. Reasoning and assignments that are only tried out never cou
 answers standing, it has not answered.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from concretize.core.reasoning_tags import after_thinking
+from pydantic import TypeAdapter
+
+from concretize.core.errors import InputError
+from concretize.core.reasoning_tags import CUT_OFF as CUT_OFF
+from concretize.core.reasoning_tags import finished_text as finished_text
 from concretize.core.records import GradeStatus, Solution
+from concretize.logic.problem import violated
+from concretize.logic.reader import read_code
 from concretize.puzzles.parse_answer import AnswerLine, Assignment, Reader, plain_lines
 
-CUT_OFF = frozenset({"length", "max_tokens", "model_length", "content_filter", "repetition", "abort"})
+_SOLUTION = TypeAdapter(Solution)
 
 _LABEL = re.compile(r"(?<![a-z])final[ _]?answers?(?![a-z])(?: \([^()]{0,40}\))?( is\b| are\b)? ?(:?)", re.I)
 _HEADING = re.compile(
@@ -85,16 +93,19 @@ def _gives_up(text: str) -> bool:
     return bool(_GIVES_UP.search(_RULES_OUT_OTHERS.sub("", text)))
 
 
-def finished_text(reply: str | None, finish_reason: str | None) -> str | None:
-    """What a reply says outside its reasoning, or None when it was cut off."""
-    return None if (finish_reason or "").lower() in CUT_OFF else after_thinking(reply or "")
+def grade(
+    reply: str | None,
+    solution: Mapping[str, bool | int] | str,
+    finish_reason: str | None = "stop",
+    code: str | None = None,
+) -> Grade:
+    """Grade a whole reply against `solution`, a dict or its JSON text, in time linear in the reply.
 
-
-def grade(reply: str | None, solution: Mapping[str, bool | int], finish_reason: str | None = "stop") -> Grade:
-    """Grade a whole reply against `solution`, in time linear in the reply.
+    With `code`, any answer that satisfies that Z3 program is correct.
 
     The status is `correct`, `wrong`, `format_error` (a variable has no single value) or `truncated`.
     """
+    solution = read_solution(solution)
     text = finished_text(reply, finish_reason)
     if text is None:
         return Grade("truncated")
@@ -102,7 +113,19 @@ def grade(reply: str | None, solution: Mapping[str, bool | int], finish_reason: 
     answer = {name: value for name in solution if (value := values.get(name)) is not None}
     if len(answer) < len(solution):
         return Grade("format_error")
-    return Grade("correct" if answer == dict(solution) else "wrong", answer)
+    right = answer == solution if code is None else not violated(read_code(code), answer)
+    return Grade("correct" if right else "wrong", answer)
+
+
+def read_solution(solution: Mapping[str, Any] | str) -> Solution:
+    """A dict or its JSON text. Arrow pads a dict with the keys of other rows, and those are dropped."""
+    try:
+        values = json.loads(solution) if isinstance(solution, str) else solution
+        return _SOLUTION.validate_python({name: value for name, value in values.items() if value is not None})
+    except (ValueError, AttributeError, RecursionError):
+        raise InputError(
+            f'the solution {solution!r:.80} is not a dict or its JSON text, such as {{"A1": true, "x1": 2}}'
+        ) from None
 
 
 def _read(text: str, solution: Mapping[str, bool | int]) -> Mapping[str, bool | int | None]:

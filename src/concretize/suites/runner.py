@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import ConcretizeError, InputError
+from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import Answered, read_records, write_records
 from concretize.models.caller import Caller
 from concretize.models.settings import Model
-from concretize.puzzles.grader import finished_text
 from concretize.puzzles.prompts import user
 from concretize.runs.grid import Grid, reply_fields
 from concretize.runs.results import Results
