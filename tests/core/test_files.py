@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from concretize import InputError, Unfinished
-from concretize.core.files import locked, read_jsonl, write_jsonl
+from concretize.core.files import locked, read_jsonl, read_text, read_toml, write_jsonl, writing
 from concretize.core.seeds import Rng
 
 
@@ -53,3 +53,34 @@ def test_random_choices_are_the_same_in_another_process():
         [sys.executable, "-c", code], capture_output=True, text=True, env={"PYTHONHASHSEED": "7"}
     )
     assert other.stdout.strip() == str(Rng("a", {"y": 2, "x": 1}).shuffled(range(9)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_each_unicode_encoding_gives_the_same_text(tmp_path, encoding):
+    (tmp_path / "a").write_bytes("caf\u00e9\r\n\u4e2d".encode(encoding))
+    assert read_text(tmp_path / "a") == "caf\u00e9\n\u4e2d"
+
+
+def test_comments_in_another_encoding_can_be_passed_over(tmp_path):
+    (tmp_path / "a").write_bytes("c M\u00fcller\n1 0".encode("latin-1"))
+    assert read_text(tmp_path / "a", errors="replace") == "c M\ufffdller\n1 0"
+
+
+@pytest.mark.parametrize("value", ["[" * 100_000, "{a=" * 100_000, "9" * 5000, "= ="])
+def test_toml_that_cannot_be_read_gets_one_line(tmp_path, value):
+    (tmp_path / "a.toml").write_text(f"a = {value}")
+    with pytest.raises(InputError, match=r"a\.toml: is (nested too deeply|not valid TOML)"):
+        read_toml(tmp_path / "a.toml")
+
+
+def test_the_next_write_removes_a_killed_writers_scratch_but_not_a_live_ones(tmp_path):
+    path = tmp_path / "rows[1].jsonl"
+    killed = (
+        "import os, sys; from concretize.core.files import writing\nwith writing(sys.argv[1]): os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", killed, path])
+    assert len(list(tmp_path.iterdir())) == 1
+    with writing(path) as live:
+        write_jsonl(path, [{"a": 1}])
+        live.write("the later one")
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("the later one", [path])

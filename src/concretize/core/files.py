@@ -1,14 +1,16 @@
 """Reads files as people save them, and writes files so that a crash leaves the old one whole."""
 
-import codecs
+import glob
+import io
 import json
 import os
+import sys
 import tomllib
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from concretize.core.errors import InputError, Unfinished
 from concretize.core.version import FORMAT
@@ -17,31 +19,23 @@ PathLike = str | os.PathLike[str]
 MAX_LINE = 64_000_000
 
 
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(2)
-    return "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-
-
 @contextmanager
-def open_text(path: PathLike) -> Iterator[TextIO]:
+def open_text(path: PathLike, errors: str = "strict") -> Iterator[TextIO]:
     """Open UTF-8 or UTF-16 text, with or without a byte-order mark and with any line ending."""
-    path = Path(path)
     try:
-        # A pipe cannot be peeked at and then read again.
-        file = path.open(encoding=_encoding(path) if path.is_file() else "utf-8-sig")
+        raw = Path(path).open("rb")  # noqa: SIM115 (the wrapper closes it)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
-    with file:
+    with io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4]), errors) as file:
         try:
             yield file
         except UnicodeError:
             raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
 
 
-def read_text(path: PathLike, limit: int = MAX_LINE) -> str:
-    """The whole file, refused when it has more than `limit` characters."""
-    with open_text(path) as file:
+def read_text(path: PathLike, limit: int = MAX_LINE, errors: str = "strict") -> str:
+    """The whole file, refused when it has more than `limit` characters. `errors` is as for `open`."""
+    with open_text(path, errors) as file:
         text = file.read(limit + 1)
     if len(text) > limit:
         raise InputError(f"{path}: is longer than the limit of {limit:,} characters; use a smaller file")
@@ -60,9 +54,12 @@ def read_json(path: PathLike) -> Any:
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply to be read; flatten it") from None
+    except ValueError as error:
         raise InputError(f"{path}: is not valid TOML; repair it: {error}") from None
 
 
@@ -91,6 +88,23 @@ def make_folder(path: Path) -> None:
         ) from None
 
 
+def _hold(scratch: BinaryIO) -> None:
+    """Mark an open scratch file as in use, until it is closed. Windows never deletes an open file anyway."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(scratch, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def remove_scratch(folder: Path, names: str = "**/.*") -> None:
+    """Delete the scratch files that a killed process left. Those of a live one stay."""
+    for scratch in folder.glob(f"{names}.{'[0-9a-f]' * 8}.tmp"):
+        with suppress(OSError):
+            with scratch.open("r+b") as file:
+                _hold(file)
+            scratch.unlink()
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A scratch path that takes the place of `path` only when the block ends without an error."""
@@ -102,11 +116,14 @@ def replacing(path: PathLike) -> Iterator[Path]:
         return
     path = path.resolve()
     make_folder(path.parent)
+    remove_scratch(path.parent, glob.escape(f".{path.name}"))
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
-        yield scratch
-        with scratch.open("ab") as file:
-            os.fsync(file.fileno())
+        with scratch.open("xb") as held:
+            with suppress(OSError):  # some network file systems have no locks
+                _hold(held)
+            yield scratch
+            os.fsync(held.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -23,7 +23,8 @@ LOCK = ".lock"
 class ModelUse(BaseModel):
     """A model as a run really used it. `dropped` lists the settings that its server refused or ignores.
 
-    `label` names the model's rows in place of `name`, so one model can be in a run twice.
+    `label` names the model's rows in place of `name`, so one model can be in a run twice. `served` has the
+    values of `model`, `fingerprint` and `provider` that came with the replies.
     """
 
     name: str
@@ -32,7 +33,7 @@ class ModelUse(BaseModel):
     revision: str | None = None
     trained_from: str | None = None
     label: str | None = None
-    system: str | None = None
+    served: dict[str, list[str]] | None = None
 
     @property
     def key(self) -> str:
@@ -66,7 +67,7 @@ class Manifest(Record):
     details: dict[str, Any] = Field(default_factory=dict)
 
     def _needs_format_2(self) -> bool:
-        return any(use.label or use.system for use in self.models)
+        return any(use.label for use in self.models)
 
 
 def read_manifest(run: Path) -> Manifest:
