@@ -32,7 +32,7 @@ def measure(size, counts):
 
 
 def describe(templates):
-    ranges = len(Spec(size=templates[0].size).layout.ranges)
+    ranges = len(Spec(size=templates[0].size).schema.ranges)
     constraints = mean(template.code.count("solver.add") - ranges for template in templates)
     true = mean(value for t in templates for value in t.solution.values() if isinstance(value, bool))
     return f"{constraints:.1f} | {true:.0%}"

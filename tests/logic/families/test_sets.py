@@ -12,7 +12,7 @@ from support.cli import concretize
 
 from concretize import InputError, generate
 from concretize.logic.generate import Spec, templates
-from concretize.logic.generators.identity import fingerprint
+from concretize.logic.generators.fingerprint import fingerprint
 from concretize.logic.problem import Problem
 
 GOLDEN = {

@@ -11,13 +11,9 @@ from dataclasses import replace
 from concretize.analysis.diagnosis.design import Probe
 from concretize.core.errors import InputError
 from concretize.core.records import Template
+from concretize.logic.families import FAMILIES
 from concretize.logic.generate import Spec, take
 
-LADDERS = {
-    "sat": ("1x3", "2x2", "2x3", "3x3", "3x5", "5x5"),
-    "int": ("1i2b", "2i2b", "3i3b", "4i4b", "5i5b"),
-    "abelian": ("2i1b1g", "2i2b2g", "3i3b3g", "4i4b4g", "5i5b5g"),
-}
 PROBES, PASS_MARK, _WAVE = 20, 15, 10
 
 # Whether the model solved a template; None when there was no reply.
@@ -29,7 +25,8 @@ async def find_size(start: Spec, seed: int, n: int, solves: Solves) -> tuple[str
 
     The size is None when the choice hangs on calls that have no reply yet.
     """
-    ladder = LADDERS[str(start.family)]
+    family = FAMILIES[str(start.family)]
+    ladder = family.ladder[: family.ladder.index(family.largest_probe or family.ladder[-1]) + 1]
     place = ladder.index(str(start.size))
     first = await _probe(list(take(start, seed, max(n, PROBES))), solves)
     if first is None:

@@ -1,1 +1,1 @@
-"""The ways to draw one template's constraints. `logic.generate` turns them into a set."""
+"""The algorithms that families share for drawing one template's constraints."""

@@ -2,7 +2,7 @@
 
 Where the listings cannot run as written, this takes their evident meaning: each forbidden pair gets a frame
 of its own, so that one pop removes one constraint, and a model is read only after a check. Algorithm 5 leaves
-the constraints' shapes open; they are those of `candidates`, with no filter on repeats or giveaways.
+the constraints' shapes open; they are those of `abelian_constraints`, with no filter on repeats or giveaways.
 """
 
 from itertools import combinations
@@ -12,10 +12,9 @@ import z3
 
 from concretize.core.errors import InputError
 from concretize.core.seeds import Rng
-from concretize.logic.families import Variables
-from concretize.logic.generators.candidates import CyclicGroup, Quantities
-from concretize.logic.generators.drafts import Draft, irredundant
-from concretize.logic.generators.pairs import literal
+from concretize.logic.generators.abelian_constraints import CyclicGroup, Quantities
+from concretize.logic.generators.base import Draft, Schema, irredundant
+from concretize.logic.generators.forbidden_pairs import literal
 from concretize.logic.terms import Node, Term
 
 _RESTARTS = 2000
@@ -37,16 +36,16 @@ _OPERATORS: dict[str, Any] = {
 
 
 class PaperGenerator:
-    def __init__(self, layout: Variables) -> None:
-        self.layout = layout
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
         self.context = z3.Context()
         self.symbols = {
             name: (z3.Bool if sort == "bool" else z3.Int)(name, self.context)
-            for sort, name in layout.variables
+            for sort, name in schema.variables
         }
 
     def draw(self, rng: Rng, minimal: bool) -> Draft:
-        constraints, solution = self._abelian(rng) if self.layout.group else self._forbidden_pairs(rng)
+        constraints, solution = self._abelian(rng) if self.schema.group else self._forbidden_pairs(rng)
         if minimal:
             constraints = irredundant(constraints, lambda rest: self._unique(self._solver(rest), solution))
         return Draft(constraints, solution)
@@ -56,7 +55,7 @@ class PaperGenerator:
         constraints: list[Node] = []
         while True:
             if solver.check() == z3.sat:
-                constraints.append(_forbid(rng.sample(self.layout.variables, 2), self._values(solver)))
+                constraints.append(_forbid(rng.sample(self.schema.variables, 2), self._values(solver)))
                 solver.push()
                 solver.add(self._encode(constraints[-1]))
                 continue
@@ -69,17 +68,17 @@ class PaperGenerator:
             constraints.append(found)
 
     def _first_harmless_pair(self, solver: Any, model: dict[str, bool | int]) -> Node | None:
-        for pair in combinations(self.layout.variables, 2):
+        for pair in combinations(self.schema.variables, 2):
             if self._keeps(solver, candidate := _forbid(list(pair), model)):
                 return candidate
         return None
 
     def _abelian(self, rng: Rng) -> Draft:
-        wanted = rng.choice(self.layout.counts)
+        wanted = rng.choice(self.schema.counts)
         for _ in range(_RESTARTS):
             solver = self._solver([])
             kinds = (
-                Quantities(self.layout, rng).kinds + CyclicGroup(self.layout, rng, small_residues=False).kinds
+                Quantities(self.schema, rng).kinds + CyclicGroup(self.schema, rng, small_residues=False).kinds
             )
             constraints: list[Node] = []
             while len(constraints) < wanted:
@@ -94,9 +93,9 @@ class PaperGenerator:
 
     def _solver(self, constraints: list[Node]) -> Any:
         solver = z3.Solver(ctx=self.context)
-        if self.layout.group:
+        if self.schema.group:
             solver.set(rlimit=_STEPS_FOR_A_CHECK)
-        solver.add(*(self._encode(term) for term in (*self.layout.ranges, *constraints)))
+        solver.add(*(self._encode(term) for term in (*self.schema.ranges, *constraints)))
         solver.push()
         return solver
 

@@ -10,21 +10,20 @@ with no backtracking, and for integers it is still complete.
 """
 
 from concretize.core.seeds import Rng
-from concretize.logic.families import Variables
-from concretize.logic.generators.drafts import Draft, boolean_literal, irredundant
+from concretize.logic.generators.base import Draft, Schema, boolean_literal, irredundant
 from concretize.logic.terms import Node
 
 Pair = tuple[int, int]
 
 
 class PairGenerator:
-    def __init__(self, layout: Variables) -> None:
+    def __init__(self, schema: Schema) -> None:
         self.atoms: list[tuple[str, bool | int]] = []
         self.literals: list[Node] = []
         self.owner: list[int] = []
         self.domains: list[range] = []
-        for index, (sort, name) in enumerate(layout.variables):
-            values = (False, True) if sort == "bool" else layout.values
+        for index, (sort, name) in enumerate(schema.variables):
+            values = (False, True) if sort == "bool" else schema.values
             self.domains.append(range(len(self.atoms), len(self.atoms) + len(values)))
             self.atoms += [(name, value) for value in values]
             self.literals += [literal(sort, name, value) for value in values]

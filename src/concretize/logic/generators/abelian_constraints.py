@@ -9,9 +9,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from concretize.core.seeds import Rng
-from concretize.logic.families import Variables
-from concretize.logic.generators.drafts import boolean_literal
-from concretize.logic.generators.uniqueness import Table, TabulatedConstraint, congruence_table, linear_table
+from concretize.logic.generators.base import Schema, boolean_literal
+from concretize.logic.generators.table_search import (
+    Table,
+    TabulatedConstraint,
+    congruence_table,
+    linear_table,
+)
 from concretize.logic.terms import Node
 
 Kind = Callable[[], TabulatedConstraint | None]
@@ -20,8 +24,8 @@ Kind = Callable[[], TabulatedConstraint | None]
 class Subproblem(ABC):
     """`answer` holds an index into each variable's range, and `widths` the lengths of those ranges."""
 
-    def __init__(self, layout: Variables, rng: Rng) -> None:
-        self.layout, self.rng = layout, rng
+    def __init__(self, schema: Schema, rng: Rng) -> None:
+        self.schema, self.rng = schema, rng
         self.answer: list[int] = []
         self.widths: list[int] = []
         self.kinds: list[Kind] = []
@@ -53,22 +57,22 @@ class Subproblem(ABC):
 class Quantities(Subproblem):
     """The integers, then the Booleans."""
 
-    def __init__(self, layout: Variables, rng: Rng) -> None:
-        super().__init__(layout, rng)
-        self.widths = [len(layout.values)] * len(layout.integers) + [2] * len(layout.booleans)
+    def __init__(self, schema: Schema, rng: Rng) -> None:
+        super().__init__(schema, rng)
+        self.widths = [len(schema.values)] * len(schema.integers) + [2] * len(schema.booleans)
         self.answer = [rng.below(width) for width in self.widths]
-        self.kinds = [self.linear, self.choice, *([self.clause] if len(layout.booleans) > 1 else [])]
+        self.kinds = [self.linear, self.choice, *([self.clause] if len(schema.booleans) > 1 else [])]
 
     def solution(self) -> dict[str, bool | int]:
-        layout, facts = self.layout, self.answer[len(self.layout.integers) :]
+        schema, facts = self.schema, self.answer[len(self.schema.integers) :]
         return {
-            **{name: layout.values[index] for name, index in zip(layout.integers, self.answer, strict=False)},
-            **{name: bool(value) for name, value in zip(layout.booleans, facts, strict=True)},
+            **{name: schema.values[index] for name, index in zip(schema.integers, self.answer, strict=False)},
+            **{name: bool(value) for name, value in zip(schema.booleans, facts, strict=True)},
         }
 
     def linear(self) -> TabulatedConstraint:
-        values = self.layout.values
-        total, weights = self._weighted(self.layout.integers)
+        values = self.schema.values
+        total, weights = self._weighted(self.schema.integers)
         bound = sum(weight * values[self.answer[index]] for index, weight in weights.items())
         relation = self.rng.choice(("==", "==", "==", "==", "<=", ">="))
         if relation != "==":
@@ -83,7 +87,7 @@ class Quantities(Subproblem):
         return TabulatedConstraint((relation, total, bound), tuple(weights), table)
 
     def clause(self) -> TabulatedConstraint:
-        rng, names, first = self.rng, self.layout.booleans, len(self.layout.integers)
+        rng, names, first = self.rng, self.schema.booleans, len(self.schema.integers)
         chosen = rng.sample(range(len(names)), 3 if len(names) > 2 and rng.random() < 0.25 else 2)
         flips = rng.between(0, 2 ** len(chosen) - 2)
         signs = {index: self.answer[first + index] ^ (flips >> bit & 1) for bit, index in enumerate(chosen)}
@@ -94,14 +98,14 @@ class Quantities(Subproblem):
         )
 
     def choice(self) -> TabulatedConstraint:
-        rng, layout = self.rng, self.layout
-        then, otherwise = rng.sample(range(len(layout.integers)), 2)
-        fact, sign = rng.below(len(layout.booleans)), rng.below(2)
-        position = len(layout.integers) + fact
+        rng, schema = self.rng, self.schema
+        then, otherwise = rng.sample(range(len(schema.integers)), 2)
+        fact, sign = rng.below(len(schema.booleans)), rng.below(2)
+        position = len(schema.integers) + fact
         value = self.answer[then if self.answer[position] == sign else otherwise]
-        branches = (("int", layout.integers[then]), ("int", layout.integers[otherwise]))
-        term = ("==", ("if", boolean_literal(layout.booleans[fact], sign), *branches), layout.values[value])
-        table = _choice_table(sign if then < otherwise else 1 - sign, value, len(layout.values))
+        branches = (("int", schema.integers[then]), ("int", schema.integers[otherwise]))
+        term = ("==", ("if", boolean_literal(schema.booleans[fact], sign), *branches), schema.values[value])
+        table = _choice_table(sign if then < otherwise else 1 - sign, value, len(schema.values))
         return TabulatedConstraint(term, (*sorted((then, otherwise)), position), table)
 
 
@@ -111,25 +115,25 @@ class CyclicGroup(Subproblem):
     With `small_residues`, a draw whose right side is not below every modulus gives None.
     """
 
-    def __init__(self, layout: Variables, rng: Rng, *, small_residues: bool) -> None:
-        super().__init__(layout, rng)
-        self.residues = layout.moduli[0 if small_residues else -1]
-        self.widths = [len(layout.moduli)] + [layout.moduli[-1]] * len(layout.group)
-        index = rng.below(len(layout.moduli))
-        self.answer = [index, *(rng.below(layout.moduli[index]) for _ in layout.group)]
+    def __init__(self, schema: Schema, rng: Rng, *, small_residues: bool) -> None:
+        super().__init__(schema, rng)
+        self.residues = schema.moduli[0 if small_residues else -1]
+        self.widths = [len(schema.moduli)] + [schema.moduli[-1]] * len(schema.group)
+        index = rng.below(len(schema.moduli))
+        self.answer = [index, *(rng.below(schema.moduli[index]) for _ in schema.group)]
         self.kinds = [self.modular]
-        below = tuple((1 << modulus) - 1 for modulus in layout.moduli)
+        below = tuple((1 << modulus) - 1 for modulus in schema.moduli)
         self.frame = [
             TabulatedConstraint((), (0, position), below) for position in range(1, len(self.widths))
         ]
 
     def solution(self) -> dict[str, bool | int]:
-        group = dict(zip(self.layout.group, self.answer[1:], strict=True))
-        return {**group, "MOD": self.layout.moduli[self.answer[0]]}
+        group = dict(zip(self.schema.group, self.answer[1:], strict=True))
+        return {**group, "MOD": self.schema.moduli[self.answer[0]]}
 
     def modular(self) -> TabulatedConstraint | None:
-        moduli = self.layout.moduli
-        total, weights = self._weighted(self.layout.group)
+        moduli = self.schema.moduli
+        total, weights = self._weighted(self.schema.group)
         residue = sum(w * self.answer[1 + index] for index, w in weights.items()) % moduli[self.answer[0]]
         if residue >= self.residues:
             return None

@@ -1,0 +1,19 @@
+"""The families of templates. Each is a file that defines a `FAMILY`, listed here."""
+
+from typing import Any
+
+from concretize.logic.families import abelian, int, sat
+from concretize.logic.families.family import Family
+
+# A size with no family belongs to the first one here that can read it.
+FAMILIES: dict[str, Family] = {module.FAMILY.name: module.FAMILY for module in (sat, int, abelian)}
+
+DEFAULT_SIZES = {name: family.default_size for name, family in FAMILIES.items()}
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Spec":
+        raise AttributeError(name)
+    from concretize.logic.generate import Spec
+
+    return Spec
