@@ -7,7 +7,7 @@ from concretize.report.eval import figures
 @pytest.fixture
 def undrawn(monkeypatch):
     """Drawing takes most of a small report's time, so tests of numbers leave it out."""
-    monkeypatch.setattr(figures, "draw", lambda *arguments: None)
+    monkeypatch.setattr(figures, "draw", lambda *arguments, **options: None)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from concretize.stats.bounded import LowerBound
+from concretize.stats.gaffke import LowerBound
 from concretize.stats.intervals import mcnemar, mean, paired, proportion
 
 

@@ -1,8 +1,8 @@
 """Matplotlib figures as SVG that follows the page's theme.
 
 Draw with the colours named here. A saved file keeps them as they are, so that any editor opens it; on the
-page each becomes a CSS variable that has a dark twin. Labels stay text: `$` starts no formula. Pass other
-people's text through `text.shortened`.
+page each becomes a CSS variable with a light and a dark value. Labels stay text: `$` starts no formula. Pass
+long names through `text.shortened_apart`.
 """
 
 import io
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 INK, MUTED, LINE, PAPER = "#1b2230", "#5d6779", "#dde1e8", "#fefefe"
 GOOD, BAD = "#17794a", "#c0362c"
 SERIES = ("#3566c4", "#e0802b", "#2a9d8f", "#8a5cc2", "#cf4d7f", "#8b95a5", "#a68a12", "#4aa8d8")
+PHONE_WIDTH = 4.2  # inches
+
+Paint = Callable[["Figure"], object]
+Size = tuple[float, float]
 
 _VARIABLES = {INK: "ink", MUTED: "muted", LINE: "line", PAPER: "card", GOOD: "good", BAD: "bad"} | {
     colour: f"series-{i}" for i, colour in enumerate(SERIES)
@@ -55,14 +59,31 @@ class Picture:
     html: Markup
 
 
-def draw(title: str, paint: Callable[["Figure"], object], size: tuple[float, float] = (9, 3.5)) -> Picture:
-    """Call `paint` on an empty figure of `size` inches. `title` is what a screen reader says for it."""
+def draw(
+    title: str, paint: Paint, size: Size = (9, 3.5), *, phone: tuple[Paint, Size] | None = None
+) -> Picture:
+    """Call `paint` on an empty figure of `size` inches. `title` is what a screen reader says for it.
+
+    `phone` draws it again for narrow screens, about `PHONE_WIDTH` wide and with its panels stacked.
+    """
+    svg = _svg(title, paint, size)
+    if phone is None:
+        return Picture(svg, _boxed(svg, size, "picture"))
+    narrow = _boxed(_svg(title, *phone), phone[1], "picture narrow-only")
+    return Picture(svg, _boxed(svg, size, "picture wide-only") + narrow)
+
+
+def _boxed(svg: str, size: Size, classes: str) -> Markup:
+    return Markup(f'<div class="{classes}" style="--inches: {size[0]:g}">{_in_styles(svg, _themed)}</div>')
+
+
+def _svg(title: str, paint: Paint, size: Size) -> str:
     import matplotlib.style
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
 
     out = io.StringIO()
-    style = {**_STYLE, "svg.hashsalt": digest(title), "axes.prop_cycle": cycler(color=SERIES)}
+    style = {**_STYLE, "svg.hashsalt": digest(title, size), "axes.prop_cycle": cycler(color=SERIES)}
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
@@ -73,9 +94,7 @@ def draw(title: str, paint: Callable[["Figure"], object], size: tuple[float, flo
     svg = printable(out.getvalue())
     svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
     svg = _in_styles(svg, lambda css: css.replace("'DejaVu Sans'", "Helvetica, Arial, 'Liberation Sans'"))
-    svg = svg.replace("<svg ", f'<svg role="img" aria-label="{escape(printable(title))}" ', 1)
-    html = f'<div class="picture" style="--inches: {size[0]:g}">{_in_styles(svg, _themed)}</div>'
-    return Picture(svg, Markup(html))
+    return svg.replace("<svg ", f'<svg role="img" aria-label="{escape(printable(title))}" ', 1)
 
 
 def _clean_labels(figure: "Figure") -> None:

@@ -1,14 +1,15 @@
-"""The page that every kind of run is shown on: one file, light and dark, that asks the network for nothing.
+"""Writes a report's page: one HTML file, in light and dark, that makes no network request.
 
-A kind's module has `part(runs: list[Path]) -> Part`, and its template is in `templates/`. A part's headings
-start at `<h2>`, and each `<h2 id=...>` gets a link at the top of the page. `templates/base.css` has the
-classes.
+Each kind of run's module has `part(runs: list[Path]) -> Part`, and its template is in `templates/`. A part's
+headings start at `<h2>`, and each `<h2 id=...>` gets a link at the top of the page. `templates/base.css` has
+the classes.
 """
 
 import base64
 import functools
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,12 @@ from markupsafe import Markup
 from concretize.core.files import writing
 from concretize.core.version import VERSION
 from concretize.report import text
+from concretize.report.labels import without_address
+
+_MARKS = re.compile(
+    r'<strong data-number="(?P<noun>\w+)">|<p data-files="(?P<files>[^"]+)"></p>'
+    r'|<h2 id="(?P<anchor>[\w-]+)">(?P<heading>[^<]*)'
+)
 
 
 @dataclass(frozen=True)
@@ -51,21 +58,25 @@ def _environment() -> jinja2.Environment:
         text.points,
         text.limits,
         text.estimate,
+        text.times,
         text.p_value,
         text.counted,
         text.listed,
     )
     environment.filters.update({spell.__name__: spell for spell in spellings})
-    environment.filters.update(script_json=script_json, download=_download)
-    environment.globals["asset"] = _asset
+    environment.filters.update(script_json=script_json, without_address=without_address)
+    environment.globals.update(asset=_asset, numbered=_numbered, downloads=_downloads)
     return environment
 
 
 def render(template: str, /, **values: Any) -> Markup:
     """Fill a file of `templates/`, escaping every value.
 
-    Templates have the spellings of `report.text` and `script_json` as filters, and `asset("name.js")`, which
-    gives a file of `templates/` as it is.
+    Templates have the formats of `report.text`, `script_json` and `without_address` as filters, and these:
+
+    - `asset("name.js")`: a file of `templates/` as it is.
+    - `numbered("Figure", paper=4)`: the start of a caption. Figures and tables are numbered in page order.
+    - `downloads("a.csv", "a.md")`: links to some of `Part.files`. The rest are offered at the part's end.
     """
     return Markup(_environment().get_template(template).render(**values))
 
@@ -77,14 +88,14 @@ def script_json(data: Any) -> Markup:
 
 def write_page(path: Path, parts: Sequence[Part], *, title: str | None = None) -> None:
     """Write the parts as one page. Their `files` are offered on it; writing those is left to the caller."""
-    headings = [found for part in parts for found in re.findall(r'<h2 id="([\w-]+)">([^<]*)', part.html)]
+    counts: Counter[str] = Counter()
+    anchors: set[str] = set()
     pieces = (
         _environment()
         .get_template("base.html")
         .generate(
             title=title or " \N{MIDDLE DOT} ".join(part.title for part in parts),
-            parts=parts,
-            links=[(anchor, Markup(label)) for anchor, label in headings],
+            articles=[_article(part, counts, anchors) for part in parts],
             version=VERSION,
         )
     )
@@ -92,11 +103,51 @@ def write_page(path: Path, parts: Sequence[Part], *, title: str | None = None) -
         file.writelines(pieces)
 
 
+@dataclass(frozen=True)
+class _Article:
+    title: str
+    html: Markup
+    links: list[tuple[str, Markup]]
+
+
+def _article(part: Part, counts: Counter[str], anchors: set[str]) -> _Article:
+    """Fill in the part's numbers and downloads. `counts` and `anchors` carry over from earlier parts."""
+    links, unplaced = [], dict(part.files)
+
+    def fill(mark: re.Match[str]) -> str:
+        if noun := mark["noun"]:
+            counts[noun] += 1
+            return f"<strong>{noun} {counts[noun]}"
+        if names := mark["files"]:
+            # In a joined report, a file's name may have been given its kind as a prefix.
+            own = [name for name in part.files if {name, name.partition("-")[2]} & set(names.split())]
+            return _links({name: unplaced.pop(name, part.files[name]) for name in own})
+        anchor = mark["anchor"]
+        while anchor in anchors:
+            anchor += "-2"
+        anchors.add(anchor)
+        links.append((anchor, Markup(mark["heading"])))
+        return f'<h2 id="{anchor}">{mark["heading"]}'
+
+    html = _MARKS.sub(fill, str(part.html))
+    return _Article(part.title, Markup(html + str(_links(unplaced))), links)
+
+
 def _asset(name: str) -> Markup:
     return Markup((Path(__file__).parent / "templates" / name).read_text(encoding="utf-8"))
 
 
-def _download(content: str) -> str:
-    return (
-        "data:application/octet-stream;base64," + base64.b64encode(content.encode(errors="replace")).decode()
-    )
+def _numbered(noun: str, paper: int | None = None) -> Markup:
+    in_paper = f" (the paper\u2019s {noun} {paper})" if paper else ""
+    return Markup('<strong data-number="{}">{}.</strong>').format(noun, in_paper)
+
+
+def _downloads(*names: str) -> Markup:
+    return Markup('<p data-files="{}"></p>').format(" ".join(names))
+
+
+def _links(files: dict[str, str]) -> Markup:
+    link = Markup('<a download="{0}" href="data:application/octet-stream;base64,{1}">{0}</a>')
+    links = [link.format(name, base64.b64encode(content.encode(errors="replace")).decode()) for name, content in files.items()]
+    row = Markup('<p class="downloads"><span class="muted">Download</span> {}</p>')
+    return row.format(Markup(" ").join(links)) if links else Markup()

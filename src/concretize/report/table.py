@@ -40,8 +40,7 @@ class Table:
     caption: str = ""
 
     def html(self) -> Markup:
-        head, *body = self._texts()
-        rows = [[_split_limits(text) for text in row] for row in body]
+        head, *rows = [[_split_limits(text) for text in row] for row in self._texts()]
         return render("table.html", head=head, rows=rows, labels=self.labels, caption=self.caption)
 
     def csv(self) -> str:

@@ -1,7 +1,8 @@
-"""Numbers as every page and table spells them, and other people's text made safe to print."""
+"""Formats numbers for pages and tables, and makes untrusted text safe to print."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from concretize.stats.intervals import Interval
 
@@ -26,6 +27,24 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:head]}\u2026{text[head + 1 - length :]}"
 
 
+def shortened_apart(texts: Sequence[str], length: int) -> list[str]:
+    """`shortened` for several texts, such that texts that differ stay different.
+
+    Texts that would collide keep the part where they differ. If that is not enough they stay whole.
+    """
+    short = [shortened(text, length) for text in texts]
+    for title in set(short):
+        group = [i for i, other in enumerate(short) if other == title]
+        if len(originals := {one_line(texts[i]) for i in group}) > 1:
+            shared = re.sub(r"[^\W_]*\Z", "", os.path.commonprefix(list(originals)))
+            start = max(0, min(len(shared) - length // 3, min(map(len, originals)) - length + 1))
+            for i in group:
+                rest = "\u2026" * bool(start) + one_line(texts[i])[start:]
+                short[i] = rest if len(rest) <= length else rest[: length - 1] + "\u2026"
+    clashes = {title for title, text in zip(short, texts, strict=True) if texts[short.index(title)] != text}
+    return [one_line(text) if title in clashes else title for title, text in zip(short, texts, strict=True)]
+
+
 def percent(share: float | None) -> str:
     """0.316 as '31.6'."""
     return NOTHING if share is None else f"{round(100 * share, 1) + 0.0:.1f}"
@@ -47,6 +66,13 @@ def estimate(interval: Interval | None, *, signed: bool = False) -> str:
     if interval is None:
         return NOTHING
     return f"{(points if signed else percent)(interval.value)} {limits(interval, signed=signed)}"
+
+
+def times(ratio: Interval | None) -> str:
+    """'1.42 [1.30, 1.55]', or the ratio alone if its interval has no end."""
+    if ratio is None:
+        return NOTHING
+    return f"{ratio.value:.2f}" + (f" [{ratio.low:.2f}, {ratio.high:.2f}]" if ratio.high < 1e6 else "")
 
 
 def p_value(p: float) -> str:

@@ -1,4 +1,4 @@
-"""Intervals for a rate, for a paired difference and for a mean, each over independent clusters.
+"""Intervals for a rate, for a paired difference, a mean and a ratio, each over independent clusters.
 
 A cluster is whatever was drawn independently, such as a template. Its scores (samples, tellings) may be as
 alike as they please: repeating a score does not narrow an interval. Every function gives None for no data.
@@ -9,9 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
 from scipy.special import bdtr, stdtrit
 
-from concretize.stats.bounded import SMALLEST_P, LowerBound
+from concretize.stats.gaffke import SMALLEST_P, LowerBound
 
 Scores = float | Sequence[float]
 Clusters = Mapping[Any, Scores] | Iterable[Scores]
@@ -56,7 +57,7 @@ def paired(a: Mapping[Any, Scores], b: Mapping[Any, Scores], confidence: float =
 
     A cluster weighs as much as its smaller side has scores.
     """
-    both = [(x, y) for key in a if key in b and (x := _collapse(a[key])) and (y := _collapse(b[key]))]
+    both = _both(a, b)
     if not both:
         return None
     _check_unit([side for sides in both for side in sides])
@@ -68,9 +69,8 @@ def paired(a: Mapping[Any, Scores], b: Mapping[Any, Scores], confidence: float =
     else:
         p, test = min(1.0, max(SMALLEST_P, round(2 * min(below.p(0), above.p(0)), 9))), "clustered"
     alpha = _tail(confidence)
-    value = (
-        _pooled(found) if abs(_pooled(found)) > 1e-12 else 0.0
-    )  # thirds that cancel leave a rounding error
+    # Thirds that cancel leave a rounding error.
+    value = _pooled(found) if abs(_pooled(found)) > 1e-12 else 0.0
     return Difference(value, below.limit(alpha), 0.0 - above.limit(alpha), len(found), p, test)
 
 
@@ -86,6 +86,35 @@ def mean(clusters: Clusters, confidence: float = 0.95) -> Interval | None:
     error = math.sqrt(spread) / sum(size for _, size in found)
     reach = float(stdtrit(n - 1, 1 - _tail(confidence))) * error
     return Interval(value, value - reach, value + reach, n)
+
+
+def ratio(a: Mapping[Any, Scores], b: Mapping[Any, Scores], confidence: float = 0.95) -> Interval | None:
+    """The mean of `a` over the mean of `b`, for counts such as tokens, over the clusters that have both.
+
+    A cluster weighs as much as its smaller side has counts. The interval is a jackknife t interval on the
+    logarithm, and runs from 0 to infinity when one cluster holds all of a side. None if a side sums to 0.
+    """
+    sides = _both(a, b)
+    totals = np.array([(x * min(n, m), y * min(n, m)) for (x, n), (y, m) in sides]).reshape(-1, 2)
+    whole, n = totals.sum(axis=0), len(sides)
+    if not (whole > 0).all():
+        return None
+    value, rest = float(whole[0] / whole[1]), whole - totals
+    if not (rest > 0).all():
+        return Interval(value, 0.0, math.inf, n)
+    error = math.sqrt((n - 1) * np.log(rest[:, 0] / rest[:, 1]).var())
+    factor = math.exp(min(700, float(stdtrit(n - 1, 1 - _tail(confidence))) * error))
+    return Interval(value, round(value / factor, 6), round(value * factor, 6), n)
+
+
+def direction(difference: Interval) -> int:
+    """1 or -1 if the interval is wholly above or below zero, else 0."""
+    return (difference.low > 0) - (difference.high < 0)
+
+
+def corrected(comparisons: int) -> float:
+    """The confidence at which so many intervals all hold with a chance of 95% (Bonferroni's correction)."""
+    return 1 - 0.05 / max(1, comparisons)
 
 
 def mcnemar(only_a: int, only_b: int) -> float:
@@ -109,6 +138,10 @@ def _collapse(scores: Scores) -> _Cluster | None:
 def _collapsed(clusters: Clusters) -> list[_Cluster]:
     each = clusters.values() if isinstance(clusters, Mapping) else clusters
     return [cluster for scores in each if (cluster := _collapse(scores))]
+
+
+def _both(a: Mapping[Any, Scores], b: Mapping[Any, Scores]) -> list[tuple[_Cluster, _Cluster]]:
+    return [(x, y) for key in a if key in b and (x := _collapse(a[key])) and (y := _collapse(b[key]))]
 
 
 def _check_unit(clusters: list[_Cluster]) -> None:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from concretize.report.eval.columns import Column
 from concretize.report.eval.load import Merged
 from concretize.report.eval.measures import Cell, Gap, Measures
 from concretize.report.text import counted, listed, percent, points
+from concretize.report.warnings import Caution as Caution
 from concretize.stats.intervals import Interval
 from concretize.stats.power import pairs_needed, smallest_gap
 
@@ -15,15 +15,6 @@ FEW = 30  # templates
 WIDE = 0.2  # an interval's width
 FLOOR = 0.05  # an accuracy
 MANY = 0.1  # a share of replies
-
-
-@dataclass(frozen=True)
-class Caution:
-    code: str
-    title: str
-    text: str
-    model: str | None = None
-    sets: tuple[str, ...] = ()
 
 
 def cautions(merged: Merged, measures: Measures) -> list[Caution]:
