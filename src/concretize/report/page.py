@@ -21,7 +21,6 @@ from markupsafe import Markup
 from concretize.core.files import writing
 from concretize.core.version import VERSION
 from concretize.report import text
-from concretize.report.labels import without_address
 
 _MARKS = re.compile(
     r'<strong data-number="(?P<noun>\w+)">|<p data-files="(?P<files>[^"]+)"></p>'
@@ -29,12 +28,13 @@ _MARKS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Part:
     """What one kind of run adds to a report.
 
     `html` comes from `render`. `summary` goes into summary.json, `files` (name to text) are written beside
-    the page and offered on it, and `terminal` is plain text.
+    the page and offered on it, and `terminal` is plain text. Pages and files are shared, so servers' addresses
+    are taken out of both.
     """
 
     title: str
@@ -42,6 +42,10 @@ class Part:
     summary: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     terminal: str = ""
+
+    def __post_init__(self) -> None:
+        self.html = text.without_addresses(self.html)
+        self.files = {name: text.without_addresses(content) for name, content in self.files.items()}
 
 
 @functools.cache
@@ -64,7 +68,7 @@ def _environment() -> jinja2.Environment:
         text.listed,
     )
     environment.filters.update({spell.__name__: spell for spell in spellings})
-    environment.filters.update(script_json=script_json, without_address=without_address)
+    environment.filters.update(script_json=script_json)
     environment.globals.update(asset=_asset, numbered=_numbered, downloads=_downloads)
     return environment
 
@@ -72,7 +76,7 @@ def _environment() -> jinja2.Environment:
 def render(template: str, /, **values: Any) -> Markup:
     """Fill a file of `templates/`, escaping every value.
 
-    Templates have the formats of `report.text`, `script_json` and `without_address` as filters, and these:
+    Templates have the formats of `report.text` and `script_json` as filters, and these:
 
     - `asset("name.js")`: a file of `templates/` as it is.
     - `numbered("Figure", paper=4)`: the start of a caption. Figures and tables are numbered in page order.
@@ -148,6 +152,9 @@ def _downloads(*names: str) -> Markup:
 
 def _links(files: dict[str, str]) -> Markup:
     link = Markup('<a download="{0}" href="data:application/octet-stream;base64,{1}">{0}</a>')
-    links = [link.format(name, base64.b64encode(content.encode(errors="replace")).decode()) for name, content in files.items()]
+    links = [
+        link.format(name, base64.b64encode(content.encode(errors="replace")).decode())
+        for name, content in files.items()
+    ]
     row = Markup('<p class="downloads"><span class="muted">Download</span> {}</p>')
     return row.format(Markup(" ").join(links)) if links else Markup()

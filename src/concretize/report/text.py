@@ -9,11 +9,17 @@ from concretize.stats.intervals import Interval
 NOTHING = "\N{EN DASH}"
 # Controls (a terminal obeys them and XML forbids them), direction overrides, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_ADDRESS = re.compile(r"(server/[^\s@<>]{1,200})@https?:\\?//(?:[^\s<>\"'&|,;)]*[\w/])?")
 
 
 def printable(text: str) -> str:
     """`text` with a replacement character for each one that could act rather than show."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def without_addresses(text: str) -> str:
+    """`text` with each `server/NAME@URL` in it as `server/NAME`."""
+    return _ADDRESS.sub(r"\1", text)
 
 
 def one_line(text: str) -> str:
