@@ -42,7 +42,7 @@ def shortened_apart(texts: Sequence[str], length: int) -> list[str]:
     for title in set(short):
         group = [i for i, other in enumerate(short) if other == title]
         if len(originals := {one_line(texts[i]) for i in group}) > 1:
-            shared = re.sub(r"[^\W_]*\Z", "", os.path.commonprefix(list(originals)))
+            shared = re.sub(r"[^\W_]*\Z", "", os.path.commonprefix(list(originals)))  # noqa: RUF071
             start = max(0, min(len(shared) - length // 3, min(map(len, originals)) - length + 1))
             for i in group:
                 rest = "\u2026" * bool(start) + one_line(texts[i])[start:]
