@@ -3,7 +3,7 @@ import os
 import pytest
 
 from concretize.models import retry
-from concretize.models.names import PROVIDERS
+from concretize.models.providers import PROVIDERS
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from support.asking import ask
 from support.server import completion, prompt
 
 from concretize.core.errors import InputError, Unfinished
-from concretize.models.remote import batch_files as files
+from concretize.models.batch import files
 
 
 @pytest.fixture

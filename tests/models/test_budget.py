@@ -11,7 +11,7 @@ from concretize.models.budget import Budget
 from concretize.models.caller import Caller
 from concretize.models.calls import Reply
 from concretize.models.journal import Usage
-from concretize.models.progress import Tally
+from concretize.models.progress import Progress
 from concretize.models.settings import Limits, Model
 
 # With a cap of 100, each of these reserves 231 tokens.
@@ -126,13 +126,13 @@ def test_a_budget_of_money_is_never_ignored(journal):
 
 
 def test_progress_projects_the_time_and_the_cost(monkeypatch):
-    budget, tally = Budget(Limits()), Tally(expected=105, fresh=4, failed=1, started=0)
+    budget, progress = Budget(Limits()), Progress(expected=105, fresh=4, failed=1, started=0)
     for _ in range(4):
         budget.charge([Usage("m", 100, 400, 0.25)])
-        tally.add(Reply("", cost=0.25))
+        progress.add(Reply("", cost=0.25))
     monkeypatch.setattr("time.monotonic", lambda: 10)
     line = "4/105 calls done, 1 failed, 2,000 tokens, cost 1.00 (projected total 26.00), 0:03:20 left"
-    assert tally.line(budget) == line
+    assert progress.line(budget) == line
 
 
 def test_progress_is_plain_lines_in_a_log_and_silent_on_a_replay(journal, capsys):

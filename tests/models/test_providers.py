@@ -8,9 +8,10 @@ from support.asking import ask
 from support.server import Response, ScriptedServer, completion, error
 
 from concretize.core.errors import InputError, ModelError
+from concretize.models.address import Address, parse
 from concretize.models.caller import Caller
-from concretize.models.names import PROVIDERS, Address, parse
-from concretize.models.remote.access import Access
+from concretize.models.providers import PROVIDERS
+from concretize.models.remote.endpoint import Endpoint
 from concretize.models.remote.transport import proxy_for
 from concretize.models.settings import Model
 
@@ -54,7 +55,7 @@ def test_ollamas_own_variable_names_its_host(server, monkeypatch):
     monkeypatch.delenv("OLLAMA_BASE_URL")
     for host in (f"127.0.0.1:{server.port}", f"http://127.0.0.1:{server.port}/"):
         monkeypatch.setenv("OLLAMA_HOST", host)
-        assert Access(Model(name="ollama/m")).url == server.url
+        assert Endpoint(Model(name="ollama/m")).url == server.url
 
 
 def test_a_role_names_its_key_headers_and_fields(journal, server, monkeypatch):

@@ -1,1 +1,1 @@
-"""One async interface to models, behind the journal."""
+"""Calls models of every provider through one async interface, with a journal, retries and budgets."""

@@ -17,7 +17,6 @@ from dataclasses import dataclass, field
 from concretize.core.errors import InputError, Unfinished
 from concretize.models.calls import Call
 from concretize.models.journal import Usage
-from concretize.models.names import parse
 from concretize.models.settings import Limits, Model
 
 # What a chat template may add to a prompt, its own system message included.
@@ -97,7 +96,7 @@ class Budget:
         self._freed = asyncio.Event()
 
     def register(self, model: Model) -> None:
-        provider, account = parse(model.name).provider, self._accounts[model.name]
+        provider, account = model.address.provider, self._accounts[model.name]
         account.free = provider.free
         if model.price_in is not None and model.price_out is not None:
             account.prices = (model.price_in, model.price_out)

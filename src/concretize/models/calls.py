@@ -1,4 +1,4 @@
-"""One call to a model, its reply, and the ways in which it can have none."""
+"""A call to a model, its reply, its errors, and the interface of a backend."""
 
 import re
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class NoReply(Exception):
 class CallFailed(NoReply):
     """This one call failed, after any retries. It is recorded as an error and never as a wrong answer.
 
-    It is `lasting` when the call itself was refused, and not when a passing fault outlasted the retries.
+    It is `lasting` when the call itself was refused, and not when a transient error outlasted the retries.
     """
 
     def __init__(self, message: str, *, lasting: bool = False) -> None:
@@ -66,16 +66,19 @@ class Refused(Exception):
     """A backend turned a call down, and would do so again."""
 
 
-class Unfit(Refused):
-    """The prompt itself is the trouble, so the refusal says nothing about other calls."""
+class PromptRefused(Refused):
+    """The prompt itself was refused, which says nothing about other calls."""
+
+
+Unfit = PromptRefused
 
 
 @dataclass
 class TransientError(Exception):
-    """A fault that may be gone on the next try.
+    """An error that may be gone on the next try.
 
     `wait` is the pause that the server asked for, and `billed` what it charged all the same. `fatal` is the
-    message to stop with if the fault outlasts the retries and no other call gets through.
+    message to stop with if the error outlasts the retries and no other call gets through.
     """
 
     message: str

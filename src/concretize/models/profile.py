@@ -1,4 +1,4 @@
-"""What a model's settings come to: the calls that they make, and how those calls really went."""
+"""Turns a model's settings into calls and journal keys, and records which settings really applied."""
 
 import json
 from typing import Any
@@ -7,8 +7,7 @@ from concretize.core.errors import InputError
 from concretize.core.runs import ModelUse
 from concretize.core.seeds import digest
 from concretize.models.calls import Call, Messages, Reply, well_formed
-from concretize.models.local.weights import origin
-from concretize.models.names import parse
+from concretize.models.local import weights
 from concretize.models.settings import Model
 
 DEFAULT_CAP = 32768
@@ -40,24 +39,39 @@ def _sampling(model: Model) -> dict[str, Any]:
 
 
 class Profile:
-    """`weights` is the fingerprint of a local model, once it is known."""
+    """One `Model` within a run, with its defaults filled in."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.address = parse(model.name)
+        self.address = model.address
         self.sampling = _sampling(model)
         self.cap = model.max_tokens or DEFAULT_CAP
-        self.weights: str | None = None
+        self._is_local = self.address.provider.local_weights
+        if self._is_local:
+            weights.check(self.address.name)
+        self._fingerprint: str | None = None
         self._dropped: set[str] = set()
         self._lowest_cap = self.cap
 
+    def identify(self, *, download: bool) -> None:
+        """Fingerprint local weights, once. Raises `ModelError` if they cannot be found."""
+        if self._is_local and self._fingerprint is None:
+            self._fingerprint = ""
+            self._fingerprint = weights.fingerprint(self.address.name, self.model.revision, fetch=download)
+
     @property
     def identity(self) -> tuple[str | None, ...]:
-        """Two servers may give one name to different weights, so a URL counts unless there is a revision."""
-        kind, name, revision = self.address.kind, self.address.name, self.model.revision
-        url = self.address.place if kind == "server" and not revision else ""
-        dtype = self.model.dtype if kind == "hf" else None
-        return (kind, name, url, revision, self.weights, dtype)
+        """The model's part of a journal key."""
+        address, revision = self.address, self.model.revision
+        dtype = self.model.dtype if self._is_local else None
+        return (
+            address.kind,
+            address.name,
+            address.pinned_place(revision),
+            revision,
+            self._fingerprint,
+            dtype,
+        )
 
     def call(self, stage: str, messages: Messages, sample: int) -> Call:
         """The seed leaves the model out, so that the same weights give the same replies on another port."""
@@ -66,7 +80,7 @@ class Profile:
         key = digest(question, self.identity)[:40]
         return Call(key, messages, self.sampling, self.cap, seed=int(question[:8], 16) >> 1)
 
-    def saw(self, reply: Reply) -> None:
+    def record(self, reply: Reply) -> None:
         self._dropped.update(reply.dropped)
         self._lowest_cap = min(self._lowest_cap, reply.lowered_cap or self.cap)
 
@@ -77,11 +91,11 @@ class Profile:
             if value is not None and name not in self._dropped
         }
         lowered = {"max_tokens_lowered_to": self._lowest_cap} if self._lowest_cap < self.cap else {}
-        base = origin(self.address.name, self.model.revision) if self.address.kind == "hf" else None
+        base = weights.origin(self.address.name, self.model.revision) if self._is_local else None
         return ModelUse(
             name=self.model.name,
             sampling={**sampling, "max_tokens": self.cap, **lowered},
             dropped=sorted(self._dropped),
-            revision=self.model.revision or self.weights or None,
+            revision=self.model.revision or self._fingerprint or None,
             trained_from=self.model.trained_from or base,
         )

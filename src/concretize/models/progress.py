@@ -16,7 +16,7 @@ _ENOUGH_TO_PROJECT = 3
 
 
 @dataclass
-class Tally:
+class Progress:
     """`done` counts replies, and `fresh` those of them that did not come from the journal.
 
     Each of `forecasts` estimates calls that are still to come and are not `expected` yet.
@@ -65,7 +65,7 @@ def say(line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
 
-async def show(tally: Tally, line: Callable[[], str]) -> None:
+async def show(progress: Progress, line: Callable[[], str]) -> None:
     """Keep `line()` on show until cancelled."""
     from rich.console import Console
     from rich.live import Live
@@ -80,6 +80,6 @@ async def show(tally: Tally, line: Callable[[], str]) -> None:
     pause = LOG_EVERY / 16
     while True:
         await asyncio.sleep(pause)
-        if tally.fresh or tally.failed or pause > LOG_EVERY / 4:
+        if progress.fresh or progress.failed or pause > LOG_EVERY / 4:
             say(line())
         pause = min(2 * pause, LOG_EVERY)

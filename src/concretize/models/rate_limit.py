@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 
-class Gate:
+class RateLimiter:
     """`replies` counts the model's successes, and `failures` its failed calls since the last success."""
 
     def __init__(self, most: int) -> None:

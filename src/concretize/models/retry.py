@@ -1,4 +1,4 @@
-"""Takes one call through the gate, the budget and its retries. Nothing else decides to retry."""
+"""Retries a call after transient errors, with exponential backoff. No backend retries by itself."""
 
 import asyncio
 import random
@@ -11,13 +11,13 @@ from concretize.models.calls import (
     Call,
     CallDeferred,
     CallFailed,
+    PromptRefused,
     Refused,
     Reply,
     TransientError,
-    Unfit,
 )
 from concretize.models.ledger import Ledger
-from concretize.models.rate_limit import Gate
+from concretize.models.rate_limit import RateLimiter
 
 FIRST_WAIT = 0.5
 LONGEST_BACKOFF = 60
@@ -26,82 +26,82 @@ FAILURES_IN_A_ROW = 50
 
 
 @dataclass
-class Flight:
-    """A call on its way. While it is `sent` it is being paid for, so its reply is worth waiting for."""
+class PendingCall:
+    """A call that has no reply yet. While it is `sent`, it is being paid for."""
 
     call: Call
-    askers: int = 0
+    waiters: int = 0
     sent: bool = False
     wanted: bool = True
     failed_before: bool = False
-    trouble: str | None = None
+    last_error: str | None = None
     # Set when this call's outcome shows that the run should stop.
-    verdict: ConcretizeError | None = None
+    stop_reason: ConcretizeError | None = None
 
 
 @dataclass
-class Route:
-    """The way to one model."""
+class Retrier:
+    """Sends calls to one model, with retries, a rate limit and a budget."""
 
     model: str
     backend: Backend
-    gate: Gate
+    limiter: RateLimiter
     ledger: Ledger
     retries: int
 
-    async def fetch(self, flight: Flight) -> Reply:
+    async def fetch(self, pending: PendingCall) -> Reply:
         tries = 0.0
-        flight.failed_before = self.ledger.journal.failed_before(flight.call)
+        pending.failed_before = self.ledger.journal.failed_before(pending.call)
         # At each fault, how many other calls had got through.
         replies: list[int] = []
         while True:
             try:
-                return await self._attempt(flight)
+                return await self._attempt(pending)
             except Refused as refusal:
-                raise self._failed(flight, refusal) from None
+                raise self._failed(pending, refusal) from None
             except TransientError as fault:
-                if not flight.wanted:
+                if not pending.wanted:
                     raise CallDeferred("the run has stopped") from None
                 pause = self._pause(fault, tries)
-                replies.append(self.gate.replies)
+                replies.append(self.limiter.replies)
                 if tries >= self.retries:
                     if fault.fatal and replies[0] == replies[-1]:
                         raise ModelError(fault.fatal) from None
-                    raise self._failed(flight, fault) from None
+                    raise self._failed(pending, fault) from None
                 # Being turned away while others get through says little about this call.
                 tries += 0.25 if fault.throttled and len(set(replies[-2:])) > 1 else 1
-                flight.trouble = str(fault)
+                pending.last_error = str(fault)
             await asyncio.sleep(pause)
 
-    async def _attempt(self, flight: Flight) -> Reply:
+    async def _attempt(self, pending: PendingCall) -> Reply:
         budget = self.ledger.budget
         async with (
-            self.gate.slot() as round,
-            budget.reserving(worst_case(self.model, flight.call)) as (cap, shortfall),
+            self.limiter.slot() as round,
+            budget.reserving(worst_case(self.model, pending.call)) as (cap, shortfall),
         ):
-            call = replace(flight.call, cap=cap)
+            call = replace(pending.call, cap=cap)
             if shortfall and self.ledger.journal.find(call):  # it has been cut off under this cap before
                 raise Unfinished(shortfall)
-            reply = await self._send(flight, call, round)
-            self.gate.succeeded()
+            reply = await self._send(pending, call, round)
+            self.limiter.succeeded()
             reply = self.ledger.record(call, self.model, reply)
             # The budget cut this reply off and not the user's cap, so it is no result.
             if shortfall and reply.finish_reason == "length":
                 raise Unfinished(shortfall)
             return reply
 
-    async def _send(self, flight: Flight, call: Call, round: int) -> Reply:
-        flight.sent, flight.trouble = True, None
+    async def _send(self, pending: PendingCall, call: Call, round: int) -> Reply:
+        pending.sent, pending.last_error = True, None
         try:
             return await self.backend.complete(call)
         except TransientError as fault:
             if fault.billed:
                 self.ledger.record_fault(call, self.model, fault.billed)
             if fault.throttled:
-                self.gate.slow_down(round, fault.wait or 0)
+                self.limiter.slow_down(round, fault.wait or 0)
             raise
         finally:
-            flight.sent = False
+            pending.sent = False
 
     def _pause(self, fault: TransientError, tries: float) -> float:
         if fault.wait and fault.wait > LONGEST_RETRY_AFTER:
@@ -111,14 +111,14 @@ class Route:
         least = backoff if fault.wait is None else max(fault.wait, backoff / 8)
         return least + random.random() * backoff / 4
 
-    def _failed(self, flight: Flight, fault: Exception) -> CallFailed:
+    def _failed(self, pending: PendingCall, fault: Exception) -> CallFailed:
         # Calls that failed in an earlier attempt do not count, or they would block the rest forever.
-        if not isinstance(fault, Unfit) and not flight.failed_before:
-            self.gate.failures += 1
-        self.ledger.record_fault(flight.call, self.model)
-        if self.gate.failures >= FAILURES_IN_A_ROW:
-            flight.verdict = Unfinished(
-                f"{self.model}: {self.gate.failures} calls in a row failed, so the run has stopped; "
-                "mend the cause and run the same command again"
+        if not isinstance(fault, PromptRefused) and not pending.failed_before:
+            self.limiter.failures += 1
+        self.ledger.record_fault(pending.call, self.model)
+        if self.limiter.failures >= FAILURES_IN_A_ROW:
+            pending.stop_reason = Unfinished(
+                f"{self.model}: {self.limiter.failures} calls in a row failed, so the run has stopped; "
+                "fix the cause and run the same command again"
             )
         return CallFailed(str(fault), lasting=isinstance(fault, Refused))

@@ -1,11 +1,11 @@
-"""What a user says about a model, and about how much may be spent on it."""
+"""The user's settings: `Model` for one model, and `Limits` for a whole run."""
 
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from concretize.core.validation import validated
-from concretize.models.names import without_credentials
+from concretize.models.address import Address, parse, without_credentials
 
 
 class _Settings(BaseModel):
@@ -37,6 +37,10 @@ class Model(_Settings):
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     device: str | None = None
 
+    @property
+    def address(self) -> Address:
+        return parse(self.name)
+
     @model_validator(mode="before")
     @classmethod
     def _move_credentials(cls, given: Any) -> Any:
@@ -50,7 +54,7 @@ class Model(_Settings):
 
 
 class Limits(_Settings):
-    """How hard to press the models, and when to stop. Budgets count earlier attempts on the same output."""
+    """Concurrency, retries and budgets. Budgets count earlier attempts on the same output."""
 
     concurrency: int = Field(default=16, ge=1, le=4096)
     max_tokens_total: int | None = Field(default=None, ge=0)

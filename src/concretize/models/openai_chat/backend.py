@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from concretize.core.errors import ModelError
-from concretize.models.calls import Call, Reply, TransientError, Unfit
-from concretize.models.names import parse
+from concretize.models.calls import Call, PromptRefused, Reply, TransientError
 from concretize.models.openai_chat import errors, response
-from concretize.models.openai_chat.request import Body, Dialect
-from concretize.models.remote.access import Access
+from concretize.models.openai_chat.request import Body, RequestBuilder
+from concretize.models.remote.endpoint import Endpoint
 from concretize.models.remote.transport import HttpResponse, Transport, Unreachable
 from concretize.models.settings import Limits, Model
 
@@ -21,28 +20,28 @@ def _prompt_was_cut(call: Call, reply: Reply) -> bool:
     return tokens >= 1000 and call.size > (3 if fills_a_context else 6) * tokens
 
 
-class Server:
+class ChatBackend:
     def __init__(self, model: Model, limits: Limits) -> None:
-        self._address = parse(model.name)
-        self._access = Access(model)
-        self._dialect = Dialect(self._address)
-        self._transport = Transport(self._access, limits.timeout)
+        self._address = model.address
+        self._endpoint = Endpoint(model)
+        self._builder = RequestBuilder(self._address)
+        self._transport = Transport(self._endpoint, limits.timeout)
         self._has_answered = False
 
     async def complete(self, call: Call) -> Reply:
         """A request that is refused for a setting costs nothing, so it is adjusted and sent again at once."""
         cap = call.cap
         for _ in range(_MOST_ADJUSTMENTS):
-            body = self._dialect.body(call, cap)
+            body = self._builder.body(call, cap)
             outcome = response.read(*await self._post(body), call)
             if isinstance(outcome, Reply):
                 return self._accepted(outcome, call, body)
-            complaint = outcome
-            if lower := self._dialect.lower_cap(complaint, call, body):
+            error = outcome
+            if lower := self._builder.lower_cap(error, call, body):
                 cap = lower
-            elif not self._dialect.learn(complaint, body):
+            elif not self._builder.learn(error, body):
                 break
-        raise errors.classify(complaint, body, self._access, has_answered=self._has_answered)
+        raise errors.classify(error, body, self._endpoint, has_answered=self._has_answered)
 
     async def close(self) -> None:
         await self._transport.close()
@@ -50,21 +49,21 @@ class Server:
     def _accepted(self, reply: Reply, call: Call, body: Body) -> Reply:
         self._has_answered = True
         if self._address.provider.cuts_prompts and _prompt_was_cut(call, reply):
-            raise Unfit(
+            raise PromptRefused(
                 f"the server cut the prompt to {reply.prompt_tokens:,} tokens; "
                 "restart it with a larger OLLAMA_CONTEXT_LENGTH"
             )
         # Some gateways put their error, with the key in it, where the model's words belong.
-        hide = self._access.without_keys
+        hide = self._endpoint.without_keys
         reply = replace(reply, text=hide(reply.text), reasoning=reply.reasoning and hide(reply.reasoning))
-        return self._dialect.described(reply, call, body)
+        return self._builder.described(reply, call, body)
 
     async def _post(self, body: Body) -> HttpResponse:
         try:
             return await self._transport.post("/chat/completions", body)
         except Unreachable as cause:
             fatal = (
-                f"{self._access.model}: cannot connect to {self._access.url} ({cause}); "
+                f"{self._endpoint.model}: cannot connect to {self._endpoint.url} ({cause}); "
                 "start the server or correct the URL, and run the same command again"
             )
             if self._has_answered:

@@ -1,16 +1,16 @@
-"""Decides what a server's complaint means: try again, give up on this call, or stop the run.
+"""Decides what a server's error means: try again, give up on this call, or stop the run.
 
-The status and the error's type decide wherever they can. Providers use the same words for a passing rate
+The status and the error's type decide wherever they can. Providers use the same words for a transient rate
 limit and for an empty account.
 """
 
 import re
 
 from concretize.core.errors import ModelError
-from concretize.models.calls import Refused, TransientError, Unfit
+from concretize.models.calls import PromptRefused, Refused, TransientError
 from concretize.models.openai_chat.request import Body, refused_field
-from concretize.models.openai_chat.response import Complaint
-from concretize.models.remote.access import Access
+from concretize.models.openai_chat.response import ErrorResponse
+from concretize.models.remote.endpoint import Endpoint
 
 _NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_not_active"}
 _UNFIT_LABELS = {
@@ -36,16 +36,16 @@ _NO_MODEL = re.compile(
 )
 
 
-def _fix(complaint: Complaint, access: Access) -> str | None:
-    """What the user has to mend, where the fault is not with one call."""
-    status, message = complaint.status, complaint.message
-    if status == 402 or complaint.labels & _NO_CREDIT or (status == 400 and _EMPTY_ACCOUNT.search(message)):
+def _fix(error: ErrorResponse, endpoint: Endpoint) -> str | None:
+    """What the user has to fix, where the fault is not with one call."""
+    status, message = error.status, error.message
+    if status == 402 or error.labels & _NO_CREDIT or (status == 400 and _EMPTY_ACCOUNT.search(message)):
         return "the account is out of credit; add some and run the same command again"
     if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(message)):
-        return access.key_fix
+        return endpoint.key_fix
     if (
         status in (404, 405)
-        or "model_not_found" in complaint.labels
+        or "model_not_found" in error.labels
         or (status == 400 and _NO_MODEL.search(message))
     ):
         return "check the model's name, and that the URL ends in /v1"
@@ -54,24 +54,24 @@ def _fix(complaint: Complaint, access: Access) -> str | None:
     return None
 
 
-def classify(complaint: Complaint, body: Body, access: Access, *, has_answered: bool) -> Exception:
-    status = complaint.status
-    said = f"HTTP {status}: {access.redact(complaint.message)}"
+def classify(error: ErrorResponse, body: Body, endpoint: Endpoint, *, has_answered: bool) -> Exception:
+    status = error.status
+    said = f"HTTP {status}: {endpoint.redact(error.message)}"
     if (
-        complaint.labels & _UNFIT_LABELS
+        error.labels & _UNFIT_LABELS
         or status == 413
-        or (status in (400, 403, 422) and _UNFIT.search(complaint.message))
+        or (status in (400, 403, 422) and _UNFIT.search(error.message))
     ):
-        return Unfit(said)
-    if fix := _fix(complaint, access):
-        fatal = f"{access.model}: {said}; {fix}"
+        return PromptRefused(said)
+    if fix := _fix(error, endpoint):
+        fatal = f"{endpoint.model}: {said}; {fix}"
         # A gateway gives these while the server behind it restarts.
         return (
             TransientError(said, fatal=fatal) if has_answered and status in (403, 404) else ModelError(fatal)
         )
-    if status in (400, 422) and (field := refused_field(complaint, body)):
-        return ModelError(f"{access.model}: {said}; correct or remove the setting '{field}'")
-    if complaint.is_refusal:
+    if status in (400, 422) and (field := refused_field(error, body)):
+        return ModelError(f"{endpoint.model}: {said}; correct or remove the setting '{field}'")
+    if error.is_refusal:
         return Refused(said)
-    throttled = status in (429, 529) or (status == 503 and complaint.wait is not None)
-    return TransientError(said, throttled=throttled, wait=complaint.wait, billed=complaint.billed)
+    throttled = status in (429, 529) or (status == 503 and error.wait is not None)
+    return TransientError(said, throttled=throttled, wait=error.wait, billed=error.billed)

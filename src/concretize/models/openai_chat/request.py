@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from concretize.models.address import Address
 from concretize.models.calls import Call, Reply, estimate_tokens
-from concretize.models.names import Address
-from concretize.models.openai_chat.response import Complaint
+from concretize.models.openai_chat.response import ErrorResponse
 
 Body = dict[str, Any]
 
@@ -35,21 +35,21 @@ def cap_of(body: Body) -> int | None:
     return next((body[name] for name in CAP_FIELDS if type(body.get(name)) is int), None)
 
 
-def refused_field(complaint: Complaint, body: Body) -> str | None:
+def refused_field(error: ErrorResponse, body: Body) -> str | None:
     """The field of `body` that the server says it does not take."""
-    if not _UNSUPPORTED.search(" ".join([complaint.message, *complaint.labels])):
+    if not _UNSUPPORTED.search(" ".join([error.message, *error.labels])):
         return None
     fields = [name for name in body if name not in ("model", "messages")]
-    if complaint.param in fields:
-        return complaint.param
-    places = {name: re.search(rf"\b{re.escape(name)}\b", complaint.message) for name in fields}
+    if error.param in fields:
+        return error.param
+    places = {name: re.search(rf"\b{re.escape(name)}\b", error.message) for name in fields}
     named = [(found.start(), name) for name, found in places.items() if found]
-    if "cannot both" in complaint.message and places.get("top_p"):
+    if "cannot both" in error.message and places.get("top_p"):
         return "top_p"
     return min(named)[1] if named else None
 
 
-class Dialect:
+class RequestBuilder:
     def __init__(self, address: Address) -> None:
         self._address = address
         self._cap_field = address.provider.cap_field
@@ -76,33 +76,27 @@ class Dialect:
             cap = reply.completion_tokens
         return replace(reply, dropped=tuple(sorted(dropped)), lowered_cap=cap if cap < call.cap else None)
 
-    def learn(self, complaint: Complaint, body: Body) -> bool:
+    def learn(self, error: ErrorResponse, body: Body) -> bool:
         """Leave a refused setting out of later requests, and say whether there was one."""
-        field = refused_field(complaint, body) if complaint.status in (400, 422) else None
-        if field in CAP_FIELDS and not (
-            _CONTEXT.search(complaint.message) or _CEILING.search(complaint.message)
-        ):
+        field = refused_field(error, body) if error.status in (400, 422) else None
+        if field in CAP_FIELDS and not (_CONTEXT.search(error.message) or _CEILING.search(error.message)):
             self._cap_field = next(name for name in CAP_FIELDS if name != field)
             return True
         # A value that the model lacks is the user's slip, and no reason to run at another effort.
-        if field == "reasoning_effort" and re.search(r"\bvalues?\b", complaint.message):
+        if field == "reasoning_effort" and re.search(r"\bvalues?\b", error.message):
             return False
         if field in _DROPPABLE:
             self._unsent.add(field)
         return field in _DROPPABLE
 
-    def lower_cap(self, complaint: Complaint, call: Call, body: Body) -> int | None:
-        """A cap that may fit, where the complaint is that the one in `body` does not.
+    def lower_cap(self, error: ErrorResponse, call: Call, body: Body) -> int | None:
+        """A cap that may fit, where the error is that the one in `body` does not.
 
         It depends on the call alone, and never on which calls came before.
         """
-        cap, message = cap_of(body) or call.cap, re.sub(r"(?<=\d),(?=\d{3})", "", complaint.message)
-        about_cap = complaint.param in CAP_FIELDS or re.search(rf"\b{cap}\b|max_\w*tokens", message)
-        if (
-            complaint.status not in (400, 422)
-            or not about_cap
-            or "exceed_context_size_error" in complaint.labels
-        ):
+        cap, message = cap_of(body) or call.cap, re.sub(r"(?<=\d),(?=\d{3})", "", error.message)
+        about_cap = error.param in CAP_FIELDS or re.search(rf"\b{cap}\b|max_\w*tokens", message)
+        if error.status not in (400, 422) or not about_cap or "exceed_context_size_error" in error.labels:
             return None
         if context := _CONTEXT.search(message):
             prompt = _PROMPT.search(message)

@@ -19,8 +19,8 @@ _RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
 
 
 @dataclass(frozen=True)
-class Complaint:
-    """What a server said against a request. `labels` are its `type`, `code` and `status`, in lower case.
+class ErrorResponse:
+    """A server's error. `labels` are its `type`, `code` and `status`, in lower case.
 
     The message may echo a key, so it is redacted before it is shown. `billed` is any usage that came with it.
     """
@@ -100,7 +100,9 @@ def _retry_after(headers: Mapping[str, str], body: Any) -> float | None:
     return None
 
 
-def complaint(status: int, body: Any, headers: Mapping[str, str], billed: Reply | None = None) -> Complaint:
+def read_error(
+    status: int, body: Any, headers: Mapping[str, str], billed: Reply | None = None
+) -> ErrorResponse:
     """The error may be nested, flat (SGLang), in a list (Gemini), in a choice (OpenRouter) or plain text."""
     whole = _table(body)
     inner = whole.get("error") or _table(whole.get("choices")).get("error") or whole
@@ -108,7 +110,7 @@ def complaint(status: int, body: Any, headers: Mapping[str, str], billed: Reply 
     message = error.get("message") or error.get("detail") or body or "an empty body"
     if status == 200 and error.get("code") in (401, 402, 429):
         status = error["code"]
-    return Complaint(
+    return ErrorResponse(
         status,
         well_formed(message if isinstance(message, str) else json.dumps(message))[:20_000],
         frozenset(str(error[name]).lower() for name in ("type", "code", "status") if error.get(name)),
@@ -118,7 +120,7 @@ def complaint(status: int, body: Any, headers: Mapping[str, str], billed: Reply 
     )
 
 
-def read(status: int, body: Any, headers: Mapping[str, str], call: Call) -> Reply | Complaint:
+def read(status: int, body: Any, headers: Mapping[str, str], call: Call) -> Reply | ErrorResponse:
     """`body` is parsed JSON, or the text that would not parse."""
     whole = _table(body)
     choice, usage = _table(whole.get("choices")), _table(whole.get("usage"))
@@ -129,10 +131,10 @@ def read(status: int, body: Any, headers: Mapping[str, str], call: Call) -> Repl
     reply = _counted(text, reasoning, _finish_reason(choice, text, usage, call), usage, call)
     billed = reply if usage or text or reasoning else None
     if status != 200 or not choice or whole.get("error") or choice.get("error"):
-        return complaint(status, body, headers, billed)
+        return read_error(status, body, headers, billed)
     if reply.finish_reason in BROKEN_OFF:
-        return Complaint(status, f"the reply ended with '{reply.finish_reason}'", billed=billed)
+        return ErrorResponse(status, f"the reply ended with '{reply.finish_reason}'", billed=billed)
     # A reply that ran out, or was filtered, while thinking has no message on some servers.
     if reply.finish_reason == "stop" and not (message and (text or reasoning or choice.get("finish_reason"))):
-        return Complaint(status, "the reply has no message", billed=billed)
+        return ErrorResponse(status, "the reply has no message", billed=billed)
     return reply

@@ -1,1 +1,1 @@
-"""Models that answer in the OpenAI chat format, over HTTP or through batch files."""
+"""URLs, keys and HTTP for the providers that are called over a network."""

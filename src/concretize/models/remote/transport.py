@@ -22,7 +22,7 @@ import certifi
 from concretize.core.errors import ModelError
 from concretize.core.version import VERSION
 from concretize.models.calls import TransientError
-from concretize.models.remote.access import Access
+from concretize.models.remote.endpoint import Endpoint
 
 _CONNECT_TIMEOUT = 30
 # Just under the 5 s after which uvicorn, and so vLLM, closes an idle connection.
@@ -91,16 +91,16 @@ def _parsed(content: bytes) -> Any:
 
 
 class Transport:
-    def __init__(self, access: Access, timeout: float) -> None:
-        self._access = access
+    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+        self._endpoint = endpoint
         self._timeout = timeout
-        self._proxy = proxy_for(access.url)
+        self._proxy = proxy_for(endpoint.url)
         self._headers = {
             "user-agent": f"concretize/{VERSION}",
             "accept": "application/json",
-            **access.headers,
+            **endpoint.headers,
         }
-        tls = _tls() if access.url.startswith("https") else True
+        tls = _tls() if endpoint.url.startswith("https") else True
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 limit=0, ssl=tls, keepalive_timeout=_IDLE_TIMEOUT, socket_factory=_kept_alive
@@ -117,11 +117,11 @@ class Transport:
         try:
             async with (
                 asyncio.timeout(self._timeout),
-                self._session.post(self._access.url + path, json=body, **options) as response,
+                self._session.post(self._endpoint.url + path, json=body, **options) as response,
             ):
                 return HttpResponse(response.status, _parsed(await response.read()), response.headers)
         except aiohttp.ClientConnectorError as error:
-            raise Unreachable(self._access.redact(str(error.os_error))) from None
+            raise Unreachable(self._endpoint.redact(str(error.os_error))) from None
         except (aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError, aiohttp.InvalidURL) as error:
             raise Unreachable(type(error).__name__) from None
         except TimeoutError:

@@ -12,25 +12,25 @@ from itertools import count, islice
 from pathlib import Path
 
 from concretize.core.errors import Unfinished
+from concretize.models.batch.files import BatchFolder, Row
 from concretize.models.budget import worst_case
 from concretize.models.calls import Call, CallDeferred, CallFailed, Reply
-from concretize.models.ledger import Ledger
 from concretize.models.openai_chat import response as responses
-from concretize.models.openai_chat.request import Body, Dialect, cap_of
-from concretize.models.openai_chat.response import Complaint
+from concretize.models.openai_chat.request import Body, RequestBuilder, cap_of
+from concretize.models.openai_chat.response import ErrorResponse
 from concretize.models.profile import Profile
-from concretize.models.remote.access import one_line
-from concretize.models.remote.batch_files import Folder, Row
+from concretize.models.remote.endpoint import one_line
+from concretize.models.session import Session
 
 _FILES_NAMED = 6
 
 
-def _outcome(answer: Row, call: Call) -> Reply | Complaint:
+def _outcome(answer: Row, call: Call) -> Reply | ErrorResponse:
     """OpenAI puts an error in the response's body or beside it. vLLM puts it beside, with a status."""
     response = answer["response"] if isinstance(answer.get("response"), dict) else {}
     status = response["status_code"] if isinstance(response.get("status_code"), int) else 200
     if error := answer.get("error"):
-        return responses.complaint(status, error if isinstance(error, dict) else {"message": error}, {})
+        return responses.read_error(status, error if isinstance(error, dict) else {"message": error}, {})
     return responses.read(status, response.get("body", response), {}, call)
 
 
@@ -45,33 +45,43 @@ def _listed(files: Counter[str]) -> str:
     return ", ".join(names[:_FILES_NAMED]) + more
 
 
-class Batch:
-    def __init__(self, path: Path, ledger: Ledger, *, dry_run: bool) -> None:
-        self._folder = Folder(path)
-        self._ledger = ledger
-        self._dry_run = dry_run
-        self._dialects: dict[str, Dialect] = {}
+class BatchRoute:
+    def __init__(self, path: Path, session: Session) -> None:
+        self._folder = BatchFolder(path)
+        self._session = session
+        self._ledger = session.ledger
+        self._builders: dict[str, RequestBuilder] = {}
         self._outstanding: dict[str, str] = {}
         self._written: Counter[str] = Counter()
         self._rewritten = 0
+        session.cleanup.callback(self._close)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         try:
             self._written = self._folder.write()
         finally:
             self._folder.close()
 
-    def fetch(self, profile: Profile, call: Call, *, may_request: bool) -> Reply:
+    async def fetch(self, profile: Profile, call: Call) -> Reply:
+        try:
+            reply = self._answer(profile, call)
+        except Unfinished as reason:
+            self._session.stop(reason)
+            raise CallDeferred(str(reason)) from None
+        self._session.progress.fresh += 1
+        return reply
+
+    def _answer(self, profile: Profile, call: Call) -> Reply:
         """Raises `Unfinished` when a new request would not fit the budget."""
-        model, dialect = profile.model.name, self._dialect(profile, call)
+        model, builder = profile.model.name, self._builder(profile, call)
         requests = self._folder.requests(call.key)
         bodies = {id: body for id, (_, body) in requests.items()}
         outcomes = self._outcomes(call)
         for id, outcome in outcomes.items():
             asked = replace(call, cap=_cap(id))
             if isinstance(outcome, Reply) and not self._ledger.journal.has(asked):
-                body = bodies.get(id) or dialect.body(asked, asked.cap)
-                reply = self._ledger.record(asked, model, dialect.described(outcome, asked, body))
+                body = bodies.get(id) or builder.body(asked, asked.cap)
+                reply = self._ledger.record(asked, model, builder.described(outcome, asked, body))
                 if asked == call:
                     return reply
         if recalled := self._ledger.recall(call, model):
@@ -79,12 +89,12 @@ class Batch:
         if outstanding := [file for id, (file, _) in requests.items() if id not in outcomes]:
             self._outstanding[call.key] = outstanding[0]
             raise CallDeferred("its batch has not come back")
-        if self._dry_run or not may_request:
+        if not self._session.may_send:
             raise CallDeferred("it is not in a batch yet")
-        complaints = {
-            id: one for id, one in outcomes.items() if isinstance(one, Complaint) and _cap(id) == call.cap
+        errors = {
+            id: one for id, one in outcomes.items() if isinstance(one, ErrorResponse) and _cap(id) == call.cap
         }
-        failure = self._request(model, call, complaints, bodies)
+        failure = self._request(model, call, errors, bodies)
         if failure:
             raise CallFailed(one_line(failure.message), lasting=failure.is_refusal)
         raise CallDeferred("it is in a new batch")
@@ -120,20 +130,20 @@ class Batch:
         notes.append(f"put the answer files in {folder}, under any name, and run the same command")
         return "; ".join(notes)
 
-    def _dialect(self, profile: Profile, call: Call) -> Dialect:
+    def _builder(self, profile: Profile, call: Call) -> RequestBuilder:
         """What an earlier round refused is not sent again, since each refusal costs a round of hours."""
-        if profile.model.name not in self._dialects:
-            self._dialects[profile.model.name] = dialect = Dialect(profile.address)
+        if profile.model.name not in self._builders:
+            self._builders[profile.model.name] = builder = RequestBuilder(profile.address)
             for body, answer in self._folder.failures():
                 outcome = _outcome(answer, call)
-                if isinstance(outcome, Complaint) and body.get("model") == profile.address.name:
-                    dialect.lower_cap(outcome, call, body)
-                    dialect.learn(outcome, body)
-        return self._dialects[profile.model.name]
+                if isinstance(outcome, ErrorResponse) and body.get("model") == profile.address.name:
+                    builder.lower_cap(outcome, call, body)
+                    builder.learn(outcome, body)
+        return self._builders[profile.model.name]
 
-    def _outcomes(self, call: Call) -> dict[str, Reply | Complaint]:
+    def _outcomes(self, call: Call) -> dict[str, Reply | ErrorResponse]:
         """By id. Where an id is answered more than once, its first reply counts."""
-        outcomes: dict[str, Reply | Complaint] = {}
+        outcomes: dict[str, Reply | ErrorResponse] = {}
         for answer in self._folder.answers(call.key):
             id = answer["custom_id"]
             if _cap(id) and not isinstance(outcomes.get(id), Reply):
@@ -141,25 +151,25 @@ class Batch:
         return outcomes
 
     def _request(
-        self, model: str, call: Call, complaints: dict[str, Complaint], bodies: dict[str, Body]
-    ) -> Complaint | None:
+        self, model: str, call: Call, errors: dict[str, ErrorResponse], bodies: dict[str, Body]
+    ) -> ErrorResponse | None:
         """Queue the next attempt. Gives the last one's failure, unless a change of settings answers it."""
-        dialect, cap, failure = self._dialects[model], call.cap, None
-        for id, complaint in complaints.items():
-            body = bodies.get(id) or dialect.body(call, cap)
-            lower = dialect.lower_cap(complaint, call, body)
-            failure = None if lower or dialect.learn(complaint, body) else complaint
+        builder, cap, failure = self._builders[model], call.cap, None
+        for id, error in errors.items():
+            body = bodies.get(id) or builder.body(call, cap)
+            lower = builder.lower_cap(error, call, body)
+            failure = None if lower or builder.learn(error, body) else error
             cap = lower or cap_of(body) or cap
-        self._reserve(model, call, complaints)
+        self._reserve(model, call, errors)
         ids = (f"{call.key}-{call.cap}-{number:03}" for number in count(1))
-        self._folder.add(next(id for id in ids if id not in complaints), dialect.body(call, cap))
+        self._folder.add(next(id for id in ids if id not in errors), builder.body(call, cap))
         return failure
 
-    def _reserve(self, model: str, call: Call, complaints: dict[str, Complaint]) -> None:
-        if complaints:
-            self._ledger.record_fault(call, model, complaints[max(complaints)].billed)
+    def _reserve(self, model: str, call: Call, errors: dict[str, ErrorResponse]) -> None:
+        if errors:
+            self._ledger.record_fault(call, model, errors[max(errors)].billed)
         if (call.key, call.cap) in self._ledger.waiting:
-            self._rewritten += not complaints
+            self._rewritten += not errors
         elif problem := self._ledger.budget.shortfall(worst := worst_case(model, call)):
             raise Unfinished(problem)
         else:

@@ -10,8 +10,8 @@ from concretize.core.errors import ModelError, Unfinished
 from concretize.models import retry
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
-from concretize.models.openai_chat.response import complaint
-from concretize.models.rate_limit import Gate
+from concretize.models.openai_chat.response import read_error
+from concretize.models.rate_limit import RateLimiter
 from concretize.models.settings import Model
 
 
@@ -20,7 +20,7 @@ def then_ok(*responses):
     return lambda _: left.pop(0) if left else "ok"
 
 
-PASSING = {
+TRANSIENT = {
     "429": error(429),
     "429 in the words of an empty account": Response(
         [
@@ -53,8 +53,8 @@ PASSING = {
 }
 
 
-@pytest.mark.parametrize("fault", PASSING.values(), ids=PASSING)
-def test_a_passing_fault_is_retried_and_then_fails_that_call(tmp_path, fault):
+@pytest.mark.parametrize("fault", TRANSIENT.values(), ids=TRANSIENT)
+def test_a_transient_error_is_retried_and_then_fails_that_call(tmp_path, fault):
     with ScriptedServer(then_ok(*[fault] * 5)) as server:
         failed, passed = (ask(tmp_path / "j", server.model(), limits={"retries": 2}) for _ in range(2))
     assert (failed.texts, type(failed.error)) == (["CallFailed"], Unfinished)
@@ -104,7 +104,7 @@ def test_no_server_stops_at_once_and_the_journal_still_answers(journal):
 
 @pytest.mark.parametrize("comes_back", [True, False])
 def test_a_server_that_goes_away_is_waited_for(journal, monkeypatch, comes_back):
-    pause = retry.Route._pause
+    pause = retry.Retrier._pause
 
     def restart_on_third_try(route, fault, tries):
         if comes_back and tries == 2:
@@ -120,7 +120,7 @@ def test_a_server_that_goes_away_is_waited_for(journal, monkeypatch, comes_back)
             except NoReply as no_reply:
                 return "stopped" if caller.stopped and "cannot connect" in str(no_reply) else "failed"
 
-    monkeypatch.setattr(retry.Route, "_pause", restart_on_third_try)
+    monkeypatch.setattr(retry.Retrier, "_pause", restart_on_third_try)
     with ScriptedServer(prompt) as server:
         assert asyncio.run(two_calls()) == ("b" if comes_back else "stopped")
 
@@ -140,11 +140,11 @@ def test_retry_after_is_honoured(journal):
 
 def test_the_wait_is_read_in_each_form():
     gemini = [{"error": {"details": [{"retryDelay": "17s"}]}}]
-    assert complaint(429, gemini, {}).wait == 17
-    assert complaint(429, "", {"retry-after": "300"}).wait == 300
-    assert complaint(429, "", {"retry-after-ms": "1500", "retry-after": "2"}).wait == 1.5
-    assert complaint(429, "", {"retry-after": formatdate(time.time() + 600, usegmt=True)}).wait > 500
-    assert [complaint(429, "", {"retry-after": text}).wait for text in ("soon", "nan", "-4")] == [
+    assert read_error(429, gemini, {}).wait == 17
+    assert read_error(429, "", {"retry-after": "300"}).wait == 300
+    assert read_error(429, "", {"retry-after-ms": "1500", "retry-after": "2"}).wait == 1.5
+    assert read_error(429, "", {"retry-after": formatdate(time.time() + 600, usegmt=True)}).wait > 500
+    assert [read_error(429, "", {"retry-after": text}).wait for text in ("soon", "nan", "-4")] == [
         None,
         None,
         0,
@@ -158,12 +158,12 @@ def test_a_wait_of_hours_stops_the_run_and_says_when_to_come_back(journal):
     assert "120 minutes" in str(asked.error)
 
 
-def test_the_gate_halves_once_for_each_round_and_grows_back():
-    async def width(gate):
+def test_the_rate_limiter_halves_once_for_each_round_and_grows_back():
+    async def width(limiter):
         inside = []
 
         async def enter():
-            async with gate.slot() as round:
+            async with limiter.slot() as round:
                 inside.append(round)
                 await asyncio.Event().wait()
 
@@ -176,13 +176,13 @@ def test_the_gate_halves_once_for_each_round_and_grows_back():
         return count
 
     async def widths():
-        gate, seen = Gate(16), []
+        limiter, seen = RateLimiter(16), []
         for rounds, replies in [([], 0), ([0, 0, 0], 0), ([1], 0), ([], 5), ([], 500)]:
             for round in rounds:
-                gate.slow_down(round, 0)
+                limiter.slow_down(round, 0)
             for _ in range(replies):
-                gate.succeeded()
-            seen.append(await width(gate))
+                limiter.succeeded()
+            seen.append(await width(limiter))
         return seen
 
     assert asyncio.run(widths()) == [16, 8, 4, 5, 16]

@@ -54,7 +54,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                 yield number, text
 
 
-class Folder:
+class BatchFolder:
     """`unreadable` has the first line of each file that was passed over, such as a cut-off last one."""
 
     def __init__(self, path: Path) -> None:

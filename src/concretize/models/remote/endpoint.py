@@ -1,4 +1,4 @@
-"""Where a model's requests go, the key and headers that go with them, and keeping those out of messages."""
+"""A model's URL, key and headers, read from its settings and the environment, and redacted from messages."""
 
 import base64
 import json
@@ -6,15 +6,15 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from concretize.core.errors import ModelError
-from concretize.models.names import PROVIDERS, Address, checked_url, parse, without_credentials
+from concretize.models.address import Address, checked_url, without_credentials
+from concretize.models.providers import PROVIDERS, Provider
 from concretize.models.settings import Model
 
 _LONGEST_MESSAGE = 300
 _LONG_SECRET = 16
-_OPENAI_ONLY = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
 def one_line(message: str) -> str:
@@ -28,13 +28,15 @@ def _shown(variable: str) -> str:
     return variable if re.fullmatch(r"[A-Z][A-Z0-9_]*", variable) else "the variable that --key-env names"
 
 
-def _default_url(address: Address) -> str:
-    """Ollama's own variable is a host, with or without a scheme and a port."""
-    host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/") if address.kind == "ollama" else ""
+def _default_url(provider: Provider) -> str:
+    """A provider's own variable holds a host, with or without a scheme and a port."""
+    host = os.environ.get(provider.host_env or "", "").strip().rstrip("/")
     if not host:
-        return address.provider.url
+        return provider.url
     if "://" not in host:
-        host = f"http://{host}" if re.search(r":\d+$", host) else f"http://{host}:11434"
+        host = (
+            f"http://{host}" if re.search(r":\d+$", host) else f"http://{host}:{urlsplit(provider.url).port}"
+        )
     return f"{host.removesuffix('/v1')}/v1"
 
 
@@ -49,18 +51,17 @@ def _spellings(value: str) -> Iterator[str]:
         yield from (secret, json.dumps(secret)[1:-1], quote(secret, safe=""))
 
 
-class Access:
+class Endpoint:
     """`headers` holds everything that identifies the user. Nothing else from the environment is sent."""
 
     def __init__(self, model: Model) -> None:
-        address = parse(model.name)
+        address = model.address
         self.model = model.name
         self.headers: dict[str, str] = {}
         self.url = address.place or self._provider_url(address)
-        if address.kind == "openai":
-            self.headers |= {
-                name: os.environ[env] for name, env in _OPENAI_ONLY.items() if os.environ.get(env)
-            }
+        self.headers |= {
+            name: os.environ[env] for name, env in address.provider.header_envs.items() if os.environ.get(env)
+        }
         own = {name.lower(): value.strip() for name, value in model.headers.items()}
         variable = model.key_env or (None if "authorization" in own else address.provider.key_env)
         self.key_fix = (
@@ -103,7 +104,7 @@ class Access:
     def _provider_url(self, address: Address) -> str:
         variable = f"{address.kind.upper()}_BASE_URL"
         url, authorization = without_credentials(
-            os.environ.get(variable, "").strip() or _default_url(address)
+            os.environ.get(variable, "").strip() or _default_url(address.provider)
         )
         if authorization:
             self.headers["authorization"] = authorization
@@ -111,7 +112,7 @@ class Access:
 
     def _key(self, variable: str, address: Address) -> str:
         owner = next((kind for kind, provider in PROVIDERS.items() if provider.key_env == variable), None)
-        if owner and address.kind not in (owner, "server"):
+        if owner and address.provider.key_env != variable and not address.place:
             raise ModelError(
                 f"{self.model}: {variable} is the key for {owner}/ alone; "
                 "name a variable for one role with --set ROLE.key_env=NAME"

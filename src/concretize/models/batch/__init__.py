@@ -1,0 +1,1 @@
+"""Calls that are written to batch files and answered later."""
