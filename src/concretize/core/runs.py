@@ -24,7 +24,8 @@ class ModelUse(BaseModel):
     """A model as a run really used it. `dropped` lists the settings that its server refused or ignores.
 
     `label` names the model's rows in place of `name`, so one model can be in a run twice. `served` has the
-    values of `model`, `fingerprint` and `provider` that came with the replies.
+    values of `model`, `fingerprint` and `provider` that came with the replies. `training` names the kinds
+    of training that the weights are known to have had.
     """
 
     name: str
@@ -34,6 +35,7 @@ class ModelUse(BaseModel):
     trained_from: str | None = None
     label: str | None = None
     served: dict[str, list[str]] | None = None
+    training: list[str] | None = None
 
     @property
     def key(self) -> str:

@@ -1,0 +1,131 @@
+"""An option is declared once, as a key of a `TypedDict` or a field of a settings class, annotated with `Option`.
+
+The keyword, the flag, the config key, the default, the bounds and the help all follow from that line. Modules
+that declare options import nothing heavy, so that `--help` is quick.
+"""
+
+import functools
+import importlib
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ForwardRef, TypeVar, cast, get_args
+
+from concretize.core.errors import InputError
+
+G = TypeVar("G")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Option:
+    """`flag` is by default the name with dashes. With `flag=""` the option is for Python alone.
+
+    `names` points to a registry, as `module:NAME`, whose entries fill `{names}` in `help`. `least` and `most`
+    bound a number. A model's setting that is `sampling` does not apply to an auxiliary role, such as the judge.
+    """
+
+    help: str
+    default: Any = None
+    flag: str | None = None
+    metavar: str | None = None
+    heading: str | None = None
+    repeatable: bool = False
+    names: str | None = None
+    least: float | None = None
+    most: float | None = None
+    sampling: bool = False
+    type: Any = None  # filled in by `declared`
+
+    def text(self) -> str:
+        text = self.help
+        if self.names:
+            module, _, registry = self.names.partition(":")
+            found = getattr(importlib.import_module(f"concretize.{module}"), registry)
+            text = text.replace("{names}", ", ".join(found))
+        shown = self.default is not None and self.default is not False and self.default != ()
+        return f"{text} Default: {self.default}." if shown else text
+
+
+@functools.cache
+def declared(group: Any) -> dict[str, Option]:
+    """The options of a `TypedDict` or of a pydantic class, each with its type and flag."""
+    hints = group.__annotations__
+    fields = getattr(group, "model_fields", {})
+    found = {}
+    for name, hint in hints.items():
+        for option in getattr(hint, "__metadata__", ()):
+            if isinstance(option, Option):
+                flag = f"--{name.replace('_', '-')}" if option.flag is None else option.flag
+                default = (
+                    fields[name].default if fields and not fields[name].default_factory else option.default
+                )
+                found[name] = replace(option, flag=flag, default=default, type=get_args(hint)[0])
+    return found
+
+
+def checked(group: type[G], given: Mapping[str, Any], command: str) -> G:
+    """Every option of `group`: as given, within its type and bounds, or else its default. None is not given."""
+    options = declared(cast(Any, group))
+    if unknown := sorted(given.keys() - options.keys()):
+        raise InputError(
+            f"'{unknown[0]}' is not an option of {command}; correct it, or put it in a Model if it is a model's"
+        )
+    return cast(
+        G,
+        {
+            name: option.default if given.get(name) is None else _valid(option, name, given[name])
+            for name, option in options.items()
+        },
+    )
+
+
+def _valid(option: Option, name: str, value: Any) -> Any:
+    from pydantic import Field, TypeAdapter, ValidationError
+
+    if isinstance(option.type, ForwardRef):  # a class such as `Model`, which checks itself
+        return value
+    where = f"{option.flag or name} {value!r:.60}"
+    kinds = get_args(option.type) or (option.type,)
+    if isinstance(value, bool) and bool not in kinds:
+        raise InputError(f"{where}: give a value, not true or false")
+    finite = False if float in kinds else None
+    bounds = Field(ge=option.least, le=option.most, allow_inf_nan=finite)
+    try:
+        return TypeAdapter(Annotated[option.type, bounds]).validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].replace("Input should be", "give")
+    if option.least is not None:
+        limit = (
+            f"of at least {option.least:,}"
+            if option.most is None
+            else f"from {option.least:,} to {option.most:,}"
+        )
+        problem = f"give a {'whole ' * (int in kinds)}number {limit}"
+    raise InputError(f"{where}: {problem}")
+
+
+def only(group: type[G], options: Mapping[str, Any]) -> G:
+    """Those of `options` that belong to `group`."""
+    return cast(G, {name: value for name, value in options.items() if name in declared(cast(Any, group))})
+
+
+def listed(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The distinct names in a list, or in a text that joins them with commas."""
+    texts = [given] if isinstance(given, str) else given or ()
+    return tuple(dict.fromkeys(name for text in texts for part in text.split(",") if (name := part.strip())))
+
+
+def documents(group: Any) -> Callable[[F], F]:
+    """A decorator that puts the options of `group` in a function's docstring, in place of a line `{options}`."""
+
+    def decorate(function: F) -> F:
+        lines = (
+            textwrap.fill(f"{name}: {option.text()}", 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
+            for name, option in declared(group).items()
+        )
+        function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(lines).lstrip())
+        return function
+
+    return decorate
