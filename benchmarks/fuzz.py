@@ -15,10 +15,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["concretize.logic.reader"]):
-    from concretize.logic.reader import Unreadable, lines, read_reply
+    from concretize.logic.reader import Unreadable, line_cache, read_reply
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "logic"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "logic" / "reader"))
 from test_reader import CODE, PROGRAMS
 
 SEEDS = [*PROGRAMS, f"<think>so</think>\nFinal Z3 Code:\n```python\n{CODE}```\nThat is all."]
@@ -50,7 +50,7 @@ def check(data):
     with contextlib.suppress(Unreadable):
         read_reply(text)
     code = text.replace("\r", "").replace("\ufeff", "")
-    if outcome(lines.read_program, code) != outcome(lines.read_whole, code):
+    if outcome(line_cache.read_program, code) != outcome(line_cache.read_whole, code):
         raise RuntimeError(f"reads differently line by line and whole:\n{code}")
 
 

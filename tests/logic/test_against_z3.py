@@ -24,7 +24,7 @@ from concretize.logic.matching.pieces import cut
 from concretize.logic.printer import show, to_code
 from concretize.logic.problem import ranges, violated
 from concretize.logic.reader import Unreadable, read_code
-from concretize.logic.reader.lines import read_program, read_whole
+from concretize.logic.reader.line_cache import read_program, read_whole
 from concretize.logic.solver import solutions
 from concretize.logic.terms import evaluate, size, substituted, variables
 

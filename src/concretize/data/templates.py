@@ -15,7 +15,7 @@ from concretize.core.records import Solution, Template
 from concretize.core.seeds import digest
 from concretize.core.validation import validated
 from concretize.logic.dimacs import read_dimacs
-from concretize.logic.layout import laid_out
+from concretize.logic.layout import lay_out
 from concretize.logic.matching.canonical import form_of
 from concretize.logic.printer import to_code
 from concretize.logic.problem import Problem
@@ -28,7 +28,7 @@ _SHOWN = 12
 
 
 @contextmanager
-def _blamed(where: str) -> Iterator[None]:
+def _located(where: str) -> Iterator[None]:
     try:
         yield
     except Unreadable as error:
@@ -61,7 +61,7 @@ def _only_solution(problem: Problem, where: str, over: Collection[str] | None = 
 
 
 def _check(template: Template, where: str) -> None:
-    with _blamed(f"{where}, 'code'"):
+    with _located(f"{where}, 'code'"):
         problem = read_code(template.code)
         stated, declared = template.solution, {name for _, name in problem.variables}
         if unknown := sorted(stated.keys() - declared):
@@ -106,11 +106,11 @@ def _text(path: Path, kind: str) -> str:
 
 def _custom(path: Path, name: str, kind: str) -> Template:
     text = _text(path, kind)
-    with _blamed(str(path)):
-        code = to_code(laid_out(read_dimacs(text) if kind == "dimacs" else read_code(text)))
-    with _blamed(f"{path}, written out"):
+    with _located(str(path)):
+        code = to_code(lay_out(read_dimacs(text) if kind == "dimacs" else read_code(text)))
+    with _located(f"{path}, written out"):
         problem = read_code(code)
-    with _blamed(str(path)):
+    with _located(str(path)):
         solution = _only_solution(problem, str(path))
     integers = sum(sort == "int" for sort, _ in problem.variables)
     stem = re.sub(r"[^\w.-]+", "-", name)

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from concretize.logic.matching.arithmetic import multiple, summed
-from concretize.logic.matching.canonical import CanonicalForm, Judge, form_of
+from concretize.logic.matching.canonical import CanonicalForm, Entailment, form_of
 from concretize.logic.matching.domains import Domain, domain_of
 from concretize.logic.matching.normal_form import normal
 from concretize.logic.matching.pieces import Piece, cut, piece
@@ -71,8 +71,8 @@ def _congruence(rest: Term, modulus: Term, domain: Domain) -> Node:
 
 
 def _without_multiples(problem: Problem, form: CanonicalForm) -> Problem:
-    """An auxiliary multiple is no part of the answer. One whose bounds rule something out is kept."""
-    judge, gone = Judge(form, Clock()), set()
+    """Rewrites `e == k*m` with `%`, so that `k` is not in the answer, unless its bounds exclude a solution."""
+    entailment, gone = Entailment(form, Clock()), set()
     replacements: dict[Node, Node | None] = {}
     for new, written in form.pieces.items():
         for k in sorted(written.variables - form.variables):
@@ -81,7 +81,7 @@ def _without_multiples(problem: Problem, form: CanonicalForm) -> Problem:
             plain = _congruence(*found, form.domain)
             users = [term for term in problem.constraints if k in variables(term)]
             is_apart = all(k in part.variables for term in users for part in _pieces(term))
-            if is_apart and not judge.unimplied(new.variables, [piece(normal(plain))], [new]):
+            if is_apart and not entailment.unimplied(new.variables, [piece(normal(plain))], [new]):
                 gone.add(k)
                 replacements |= {term: plain if written in _pieces(term) else None for term in users}
     constraints = filter(None, (replacements.get(term, term) for term in problem.constraints))
@@ -100,7 +100,7 @@ def _range(variable: Node, domain: Domain, bounds: list[Piece]) -> Node | None:
     )
 
 
-def laid_out(problem: Problem) -> Problem:
+def lay_out(problem: Problem) -> Problem:
     problem = _safely_named(problem)
     problem = Problem(
         problem.variables, tuple(part for t in problem.constraints for part in _split_ranges(t))

@@ -26,7 +26,7 @@ RESERVED = frozenset(
 
 
 def _operand(term: Term, context: int, others: list[Term]) -> str:
-    """Numbers alone would be Python's to work on, and its `/` and `%` are not Z3's."""
+    """Wraps a number in `IntVal` if all operands are numbers, because Python's `/` and `%` differ from Z3's."""
     is_python = all(isinstance(other, int) for other in others)
     return f"IntVal({term})" if is_python else show(term, context)
 

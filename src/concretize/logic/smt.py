@@ -1,7 +1,7 @@
 """Asks Z3 about our own terms, for domains too large for tables.
 
 Terms go over as SMT-LIB text that we write, with numbered variables, so no text of a model's reaches Z3. Each
-`Session` has a context of its own: the global one crashes under threads, and a reused one makes answers depend
+`Z3Session` has a context of its own: the global one crashes under threads, and a reused one makes answers depend
 on earlier questions.
 """
 
@@ -37,7 +37,7 @@ class Clock:
         return seconds
 
 
-class Session:
+class Z3Session:
     """For one thread and one question. Making it loads Z3."""
 
     def __init__(self, clock: Clock) -> None:

@@ -12,8 +12,8 @@ from concretize.logic.matching.congruences import MAX_SPLIT_SIZE, by_cases
 from concretize.logic.matching.domains import domain_of
 from concretize.logic.matching.pieces import Piece
 from concretize.logic.problem import Problem
-from concretize.logic.reader.state import Stated
-from concretize.logic.smt import Clock, Session, Undecided
+from concretize.logic.reader.state import Constraint
+from concretize.logic.smt import Clock, Undecided, Z3Session
 from concretize.logic.terms import Node, size, variables
 
 __all__ = ["Undecided", "solutions"]
@@ -66,7 +66,7 @@ def _by_tables(
 
 
 def _by_z3(constraints: list[Node], shown: list[Node], limit: int, clock: Clock) -> list[Assignment]:
-    session = Session(clock)
+    session = Z3Session(clock)
     solver = session.solver(constraints)
     found: list[Assignment] = []
     while len(found) < limit and session.satisfiable(solver):
@@ -95,7 +95,7 @@ def solutions(
     shown = [variable for variable in problem.variables if over is None or variable[1] in over]
     clock, pieces = Clock(), dict[Piece, Piece]()
     try:
-        pieces = pieces_of([Stated(term, size(term)) for term in problem.constraints], clock)
+        pieces = pieces_of([Constraint(term, size(term)) for term in problem.constraints], clock)
         found = _by_tables(problem, pieces, shown, limit, clock)
     except (truth_tables.NoTable, Undecided):
         found = _by_z3(_linearised(problem, pieces), shown, limit, clock)

@@ -15,7 +15,7 @@ from concretize.logic.matching.normal_form import normal
 from concretize.logic.terms import Node, Term, quotient, remainder
 
 _MAX_BITS = 2**22  # in the tables of all of a space's variables
-_REMEMBERED_BITS = 2**18
+_CACHED_BITS = 2**18
 _MAX_WORK = 300_000  # for one term, counted in operations on small tables
 
 Values = dict[int, int]
@@ -50,14 +50,14 @@ class Space:
                 period *= 2
             self.columns[variable] = {v: (pattern << i * stride) & self.cells for i, v in enumerate(own)}
         for variable in variables & domain.links.keys():
-            self.cells &= _Tabler(self).truth(normal(("<", variable, domain.links[variable])))
+            self.cells &= _TableBuilder(self).truth(normal(("<", variable, domain.links[variable])))
 
     def table(self, term: Node) -> int:
         """The cells where a normal term holds."""
-        return _Tabler(self).truth(term) & self.cells
+        return _TableBuilder(self).truth(term) & self.cells
 
 
-_remembered = lru_cache(maxsize=2048)(Space)
+_cached = lru_cache(maxsize=2048)(Space)
 
 
 def space(domain: Domain, variables: frozenset[Node]) -> Space:
@@ -68,10 +68,10 @@ def space(domain: Domain, variables: frozenset[Node]) -> Space:
     bits = max(math.prod(counts), 1) * sum(counts)
     if bits > _MAX_BITS or max(counts, default=0) > 2048:
         raise NoTable
-    return _remembered(domain, variables) if bits <= _REMEMBERED_BITS else Space(domain, variables)
+    return _cached(domain, variables) if bits <= _CACHED_BITS else Space(domain, variables)
 
 
-class _Tabler:
+class _TableBuilder:
     def __init__(self, space: Space) -> None:
         self.space = space
         self.all = space.cells

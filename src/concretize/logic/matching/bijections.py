@@ -1,4 +1,4 @@
-"""Proposes renamings: the bijections between two forms' variables that keep all that no renaming changes.
+"""Proposes bijections between the variables of two programs, for matching under other names.
 
 Each variable is coloured by its range and by its part in each group's truth table. The colours only narrow
 the search. Whoever asks must confirm a proposal by comparing the renamed form.
@@ -14,7 +14,7 @@ from typing import Any
 
 from concretize.core.seeds import digest
 from concretize.logic import truth_tables
-from concretize.logic.matching.canonical import CanonicalForm, Group, Judge
+from concretize.logic.matching.canonical import CanonicalForm, Entailment, Group
 from concretize.logic.matching.domains import count
 from concretize.logic.matching.pieces import Piece
 from concretize.logic.smt import Clock, Undecided
@@ -33,23 +33,23 @@ class Colouring:
     is_exact: bool
 
 
-def _can_fail(judge: Judge, group: Group, pieces: set[Piece]) -> bool:
-    """The domain's lowest corner usually shows it, which saves asking Z3."""
-    lows = {variable[1]: low for variable in group for low, _ in judge.domain.span(variable)[:1]}
+def _can_fail(entailment: Entailment, group: Group, pieces: set[Piece]) -> bool:
+    """Whether the pieces are false anywhere. The lowest values are tried first, which usually saves a Z3 call."""
+    lows = {variable[1]: low for variable in group for low, _ in entailment.domain.span(variable)[:1]}
     corner = {name: int(low) for name, low in lows.items() if low > -math.inf}
     with suppress(KeyError, ZeroDivisionError):
-        if not all(evaluate(judge.meaning(piece), corner) for piece in pieces):
+        if not all(evaluate(entailment.meaning(piece), corner) for piece in pieces):
             return True
-    return bool(judge.unimplied(group, (), pieces))
+    return bool(entailment.unimplied(group, (), pieces))
 
 
-def _roles(judge: Judge, group: Group, pieces: set[Piece]) -> dict[Node, str] | None:
+def _roles(entailment: Entailment, group: Group, pieces: set[Piece]) -> dict[Node, str] | None:
     """For each variable, how often the group holds at each of its values. None if the group always holds."""
     try:
-        space = truth_tables.space(judge.domain, group)
+        space = truth_tables.space(entailment.domain, group)
     except truth_tables.NoTable:
-        return dict.fromkeys(group, f"{len(group)} large") if _can_fail(judge, group, pieces) else None
-    table = judge.table(space, pieces)
+        return dict.fromkeys(group, f"{len(group)} large") if _can_fail(entailment, group, pieces) else None
+    table = entailment.table(space, pieces)
     if table == space.cells:
         return None
     whole = f"{len(group)} {table & 1} {table >> max(space.size - 1, 0)}"
@@ -70,7 +70,7 @@ def _ranked(signatures: dict[Node, Any], history: list[Any]) -> dict[Node, int]:
 def _refined(
     labels: dict[Node, str], edges: dict[tuple[Node, Node], tuple[str, ...]]
 ) -> tuple[dict[Node, int], str]:
-    """Weisfeiler and Leman's colour refinement, for a bounded number of rounds, and a digest of its course."""
+    """Weisfeiler and Leman's colour refinement, for a bounded number of rounds, and a digest of the rounds."""
     history: list[Any] = [sorted(Counter(edges.values()).items())]
     kinds = {label: index for index, (label, _) in enumerate(history[0])}
     around: dict[Node, list[tuple[int, Node]]] = {variable: [] for variable in labels}
@@ -89,14 +89,14 @@ def _refined(
 
 
 def colouring(form: CanonicalForm, clock: Clock) -> Colouring:
-    domain, judge = form.domain, Judge(form, clock)
+    domain, entailment = form.domain, Entailment(form, clock)
     integers = [variable for variable in form.variables if variable[0] == "int"]
     is_exact = all(count(domain.span(variable)) < math.inf for variable in integers)
     labels = {variable: repr(domain.span(variable)) for variable in integers}
     shared: dict[tuple[Node, Node], list[str]] = {pair: ["below"] for pair in domain.links.items()}
     for group, pieces in form.groups.items():
         try:
-            roles = _roles(judge, group, pieces) or {}
+            roles = _roles(entailment, group, pieces) or {}
         except (truth_tables.NoTable, Undecided):
             roles, is_exact = dict.fromkeys(group, f"{len(group)} large"), False
         for variable, role in roles.items():
@@ -158,6 +158,6 @@ def proposals(template: CanonicalForm, candidate: CanonicalForm, clock: Clock) -
     if ours.shape == theirs.shape:
         yield from _isomorphisms(ours, theirs, clock)
     # What one side fixes by a range, the other may fix by a constraint, and then the colours differ.
-    is_blurred = _fixed_by_range(template) != _fixed_by_range(candidate)
-    if is_blurred or not (ours.is_exact and theirs.is_exact):
+    ranges_differ = _fixed_by_range(template) != _fixed_by_range(candidate)
+    if ranges_differ or not (ours.is_exact and theirs.is_exact):
         yield from _by_sort(ours, theirs)

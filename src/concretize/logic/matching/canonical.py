@@ -15,11 +15,11 @@ from concretize.logic.matching.congruences import (
     is_ambiguous,
 )
 from concretize.logic.matching.domains import Domain, count, domain_of
-from concretize.logic.matching.pieces import Patience, Piece, cut
+from concretize.logic.matching.pieces import Piece, SpreadLimit, cut
 from concretize.logic.printer import show
 from concretize.logic.problem import Problem
-from concretize.logic.reader.state import Program, Stated
-from concretize.logic.smt import Clock, Session, Undecided
+from concretize.logic.reader.state import Constraint, Program
+from concretize.logic.smt import Clock, Undecided, Z3Session
 from concretize.logic.terms import Node, Term, size
 
 MAX_PIECES = 30_000
@@ -35,7 +35,7 @@ class CanonicalForm:
     program: Program
     pieces: dict[Piece, Piece]
     variables: frozenset[Node]
-    widest: int | None = None  # of the pieces that could match, where this is a candidate
+    widest: int | None = None  # in a candidate, the most variables in a piece that could match
 
     @cached_property
     def domain(self) -> Domain:
@@ -53,18 +53,18 @@ class CanonicalForm:
     def lines(self, pieces: Collection[Piece]) -> tuple[str, ...]:
         """The constraints that these pieces were cut from, in order."""
         written = {self.pieces[piece] for piece in pieces}
-        patience = Patience(self.widest) if self.widest else None
-        # Every piece is drawn, so that patience runs out where it did the first time.
+        spread_limit = SpreadLimit(self.widest) if self.widest else None
+        # Cut every constraint in full, so that the limit is reached at the same one as before.
         stated = (
             s
             for s in self.program.stated
             if written
-            and not written.isdisjoint([*cut(s.term, s.size, patience if s.size > _SMALL else None)])
+            and not written.isdisjoint([*cut(s.term, s.size, spread_limit if s.size > _SMALL else None)])
         )
         return tuple(dict.fromkeys(map(line_of, stated)))
 
 
-def line_of(stated: Stated) -> str:
+def line_of(stated: Constraint) -> str:
     text = stated.text or f"solver.add({show(stated.term)})"
     return text if len(text) <= 2000 else f"{text[:2000]} ..."
 
@@ -76,10 +76,12 @@ def grouped(pieces: Iterable[Piece]) -> dict[Group, set[Piece]]:
     return groups
 
 
-def pieces_of(stated: Iterable[Stated], clock: Clock, patience: Patience | None = None) -> dict[Piece, Piece]:
+def pieces_of(
+    stated: Iterable[Constraint], clock: Clock, spread_limit: SpreadLimit | None = None
+) -> dict[Piece, Piece]:
     pieces = {}
     for term, parts, _ in stated:
-        for piece in cut(term, parts, patience if parts > _SMALL else None):
+        for piece in cut(term, parts, spread_limit if parts > _SMALL else None):
             pieces[piece] = piece
             if parts > _SMALL:
                 clock.left()
@@ -103,18 +105,18 @@ def _users(pieces: Iterable[Piece]) -> dict[Node, list[Piece]]:
 def candidate_form(program: Program, template: CanonicalForm, clock: Clock) -> CanonicalForm:
     """An integer that the template lacks may be an auxiliary multiple."""
     widest = template.width + 2  # room for a multiple and its modulus
-    pieces = pieces_of(program.stated, clock, Patience(widest))
+    pieces = pieces_of(program.stated, clock, SpreadLimit(widest))
     variables = _variables(pieces)
-    if strangers := sorted(v for v in variables - template.variables if v[0] == "int"):
+    if unknown := sorted(v for v in variables - template.variables if v[0] == "int"):
         users = _users(pieces)
-        for k in strangers:
-            eliminate(pieces, k, users[k], lambda modulus: modulus not in strangers)
+        for k in unknown:
+            eliminate(pieces, k, users[k], lambda modulus: modulus not in unknown)
         variables = _variables(pieces)
     return CanonicalForm(program, pieces, variables, widest)
 
 
 def template_form(program: Program, clock: Clock) -> CanonicalForm:
-    """With nothing to compare names with, a multiple is a factor of the modulus, or has no range."""
+    """An integer counts as an auxiliary multiple if it multiplies the modulus, or has no range."""
     pieces = pieces_of(program.stated, clock)
     form = CanonicalForm(program, pieces, _variables(pieces))
     integers = [variable for variable in form.variables if variable[0] == "int"]
@@ -139,11 +141,11 @@ def template_form(program: Program, clock: Clock) -> CanonicalForm:
 
 
 def form_of(problem: Problem) -> CanonicalForm:
-    stated = tuple(Stated(term, size(term)) for term in problem.constraints)
+    stated = tuple(Constraint(term, size(term)) for term in problem.constraints)
     return template_form(Program(problem.variables, stated), Clock())
 
 
-class Judge:
+class Entailment:
     """Decides what follows from what in a template's domain: by tables where they fit, and otherwise by Z3."""
 
     def __init__(self, template: CanonicalForm, clock: Clock) -> None:
@@ -153,8 +155,8 @@ class Judge:
         self.solver_clock = copy.copy(clock)
 
     @cached_property
-    def session(self) -> Session:
-        return Session(self.solver_clock)
+    def session(self) -> Z3Session:
+        return Z3Session(self.solver_clock)
 
     @cached_property
     def _ambiguous(self) -> set[Group]:

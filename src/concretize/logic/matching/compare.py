@@ -1,12 +1,12 @@
 """Compares a candidate with a template, name for name, within the template's domain.
 
 Pieces are grouped by their exact set of variables, and each group must hold in the same cells on both sides.
-Nothing is drawn from one group into another, which is what keeps a spelt-out answer from passing.
+No group may use what another implies, so code that only states the answer does not pass.
 """
 
 from dataclasses import dataclass, field
 
-from concretize.logic.matching.canonical import CanonicalForm, Group, Judge, grouped
+from concretize.logic.matching.canonical import CanonicalForm, Entailment, Group, grouped
 from concretize.logic.matching.congruences import as_remainder
 from concretize.logic.matching.domains import Domain, domain_of
 from concretize.logic.matching.pieces import Piece
@@ -30,7 +30,7 @@ class Mismatch:
 
 
 def _are_spelt_alike(ours: set[Piece], theirs: set[Piece], domain: Domain) -> bool:
-    """Most faithful translations are, and then no table is needed."""
+    """Whether the pieces are equal as written. This shortcut settles most faithful translations."""
     ours, theirs = ours - theirs, theirs - ours
     return len(ours) == len(theirs) and (
         {as_remainder(piece.term, domain) for piece in ours}
@@ -38,11 +38,13 @@ def _are_spelt_alike(ours: set[Piece], theirs: set[Piece], domain: Domain) -> bo
     )
 
 
-def _compare_group(judge: Judge, group: Group, ours: set[Piece], theirs: set[Piece], found: Mismatch) -> None:
+def _compare_group(
+    entailment: Entailment, group: Group, ours: set[Piece], theirs: set[Piece], found: Mismatch
+) -> None:
     missing = extra = list[Piece]()
-    if ours != theirs and not _are_spelt_alike(ours, theirs, judge.domain):
-        missing = judge.unimplied(group, theirs, ours - theirs)
-        extra = judge.unimplied(group, ours, theirs - ours)
+    if ours != theirs and not _are_spelt_alike(ours, theirs, entailment.domain):
+        missing = entailment.unimplied(group, theirs, ours - theirs)
+        extra = entailment.unimplied(group, ours, theirs - ours)
         found.missing += missing
         found.extra += extra
         if not (missing or extra or (ours and theirs)):
@@ -52,15 +54,15 @@ def _compare_group(judge: Judge, group: Group, ours: set[Piece], theirs: set[Pie
     found.matched += not (missing or extra)
 
 
-def _missing_ranges(judge: Judge, groups: dict[Group, set[Piece]], kept: set[Piece]) -> list[Piece]:
+def _missing_ranges(entailment: Entailment, groups: dict[Group, set[Piece]], kept: set[Piece]) -> list[Piece]:
     """The template's ranges that the candidate does not state.
 
     Its ranges are whatever it says that holds throughout the template's domain. They must rule out the rest.
     """
-    domain, harmless = judge.domain, set(kept)
+    domain, harmless = entailment.domain, set(kept)
     for group, pieces in groups.items():
         if any(variable[0] == "int" for variable in group):
-            harmless |= pieces.difference(judge.unimplied(group, (), pieces))
+            harmless |= pieces.difference(entailment.unimplied(group, (), pieces))
     own = domain_of(harmless)
     differing = {
         v for v in domain.spans if (own.span(v), own.links.get(v)) != (domain.span(v), domain.links.get(v))
@@ -69,7 +71,7 @@ def _missing_ranges(judge: Judge, groups: dict[Group, set[Piece]], kept: set[Pie
     others = harmless - own.pieces
     if any(piece.variables & differing for piece in others):
         terms = [piece.term for piece in harmless]
-        return [piece for piece in doubted if not judge.session.implies(terms, piece.term)]
+        return [piece for piece in doubted if not entailment.session.implies(terms, piece.term)]
     return [piece for piece in doubted if not own.entails(piece)]
 
 
@@ -77,27 +79,27 @@ def compare(template: CanonicalForm, candidate: CanonicalForm, clock: Clock) -> 
     found = Mismatch()
     if _are_spelt_alike(set(template.pieces), set(candidate.pieces), template.domain):
         return found
-    domain, judge = template.domain, Judge(template, clock)
+    domain, entailment = template.domain, Entailment(template, clock)
     ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces)
-    strangers = candidate.variables - template.variables
+    unknown = candidate.variables - template.variables
     # A small Boolean group may yet prove to say nothing. Any other use of an unknown variable is extra.
-    for group in [group for group in theirs if group & strangers]:
-        if len(group) > 2 or any(sort == "int" for sort, _ in group & strangers):
+    for group in [group for group in theirs if group & unknown]:
+        if len(group) > 2 or any(sort == "int" for sort, _ in group & unknown):
             found.extra += theirs.pop(group)
             found.in_candidate += 1
     # Small groups first: they are the cheapest, and one difference settles the verdict.
     for group in sorted(ours.keys() | theirs.keys(), key=len):
         if found.missing or found.extra:
-            judge.solver_clock.hurry()
+            entailment.solver_clock.hurry()
         try:
-            _compare_group(judge, group, ours.get(group, set()), theirs.get(group, set()), found)
+            _compare_group(entailment, group, ours.get(group, set()), theirs.get(group, set()), found)
         except Undecided as error:
             found.unsettled = str(error)
             found.in_template += group in ours
             found.in_candidate += group in theirs
     if len(kept := candidate.pieces.keys() & domain.pieces) < len(domain.pieces):
         try:
-            ranges = _missing_ranges(judge, theirs, kept)
+            ranges = _missing_ranges(entailment, theirs, kept)
         except Undecided as error:
             found.unsettled, ranges = str(error), []
         found.missing += ranges

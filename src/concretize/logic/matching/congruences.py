@@ -1,4 +1,4 @@
-"""Brings the spellings of a modular constraint together."""
+"""Rewrites the different spellings of a modular constraint to one form."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +19,7 @@ def eliminate(
     """Replace `e == k*m`, and any bounds on `k`, by what they say of `e` and `m` alone.
 
     `pieces` maps each piece to the one it was written as, and `users` are those that mention `k`. A `k` that
-    serves two equations ties them together, so it is a variable in earnest and stays.
+    serves two equations ties them together, so it is a real variable and stays.
     """
     equations = [
         (user, found) for user in users if len(user.variables) > 1 and (found := multiple(user.term, k))

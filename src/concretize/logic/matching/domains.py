@@ -162,10 +162,10 @@ def _domain(pieces: frozenset[Piece]) -> Domain:
     return Domain(spans, links, frozenset(used))
 
 
-_remembered = lru_cache(maxsize=512)(_domain)
+_cached = lru_cache(maxsize=512)(_domain)
 
 
 def domain_of(pieces: Iterable[Piece]) -> Domain:
     bounds = frozenset([piece for piece in pieces if piece.may_bound])
     is_small = len(bounds) <= 100 and all(piece.is_small for piece in bounds)
-    return _remembered(bounds) if is_small else _domain(bounds)
+    return _cached(bounds) if is_small else _domain(bounds)

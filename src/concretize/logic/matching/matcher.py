@@ -15,12 +15,12 @@ from concretize.logic.matching.compare import compare
 from concretize.logic.matching.strict import compare_syntax
 from concretize.logic.reader import Unreadable
 from concretize.logic.reader.replies import read_final
-from concretize.logic.reader.state import Program, Stated
+from concretize.logic.reader.state import Constraint, Program
 from concretize.logic.smt import Clock, Undecided
 from concretize.logic.terms import substituted
 
 Status = Literal["same", "different", "unreadable", "undecided"]
-_REMEMBERED_LENGTH = 5_000
+_CACHED_LENGTH = 5_000
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ def _template(code: str) -> CanonicalForm:
         raise InputError(f"the template cannot be read: {error}; correct it") from None
 
 
-_remembered = lru_cache(maxsize=1024)(_template)
+_cached = lru_cache(maxsize=1024)(_template)
 
 
 def read_template(code: str) -> CanonicalForm:
     """Raises `InputError` for an unreadable template, and `Undecided` for one too large to cut."""
-    return _remembered(code) if len(code) <= _REMEMBERED_LENGTH else _template(code)
+    return _cached(code) if len(code) <= _CACHED_LENGTH else _template(code)
 
 
 def _listed(names: list[str]) -> str:
@@ -116,7 +116,7 @@ def _renamed(program: Program, renaming: Renaming) -> Program:
     """A variable that is not renamed, such as an auxiliary multiple, moves out of the way if it must."""
     taken = {name for _, name in renaming.values()}
     full = {v: (v[0], f"{v[1]}\0") for v in program.variables if v[1] in taken} | renaming
-    stated = tuple(Stated(substituted(term, full), size) for term, size, _ in program.stated)
+    stated = tuple(Constraint(substituted(term, full), size) for term, size, _ in program.stated)
     return Program(tuple(full.get(variable, variable) for variable in program.variables), stated)
 
 

@@ -19,7 +19,7 @@ from concretize.logic.terms import Node, Term, is_variable, size, variables
 MAX_CLAUSES = 2_100  # from one part, which otherwise stays whole
 _MAX_WORK = 20_000
 _MAX_SPREAD_SIZE = 2_000
-_REMEMBERED_SIZE = 48
+_CACHED_SIZE = 48
 
 Clauses = list[frozenset[Node]]
 
@@ -203,10 +203,10 @@ def _spread(part: Node) -> Clauses | None:
 
 
 @dataclass
-class Patience:
-    """After `left` parts have given pieces wider than any that could match, such parts stay whole.
+class SpreadLimit:
+    """Stops spreading a candidate's wide constraints into clauses once it is sure to be different.
 
-    The verdict is settled by then, and spreading hundreds of them would take seconds.
+    That is after `left` of them gave a piece over more than `widest` variables, which no template piece has.
     """
 
     widest: int
@@ -216,28 +216,28 @@ class Patience:
         self.left -= any(len(piece.variables) > self.widest for piece in pieces)
 
 
-def _cut(term: Node, patience: Patience | None = None) -> Iterator[Piece]:
+def _cut(term: Node, spread_limit: SpreadLimit | None = None) -> Iterator[Piece]:
     whole = normal(term)
     for part in whole[1:] if whole[0] == "and" else (whole,):
         kept = piece(part)
         width = len(kept.variables)
-        is_hopeless = patience and patience.left <= 0 and width > patience.widest
+        is_hopeless = spread_limit and spread_limit.left <= 0 and width > spread_limit.widest
         clauses = _spread(part) if width > 2 and not is_hopeless else None
         found = [kept] if clauses is None else [piece(joined("or", clause)) for clause in clauses]
-        if patience:
-            patience.note(found)
+        if spread_limit:
+            spread_limit.note(found)
         yield from found
 
 
 @lru_cache(maxsize=30_000)
-def _remembered(term: Node) -> tuple[Piece, ...] | None:
+def _cached(term: Node) -> tuple[Piece, ...] | None:
     found = tuple(_cut(term))
-    return found if len(found) <= _REMEMBERED_SIZE else None
+    return found if len(found) <= _CACHED_SIZE else None
 
 
-def cut(term: Node, parts: int, patience: Patience | None = None) -> Iterable[Piece]:
+def cut(term: Node, parts: int, spread_limit: SpreadLimit | None = None) -> Iterable[Piece]:
     """The pieces of a constraint of about that many parts. A large one is cut lazily and not remembered."""
-    found = _remembered(term) if parts <= _REMEMBERED_SIZE and not (patience and patience.left <= 0) else None
-    if found and patience:
-        patience.note(found)
-    return _cut(term, patience) if found is None else found
+    found = _cached(term) if parts <= _CACHED_SIZE and not (spread_limit and spread_limit.left <= 0) else None
+    if found and spread_limit:
+        spread_limit.note(found)
+    return _cut(term, spread_limit) if found is None else found

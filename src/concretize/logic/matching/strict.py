@@ -7,7 +7,7 @@ from typing import Any
 
 from concretize.logic.matching.canonical import line_of
 from concretize.logic.reader.state import Program
-from concretize.logic.smt import Clock, Session, Undecided
+from concretize.logic.smt import Clock, Undecided, Z3Session
 
 _UNORDERED = frozenset({"and", "or", "+", "*", "=", "distinct", "xor"})
 
@@ -28,7 +28,7 @@ def _key(formula: Any, holds: bool, clock: Clock) -> str:
     return text if holds else f"(not {text})"
 
 
-def _keys(program: Program, session: Session) -> list[str]:
+def _keys(program: Program, session: Z3Session) -> list[str]:
     formulas = session.formulas(stated.term for stated in program.stated)
     try:
         return [_key(session.z3.simplify(f, sort_sums=True), True, session.clock) for f in formulas]
@@ -40,7 +40,7 @@ def compare_syntax(
     template: Program, candidate: Program, clock: Clock
 ) -> tuple[tuple[str, ...], tuple[str, ...], int]:
     """The missing lines, the extra lines, and how many constraints both sides have."""
-    session = Session(clock)
+    session = Z3Session(clock)
     ours, theirs = (dict(zip(_keys(p, session), p.stated, strict=True)) for p in (template, candidate))
     missing = tuple(line_of(stated) for key, stated in ours.items() if key not in theirs)
     extra = tuple(line_of(stated) for key, stated in theirs.items() if key not in ours)

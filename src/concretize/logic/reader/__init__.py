@@ -6,7 +6,7 @@ subset and the limits that docs/verifying.md lists.
 
 from concretize.logic.problem import Problem
 from concretize.logic.reader.limits import Unreadable
-from concretize.logic.reader.lines import read_program
+from concretize.logic.reader.line_cache import read_program
 from concretize.logic.reader.replies import read_final
 
 __all__ = ["Unreadable", "read_code", "read_reply"]

@@ -86,7 +86,7 @@ class Evaluator:
             self.nesting -= 1
 
     def truth(self, value: Any) -> bool:
-        return bool(self.state.weighed(value) if isinstance(value, Expr) else value)
+        return bool(self.state.charged(value) if isinstance(value, Expr) else value)
 
     def spread(self, nodes: list[ast.expr], scope: Scope) -> list[Any]:
         values = []
@@ -107,7 +107,7 @@ class Evaluator:
             owner = self.visit(target.value, scope)
             if not isinstance(owner, list | dict):
                 raise Unreadable(f"{kind_of(owner)} has no items to set")
-            owner[self.state.weighed(self.visit(target.slice, scope))] = value
+            owner[self.state.charged(self.visit(target.slice, scope))] = value
         else:
             raise outside(target)
 
@@ -181,7 +181,7 @@ class Evaluator:
         return tuple(self.spread(node.elts, scope))
 
     def Set(self, node: ast.Set, scope: Scope) -> Any:
-        return set(self.state.weighed(self.spread(node.elts, scope)))
+        return set(self.state.charged(self.spread(node.elts, scope)))
 
     def Dict(self, node: ast.Dict, scope: Scope) -> Any:
         result: dict[Any, Any] = {}
@@ -189,7 +189,7 @@ class Evaluator:
             if key is None:
                 result |= self.state.call(BUILTINS["dict"], self.visit(value, scope))
             else:
-                result[self.state.weighed(self.visit(key, scope))] = self.visit(value, scope)
+                result[self.state.charged(self.visit(key, scope))] = self.visit(value, scope)
         return result
 
     def ListComp(self, node: ast.ListComp | ast.SetComp, scope: Scope) -> Any:
@@ -198,14 +198,14 @@ class Evaluator:
     GeneratorExp = ListComp
 
     def SetComp(self, node: ast.SetComp, scope: Scope) -> Any:
-        return set(self.state.weighed(self.ListComp(node, scope)))
+        return set(self.state.charged(self.ListComp(node, scope)))
 
     def DictComp(self, node: ast.DictComp, scope: Scope) -> Any:
         rounds = self.rounds(node.generators, scope)
-        return {self.state.weighed(self.visit(node.key, s)): self.visit(node.value, s) for s in rounds}
+        return {self.state.charged(self.visit(node.key, s)): self.visit(node.value, s) for s in rounds}
 
     def JoinedStr(self, node: ast.JoinedStr, scope: Scope) -> Any:
-        return operators.checked(self.state, "".join(self.state.weighed(self.spread(node.values, scope))))
+        return operators.checked(self.state, "".join(self.state.charged(self.spread(node.values, scope))))
 
     def FormattedValue(self, node: ast.FormattedValue, scope: Scope) -> Any:
         spec = self.visit(node.format_spec, scope) if node.format_spec else ""
@@ -266,7 +266,7 @@ class Evaluator:
 
     def Slice(self, node: ast.Slice, scope: Scope) -> Any:
         ends = [part and self.visit(part, scope) for part in (node.lower, node.upper, node.step)]
-        return slice(*self.state.weighed(ends))
+        return slice(*self.state.charged(ends))
 
     def Call(self, node: ast.Call, scope: Scope) -> Any:
         function, arguments = self.visit(node.func, scope), self.spread(node.args, scope)

@@ -1,6 +1,6 @@
 """The built-in functions, methods and modules that code may use. Nothing else of Python's is reachable.
 
-Generators and iterators are lists here, so all of their items are made and paid for at once.
+Generators and iterators are lists here, so all of their items are made and counted at once.
 """
 
 import itertools
@@ -19,11 +19,11 @@ from concretize.logic.terms import is_variable
 
 def _native(function: Callable[..., Any], state: State, *arguments: Any, **keywords: Any) -> Any:
     """For a function whose work and result are no larger than its arguments."""
-    state.weighed((arguments, keywords))
+    state.charged((arguments, keywords))
     return checked(state, function(*arguments, **keywords))
 
 
-def _drawn(state: State, rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+def _listed(state: State, rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
     drawn = []
     for row in rows:
         state.spend(1 + len(row))
@@ -32,7 +32,7 @@ def _drawn(state: State, rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...
 
 
 def _keyed(state: State, key: object) -> Callable[[Any], Any]:
-    return lambda item: state.weighed(item if key is None else state.call(key, item))
+    return lambda item: state.charged(item if key is None else state.call(key, item))
 
 
 def _sorted(state: State, values: object, *, key: object = None, reverse: bool = False) -> list[Any]:
@@ -68,17 +68,17 @@ def _zip(state: State, *values: Any, strict: bool = False) -> list[tuple[Any, ..
 
 def _arrangements(arrange: Callable[..., Any], state: State, values: object, r: int | None = None) -> Any:
     state.spend(abs(r or 0))
-    return _drawn(state, arrange(state.items(values), r))
+    return _listed(state, arrange(state.items(values), r))
 
 
 def _product(state: State, *values: Any, repeat: int = 1) -> list[tuple[Any, ...]]:
     state.spend(abs(repeat) * len(values))
-    return _drawn(state, itertools.product(*map(state.items, values), repeat=repeat))
+    return _listed(state, itertools.product(*map(state.items, values), repeat=repeat))
 
 
 def _dict(state: State, pairs: Any = (), /, **keywords: Any) -> dict[Any, Any]:
     rows = map(state.items, state.items(pairs.items() if isinstance(pairs, dict) else pairs))
-    return {state.weighed(key): value for key, value in rows} | keywords
+    return {state.charged(key): value for key, value in rows} | keywords
 
 
 def _len(_: State, value: Any) -> int:
@@ -115,8 +115,8 @@ _PLAIN: tuple[Callable[..., Any], ...] = (bool, int, float, range, divmod, ord, 
 _BUILTINS: dict[str, Callable[..., Any]] = {
     **{function.__name__: partial(_native, function) for function in _PLAIN},
     "abs": _abs,
-    "all": lambda state, values: all(state.weighed(state.items(values))),
-    "any": lambda state, values: any(state.weighed(state.items(values))),
+    "all": lambda state, values: all(state.charged(state.items(values))),
+    "any": lambda state, values: any(state.charged(state.items(values))),
     "dict": _dict,
     "enumerate": lambda state, values, start=0: list(enumerate(state.items(values), start)),
     "exit": _exit,
@@ -131,7 +131,7 @@ _BUILTINS: dict[str, Callable[..., Any]] = {
     "quit": _exit,
     "repr": lambda state, value: text(state, value, conversion="r"),
     "reversed": lambda state, values: state.items(values)[::-1],
-    "set": lambda state, values=(): set(state.weighed(state.items(values))),
+    "set": lambda state, values=(): set(state.charged(state.items(values))),
     "sorted": _sorted,
     "str": lambda state, value="": text(state, value, conversion="s"),
     "sum": _sum,
@@ -175,11 +175,11 @@ MODULES = {
 
 def _method(name: str, owner: Any, state: State, *arguments: Any) -> Any:
     """For a method that may look at all of its owner."""
-    return _native(getattr(state.weighed(owner), name), state, *arguments)
+    return _native(getattr(state.charged(owner), name), state, *arguments)
 
 
 def _by_key(name: str, owner: Any, state: State, key: Any, *rest: Any) -> Any:
-    return getattr(owner, name)(state.weighed(key), *rest)
+    return getattr(owner, name)(state.charged(key), *rest)
 
 
 def _shifting(name: str, owner: list[Any], state: State, *arguments: Any) -> Any:
@@ -188,13 +188,13 @@ def _shifting(name: str, owner: list[Any], state: State, *arguments: Any) -> Any
 
 
 def _join(glue: str, state: State, values: object) -> Any:
-    parts = state.weighed(state.items(values))
+    parts = state.charged(state.items(values))
     string_length(len(glue) * len(parts))
     return checked(state, glue.join(parts))
 
 
 def _replace(owner: str, state: State, old: str, new: str) -> Any:
-    string_length(state.weighed(owner).count(old) * len(new))
+    string_length(state.charged(owner).count(old) * len(new))
     return checked(state, owner.replace(old, new))
 
 
@@ -229,7 +229,7 @@ _METHODS: dict[type, dict[str, Callable[..., Any]]] = {
         "update": lambda owner, state, *pairs, **keywords: owner.update(_dict(state, *pairs, **keywords)),
     },
     set: _methods(_by_key, "add discard remove")
-    | {"update": lambda owner, state, values: owner.update(state.weighed(state.items(values)))},
+    | {"update": lambda owner, state, values: owner.update(state.charged(state.items(values)))},
 }
 
 

@@ -16,7 +16,7 @@ MAX_VARIABLES = 5_000
 class Unreadable(Exception):
     """Z3 would refuse the code, or it is outside the subset. `line` counts from 1, and may be unknown."""
 
-    in_constraint = False  # so it is not overlooked, as a fault in the printing of an answer is
+    in_constraint = False  # true if the statement may add a constraint, and so must not be skipped
 
     def __init__(self, reason: str, line: int | None = None) -> None:
         super().__init__(reason, line)

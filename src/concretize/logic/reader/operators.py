@@ -1,4 +1,4 @@
-"""Python's operators, subscripts and formatting on the code's own values, each paid for before it is done."""
+"""Python's operators, subscripts and formatting on the code's own values, within the step limit."""
 
 import operator
 import re
@@ -36,7 +36,7 @@ _WIDE = re.compile(r"\d{3}|\*")
 
 
 def checked(state: State, value: Any) -> Any:
-    """A value that Python has just made, within the limits and paid for."""
+    """A value that Python has just made, checked against the limits and counted."""
     if isinstance(value, int):
         number(value)
     elif isinstance(value, str):
@@ -60,7 +60,7 @@ def binary(state: State, op: str, left: Any, right: Any) -> Any:
     elif op == "*":
         _pay_for_copies(state, *((left, right) if isinstance(left, _SEQUENCES) else (right, left)))
     elif not (op == "+" and isinstance(left, _SEQUENCES) and type(left) is type(right)):
-        state.weighed((left, right))
+        state.charged((left, right))
     return checked(state, _NATIVE[op](left, right))
 
 
@@ -77,8 +77,8 @@ def contains(state: State, collection: Any, item: Any) -> bool:
     if isinstance(collection, range) and not isinstance(item, int):
         raise Unreadable(f"'in range(...)' is Python's test, and does not work on {kind_of(item)}")
     if isinstance(collection, dict | set | range):
-        return state.weighed(item) in collection
-    state.weighed((collection, item))
+        return state.charged(item) in collection
+    state.charged((collection, item))
     return item in collection
 
 
@@ -89,14 +89,14 @@ def subscript(state: State, collection: Any, key: Any) -> Any:
         return checked(state, collection[key])
     if isinstance(key, Expr) and not isinstance(collection, dict):
         raise Unreadable(f"{kind_of(collection)} cannot be indexed by a Z3 expression")
-    return collection[key if type(key) is int else state.weighed(key)]
+    return collection[key if type(key) is int else state.charged(key)]
 
 
 def text(state: State, value: Any, spec: str = "", conversion: str | None = None) -> str:
     """One field of an f-string or of `str.format`."""
     if _WIDE.search(spec):
         raise PastLimit("a format is wider than the limit of 99 characters")
-    state.weighed(value)
+    state.charged(value)
     if conversion:
         value = str(value) if conversion == "s" else repr(value)
     formatted: str = checked(state, format(value, spec))
@@ -108,13 +108,13 @@ def _percent(state: State, pattern: str, values: Any) -> Any:
     fields = pattern.split("%")[1:]
     if any(field.startswith("(") or re.match(r"[-+ #.\d]*(\d{3}|\*)", field) for field in fields):
         raise Unreadable("this % format is outside the subset; use an f-string")
-    return checked(state, state.weighed(pattern) % state.weighed(values))
+    return checked(state, state.charged(pattern) % state.charged(values))
 
 
 def str_format(pattern: str, state: State, *arguments: Any, **keywords: Any) -> Any:
     """`str.format` with plain fields alone, because `{0.name}` would reach into Python's own objects."""
     parts, unnamed = [], iter(range(len(pattern)))
-    for literal, field, spec, conversion in string.Formatter().parse(state.weighed(pattern)):
+    for literal, field, spec, conversion in string.Formatter().parse(state.charged(pattern)):
         state.spend(1)
         parts.append(literal)
         if field is None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from concretize.core.reasoning_tags import after_thinking
 from concretize.logic.reader.limits import MAX_CODE, MAX_REPLY, NotPython, PastLimit, Undefined, Unreadable
-from concretize.logic.reader.lines import read_program
+from concretize.logic.reader.line_cache import read_program
 from concretize.logic.reader.prose import is_answer, without_prose
 from concretize.logic.reader.state import Program
 

@@ -21,7 +21,7 @@ from concretize.logic.terms import Node, variables
 _COLLECTIONS = (list, tuple, set, dict, KeysView, ValuesView, ItemsView)
 
 
-class Stated(NamedTuple):
+class Constraint(NamedTuple):
     """One constraint. `text` is the statement that added it, where that statement added nothing else."""
 
     term: Node
@@ -29,7 +29,7 @@ class Stated(NamedTuple):
     text: str | None = None
 
 
-class Doubtful(Stated):
+class ConditionalConstraint(Constraint):
     """A constraint that is added for some results of `check()` only. `line` is where that is decided."""
 
     line: int | None = None
@@ -37,7 +37,7 @@ class Doubtful(Stated):
 
 class Program(NamedTuple):
     variables: tuple[Node, ...]
-    stated: tuple[Stated, ...]
+    stated: tuple[Constraint, ...]
 
     def problem(self) -> Problem:
         return Problem(self.variables, tuple(stated.term for stated in self.stated))
@@ -71,33 +71,33 @@ class Solver:
     first `check` if it had assumptions, and all that the first `model` was a model of.
     """
 
-    stated: list[Stated] = field(default_factory=list)
+    stated: list[Constraint] = field(default_factory=list)
     marks: list[int] = field(default_factory=list)
-    asked: list[Stated] | None = None
-    answered: list[Stated] = field(default_factory=list)
+    asked: list[Constraint] | None = None
+    answered: list[Constraint] = field(default_factory=list)
     has_model: bool = False
 
     def __repr__(self) -> str:
         return "<solver>"
 
-    def constraints(self) -> list[Stated]:
-        """What it holds in the end, or if nothing, what was checked; and what it answered for."""
+    def constraints(self) -> list[Constraint]:
+        """Its final constraints (or the checked ones, if it ends empty), with those in `answered`."""
         held = _within_limit(self.stated or self.asked or [])
         return _joined(held, _within_limit(self.answered)) if self.answered else held
 
 
-def _within_limit(stated: list[Stated]) -> list[Stated]:
+def _within_limit(stated: list[Constraint]) -> list[Constraint]:
     if sum([constraint.size for constraint in stated]) > MAX_SIZE:
         raise PastLimit(f"the constraints, written out, have more than the limit of {MAX_SIZE:,} parts")
     return stated
 
 
-def _merged(first: list[Stated], second: list[Stated]) -> list[Stated]:
+def _merged(first: list[Constraint], second: list[Constraint]) -> list[Constraint]:
     known = {constraint.term for constraint in first}
     return first + list({c.term: c for c in second if c.term not in known}.values())
 
 
-def _joined(first: list[Stated], second: list[Stated]) -> list[Stated]:
+def _joined(first: list[Constraint], second: list[Constraint]) -> list[Constraint]:
     """Two sets of constraints are one problem if one repeats the other, or if they share no variable."""
     ours, theirs = ({constraint.term for constraint in stated} for stated in (first, second))
     if not (ours <= theirs or theirs <= ours):
@@ -112,9 +112,9 @@ class Exit(Exception):
 
 
 class State(StepLimit):
-    """Every operation on the code's values goes through here, so that all of them are paid for."""
+    """Every operation on the code's values goes through here, so that each counts towards the step limit."""
 
-    __slots__ = ("checked", "doubts", "quantified", "solvers", "variables")
+    __slots__ = ("checked", "open_branches", "quantified", "solvers", "variables")
 
     def __init__(self, steps: int = MAX_STEPS) -> None:
         self.left = steps
@@ -122,9 +122,8 @@ class State(StepLimit):
         self.solvers: list[Solver] = []
         self.checked: list[Solver] = []
         self.quantified: set[Node] = set()
-        self.doubts: list[
-            int
-        ] = []  # the lines where `check()` decides whether the present statement is reached
+        # The lines where `check()` decides whether the present statement is reached.
+        self.open_branches: list[int] = []
 
     def declare(self, sort: str, name: object) -> Expr:
         if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= 200:
@@ -143,11 +142,11 @@ class State(StepLimit):
             raise Unreadable(f"{kind_of(value)} cannot be looped over")
         self.spend(len(value))
         if isinstance(value, set):
-            return sorted(self.weighed(value), key=lambda x: (0, x) if isinstance(x, int) else (1, repr(x)))
+            return sorted(self.charged(value), key=lambda x: (0, x) if isinstance(x, int) else (1, repr(x)))
         return list(value)
 
-    def weighed(self, value: Any) -> Any:
-        """Pay for everything inside `value`, before Python hashes, compares or prints it."""
+    def charged(self, value: Any) -> Any:
+        """Count a step for everything inside `value`, before Python hashes, compares or prints it."""
         level = [value]
         for _ in range(MAX_DEPTH):
             inner: list[Any] = []
@@ -172,9 +171,9 @@ class State(StepLimit):
         self.spend(1)
         return function.run(self, *arguments, **keywords)
 
-    def _constraints(self) -> list[Stated]:
+    def _constraints(self) -> list[Constraint]:
         """Those of the solvers that were checked, or else of the last that was given any."""
-        stated: list[Stated] = []
+        stated: list[Constraint] = []
         for solver in self.checked:
             own = solver.constraints()
             if stated:
@@ -186,10 +185,14 @@ class State(StepLimit):
         if not self.solvers:
             raise Unreadable("the code makes no Solver()")
         stated = _within_limit(self._constraints())
-        if doubtful := [constraint for constraint in stated if isinstance(constraint, Doubtful)]:
-            stated = [constraint for constraint in stated if not isinstance(constraint, Doubtful)]
+        if conditional := [
+            constraint for constraint in stated if isinstance(constraint, ConditionalConstraint)
+        ]:
+            stated = [
+                constraint for constraint in stated if not isinstance(constraint, ConditionalConstraint)
+            ]
             sure = {constraint.term for constraint in stated}
-            if new := next((constraint for constraint in doubtful if constraint.term not in sure), None):
+            if new := next((constraint for constraint in conditional if constraint.term not in sure), None):
                 raise Unreadable(
                     f"the result of check() decides whether {show(new.term)[:80]} is added", new.line
                 )
@@ -200,5 +203,5 @@ class State(StepLimit):
         return read._replace(variables=tuple(v for v in read.variables if v not in hidden))
 
 
-def program(declared: Iterable[Node], stated: list[Stated]) -> Program:
+def program(declared: Iterable[Node], stated: list[Constraint]) -> Program:
     return Program(tuple(declared), tuple(_within_limit(stated)))

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from concretize.logic.reader import operators, tail, z3api
+from concretize.logic.reader import operators, skipped, z3api
 from concretize.logic.reader.expressions import SYMBOLS, Evaluator, Scope, outside
 from concretize.logic.reader.library import MODULES
 from concretize.logic.reader.limits import MAX_BRACES, MAX_CODE, NotPython, PastLimit, Unreadable
@@ -86,8 +86,8 @@ class Interpreter(Evaluator):
     def __init__(self, state: State, implicit: Mapping[str, Any]) -> None:
         super().__init__(state, implicit)
         self.exited = False
-        self.skipped = 0
-        self.guessing: set[ast.stmt] = set()
+        self.skips = 0
+        self.exploring: set[ast.stmt] = set()
 
     def run(self, code: str, scope: Scope) -> None:
         """Z3's names are known from the start, as in the paper, unless the code imports Z3 its own way."""
@@ -132,10 +132,10 @@ class Interpreter(Evaluator):
             if isinstance(error, PastLimit) or error.in_constraint or not self.state.checked:
                 raise
             nodes = self._nodes(statement)
-            error.in_constraint = tail.may_add(nodes, scope)
+            error.in_constraint = skipped.may_add(nodes, scope)
             if error.in_constraint or isinstance(statement, ast.Return):
                 raise
-            tail.forget(nodes, scope, found=False)
+            skipped.forget(nodes, scope, found=False)
             return None
 
     def _nodes(self, statement: ast.stmt) -> list[ast.AST]:
@@ -147,30 +147,30 @@ class Interpreter(Evaluator):
         if not self.state.checked:
             raise Unreadable("the result of check() is used before there is one", statement.lineno)
         nodes = self._nodes(statement)
-        self.skipped += 1
+        self.skips += 1
         if isinstance(statement, ast.If | ast.For | ast.While):
-            self._guess(statement, scope)
-        elif tail.may_add(nodes, scope) and not any(solver.has_model for solver in self.state.checked):
+            self._follow_branches(statement, scope)
+        elif skipped.may_add(nodes, scope) and not any(solver.has_model for solver in self.state.checked):
             error = Unreadable("a constraint depends on the result of check()", statement.lineno)
             error.in_constraint = True
             raise error
-        tail.forget(nodes, scope, found=True)
+        skipped.forget(nodes, scope, found=True)
         return _Jump(FOUND) if isinstance(statement, ast.Return) else None
 
-    def _guess(self, node: ast.If | ast.For | ast.While, scope: Scope) -> None:
-        """Follow each branch once. If one may leave early, all that comes after stays in doubt."""
-        if node in self.guessing:
+    def _follow_branches(self, node: ast.If | ast.For | ast.While, scope: Scope) -> None:
+        """Follow each branch once. If one may leave early, all that comes after is conditional."""
+        if node in self.exploring:
             return
         if isinstance(node, ast.For):
-            tail.forget(list(ast.walk(node.target)), scope, found=True)
-        self.guessing.add(node)
-        self.state.doubts.append(node.lineno)
+            skipped.forget(list(ast.walk(node.target)), scope, found=True)
+        self.exploring.add(node)
+        self.state.open_branches.append(node.lineno)
         try:
             jumps = [self._branch(body, scope) for body in (node.body, node.orelse)]
         finally:
-            self.guessing.remove(node)
+            self.exploring.remove(node)
         if not any(jumps):
-            self.state.doubts.pop()
+            self.state.open_branches.pop()
 
     def _branch(self, body: list[ast.stmt], scope: Scope) -> bool:
         """Whether it leaves early."""
@@ -212,17 +212,17 @@ class Interpreter(Evaluator):
         return self.block(node.body if self.truth(self.visit(node.test, scope)) else node.orelse, scope)
 
     def _loop(self, node: ast.For | ast.While, rounds: Iterable[object], scope: Scope) -> _Jump | None:
-        doubts, skipped = len(self.state.doubts), self.skipped
+        open_branches, skips = len(self.state.open_branches), self.skips
         for _ in rounds:
             jump = self.block(node.body, scope)
             if jump and jump is not _CONTINUE:
                 return None if jump is _BREAK else jump
             # Only the solver can say when such a loop ends.
             if isinstance(node, ast.While) and (
-                len(self.state.doubts) > doubts
-                or (self.skipped > skipped and isinstance(node.test, ast.Constant))
+                len(self.state.open_branches) > open_branches
+                or (self.skips > skips and isinstance(node.test, ast.Constant))
             ):
-                self.state.doubts.append(node.lineno)
+                self.state.open_branches.append(node.lineno)
                 break
         return self.block(node.orelse, scope)
 
@@ -251,11 +251,11 @@ class Interpreter(Evaluator):
             raise Unreadable("decorators are outside the subset that can be read")
 
         def body(inner: Scope) -> Any:
-            doubts = len(self.state.doubts)
+            open_branches = len(self.state.open_branches)
             jump = self.block(node.body, inner)
             if jump in (_BREAK, _CONTINUE):
                 raise Unreadable("break or continue is outside a loop")
-            return FOUND if len(self.state.doubts) > doubts else jump.value if jump else None
+            return FOUND if len(self.state.open_branches) > open_branches else jump.value if jump else None
 
         scope.set(node.name, self.function(node.name, node.args, scope, body))
 

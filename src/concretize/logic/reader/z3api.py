@@ -7,7 +7,7 @@ from typing import Any
 
 from concretize.logic.matching.arithmetic import multiple
 from concretize.logic.reader.limits import Unreadable, number
-from concretize.logic.reader.state import Doubtful, Function, Module, Solver, State, Stated
+from concretize.logic.reader.state import ConditionalConstraint, Constraint, Function, Module, Solver, State
 from concretize.logic.reader.symbolic import (
     FOUND,
     Expr,
@@ -41,7 +41,7 @@ def _one(sort: str, state: State, name: object) -> Expr:
 
 
 def _several(sort: str, state: State, names: object) -> list[Expr]:
-    listed = state.weighed(names).split(" ") if isinstance(names, str) else state.items(names)
+    listed = state.charged(names).split(" ") if isinstance(names, str) else state.items(names)
     return [state.declare(sort, name) for name in listed]
 
 
@@ -52,7 +52,7 @@ def _vector(sort: str, state: State, prefix: object, sz: object) -> list[Expr]:
 
 
 def _fresh(sort: str, state: State, prefix: str = "k") -> Expr:
-    return state.declare(sort, f"{state.weighed(prefix)}!{len(state.variables)}")
+    return state.declare(sort, f"{state.charged(prefix)}!{len(state.variables)}")
 
 
 def _const(make: Callable[..., Any], state: State, name: object, sort: object) -> Any:
@@ -119,7 +119,7 @@ def _weighted(op: str, comparison: str, state: State, args: object, k: object) -
 
 def _exists(state: State, bound: object, body: object) -> Expr:
     """Only `Exists([k], e == k*m)`, which says that `m` divides `e`."""
-    names, claim = _spread(state, (bound,)), state.weighed(boolean(body))
+    names, claim = _spread(state, (bound,)), state.charged(boolean(body))
     if len(names) == 1 and is_variable(integer(names[0]).term):
         found = multiple(claim.term, names[0].term)
         if found:
@@ -136,10 +136,10 @@ def _solver(state: State) -> Solver:
 def add(solver: Solver, state: State, *arguments: Any) -> None:
     values = [boolean(value) for value in _spread(state, arguments)]
     for value in values:
-        stated = Stated(value.term, value.size)
-        if state.doubts:
-            stated = Doubtful(*stated)
-            stated.line = state.doubts[-1]
+        stated = Constraint(value.term, value.size)
+        if state.open_branches:
+            stated = ConditionalConstraint(*stated)
+            stated.line = state.open_branches[-1]
         solver.stated.append(stated)
 
 
@@ -155,7 +155,7 @@ def _pop(solver: Solver, _: State, num: object = 1) -> None:
 
 
 def _reset(solver: Solver, state: State) -> None:
-    if state.doubts:
+    if state.open_branches:
         error = Unreadable("the result of check() decides whether the solver is reset")
         error.in_constraint = True
         raise error
@@ -216,7 +216,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "IntSort": lambda _: _SORTS["int"],
     "Const": partial(_const, _one),
     "Consts": partial(_const, _several),
-    "BoolVal": lambda state, value: boolean(bool(state.weighed(value))),
+    "BoolVal": lambda state, value: boolean(bool(state.charged(value))),
     "IntVal": lambda _, value: integer(_whole(value)),
     "And": partial(_connective, "and"),
     "Or": partial(_connective, "or"),

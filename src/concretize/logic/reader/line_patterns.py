@@ -88,8 +88,8 @@ def marked(pattern: str) -> tuple[str, dict[str, Expr], dict[Term, int]]:
     return _BLANK.sub(mark, pattern), names, blanks
 
 
-def is_blind(pattern: str) -> bool:
-    """Whether Python cannot look at a marker and yet hand it on, as `a == a == True` and `2 | True` do."""
+def passes_markers_through(pattern: str) -> bool:
+    """False where a marker can come out unchanged although Python used its value, as in `a == a == True`."""
     if "?n" in pattern and any(operator in pattern for operator in "&|^"):
         return False
     compared = [False]  # for each open bracket, whether its present item has had a comparison

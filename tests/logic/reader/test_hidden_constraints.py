@@ -9,7 +9,7 @@ from support.cli import concretize as run
 import concretize
 from concretize.data.templates import read_templates
 from concretize.logic.matching import pieces
-from concretize.logic.reader.lines import read_program, read_whole
+from concretize.logic.reader.line_cache import read_program, read_whole
 
 HEAD = "from z3 import *\ns = Solver()\na, b, c = Bools('a b c')\n"
 MOST = HEAD + "s.add(Or(a, b))\ns.add(Or(a, Not(b)))\ns.add(Implies(a, c))\n"

@@ -1,8 +1,8 @@
-"""Reads code, remembering the lines it has read before.
+"""Reads code through a cache of the lines that were read before.
 
 Most code is a head of declarations, one `solver.add(...)` a line, and perhaps a tail that prints. Under one
 head such a line always means the same, so it is parsed once. Anything else is read whole, by the same
-interpreter, which also words every refusal.
+interpreter, which also gives every error message.
 """
 
 import re
@@ -12,10 +12,19 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, cast
 
-from concretize.logic.reader import patterns
+from concretize.logic.reader import line_patterns
 from concretize.logic.reader.expressions import Scope
 from concretize.logic.reader.limits import MAX_CODE, MAX_STEPS, Unreadable
-from concretize.logic.reader.state import Doubtful, Function, Module, Program, Solver, State, Stated, program
+from concretize.logic.reader.state import (
+    ConditionalConstraint,
+    Constraint,
+    Function,
+    Module,
+    Program,
+    Solver,
+    State,
+    program,
+)
 from concretize.logic.reader.statements import Interpreter
 from concretize.logic.reader.symbolic import FOUND, Expr
 from concretize.logic.reader.z3api import Z3
@@ -23,12 +32,12 @@ from concretize.logic.terms import Node, Term
 
 _FIRST_ADD = re.compile(r"^(\w{1,40})\.add\(", re.MULTILINE)
 # What could rebind a name, or keep a scope alive, and so make one line depend on another.
-_ENTANGLING = re.compile(r";|:=|\blambda\b|\bdef\b|\bimport\b")
+_STATEFUL = re.compile(r";|:=|\blambda\b|\bdef\b|\bimport\b")
 _HEAD_STEPS, _LINE_STEPS, _TAIL_STEPS = 2000, 300, 2000
 _LINE_LENGTH, _PART_LENGTH = 400, 4000
-_EARLIER = Stated(("bool", ""), 1)
+_EARLIER = Constraint(("bool", ""), 1)
 
-_Added = tuple[tuple[Stated, ...], int]  # constraints, and the steps that they took
+_Added = tuple[tuple[Constraint, ...], int]  # constraints, and the steps that they took
 
 
 def read_whole(code: str) -> Program:
@@ -75,7 +84,7 @@ def _head(text: str, solver: str) -> _Head | None:
     if reader.exited or state.checked or state.quantified or not all(map(_is_fixed, scope.names.values())):
         return None
     return _Head(
-        solver, scope.names, reader.implicit, state.variables, patterns.vocabulary(scope.names, solver)
+        solver, scope.names, reader.implicit, state.variables, line_patterns.vocabulary(scope.names, solver)
     )
 
 
@@ -93,21 +102,23 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
         return None
     if state.quantified or len(state.solvers) > 1 or len(state.variables) > len(head.variables):
         return None
-    if len(stated) != len(solver.stated) or any(isinstance(constraint, Doubtful) for constraint in stated):
+    if len(stated) != len(solver.stated) or any(
+        isinstance(constraint, ConditionalConstraint) for constraint in stated
+    ):
         return None
     return (tuple(stated[1:]), steps - state.left) if stated and stated[0] is _EARLIER else None
 
 
 @lru_cache(maxsize=10_000)
-def _plans(key: _Key, pattern: str) -> tuple[list[tuple[patterns.Plan, Stated]], int] | None:
+def _plans(key: _Key, pattern: str) -> tuple[list[tuple[line_patterns.Plan, Constraint]], int] | None:
     head = _held(key)
-    if not patterns.is_blind(pattern):
+    if not line_patterns.passes_markers_through(pattern):
         return None
-    code, names, blanks = patterns.marked(pattern)
+    code, names, blanks = line_patterns.marked(pattern)
     read = _follow(replace(head, names=head.names | names), code, _LINE_STEPS, last=False)
     try:
-        plans = read and ([(patterns.plan(stated.term, blanks), stated) for stated in read[0]], read[1])
-    except patterns.NoPattern:
+        plans = read and ([(line_patterns.plan(stated.term, blanks), stated) for stated in read[0]], read[1])
+    except line_patterns.NoPattern:
         return None
     return None if blanks else plans
 
@@ -115,12 +126,14 @@ def _plans(key: _Key, pattern: str) -> tuple[list[tuple[patterns.Plan, Stated]],
 def _by_pattern(head: _Head, line: str) -> _Added | None:
     statement = line.partition("#")[0].rstrip(" ")
     try:
-        pattern, fillers = patterns.pattern(statement, head.words)
-    except patterns.NoPattern:
+        pattern, fillers = line_patterns.pattern(statement, head.words)
+    except line_patterns.NoPattern:
         return None
     if not line.isprintable() or not (found := _plans(weakref.ref(head), pattern)):
         return None
-    added = [Stated(patterns.filled(plan, fillers), s.size, s.text and statement) for plan, s in found[0]]
+    added = [
+        Constraint(line_patterns.filled(plan, fillers), s.size, s.text and statement) for plan, s in found[0]
+    ]
     return tuple(added), found[1]
 
 
@@ -130,7 +143,7 @@ def _line(key: _Key, line: str) -> _Added | None:
     if added := _by_pattern(head, line):
         return added
     statement = line if "'" in line or '"' in line else line.partition("#")[0]
-    if _ENTANGLING.search(line) or not statement.isascii():
+    if _STATEFUL.search(line) or not statement.isascii():
         return None
     if len(re.findall(rf"\b{head.solver}\b", statement)) > 1:
         return None
@@ -149,7 +162,7 @@ def _read_by_line(code: str) -> Program | None:
     head = first and _head(code[: first.start()], first[1])
     if not first or not head:
         return None
-    stated: list[Stated] = []
+    stated: list[Constraint] = []
     key, start, left = weakref.ref(head), first[0], MAX_STEPS - _HEAD_STEPS - _TAIL_STEPS
     lines = code[first.start() :].split("\n")
     for index, line in enumerate(lines):
