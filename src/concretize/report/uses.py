@@ -1,6 +1,7 @@
 """When two runs used a model in the same way, and what they then say about it together."""
 
 from concretize.core.runs import ModelUse
+from concretize.models.address import without_place
 
 _LOWERED = "max_tokens_lowered_to"  # depends on a run's longest prompt, so it is not a choice of settings
 
@@ -12,7 +13,7 @@ def chosen(use: ModelUse) -> dict[str, object]:
 
 def alike(one: ModelUse, other: ModelUse) -> bool:
     """Whether all but the address is the same: each shard may have had its own server."""
-    first, second = ((use.name.partition("@")[0], use.revision, chosen(use)) for use in (one, other))
+    first, second = ((without_place(use.name), use.revision, chosen(use)) for use in (one, other))
     return first == second
 
 

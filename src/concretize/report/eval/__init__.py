@@ -6,13 +6,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from concretize.puzzles.methods import METHODS
 from concretize.report.eval import accuracy_tables, browser, figures
 from concretize.report.eval.headline import findings, headline
 from concretize.report.eval.load import Merged, Subject, merge
 from concretize.report.eval.measures import Measures, measure
-from concretize.report.eval.warnings import Caution, cautions, direction
+from concretize.report.eval.warnings import cautions
 from concretize.report.page import Part, render
 from concretize.report.text import counted, one_line
+from concretize.report.warnings import Caution
+from concretize.stats.intervals import direction
 
 
 def part(runs: list[Path]) -> Part:
@@ -31,6 +34,7 @@ def part(runs: list[Path]) -> Part:
         packed=browser.pack(merged),
         tables=accuracy_tables,
         direction=direction,
+        known_methods=METHODS,
         sampling=_sampling,
     )
     files = accuracy_tables.table1(measures).files("table1") | {

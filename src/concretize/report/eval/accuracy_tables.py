@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from concretize.puzzles.methods import METHODS
 from concretize.report.eval.load import CAUSES, Subject
 from concretize.report.eval.measures import Cell, Measures, total
 from concretize.report.table import Cell as Entry
@@ -178,7 +179,7 @@ def misses(measures: Measures) -> Table:
 def _labeller(method: str, cells: list[Cell]) -> str | None:
     if any(cell.judges for cell in cells):
         return "a judge (model-labelled)"
-    return "the model's own code" if method in ("abstract", "z3") else None
+    return "the model's own code" if method in METHODS and METHODS[method].writes_code else None
 
 
 def calls(measures: Measures, *, by_set: bool) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from concretize.core.records import METHODS
+from concretize.puzzles.methods import METHODS
 from concretize.report.eval.accuracy_tables import CAUSE_NAMES, title
 from concretize.report.eval.load import CAUSES, Subject
 from concretize.report.eval.measures import Measures
@@ -78,7 +78,7 @@ def _shown_sets(measures: Measures) -> list[str]:
 
 
 def _colour(method: str) -> str:
-    return SERIES[METHODS.index(method)] if method in METHODS else SERIES[5]
+    return SERIES[list(METHODS).index(method)] if method in METHODS else SERIES[5]
 
 
 def _as_accuracy(axes: "Axes") -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from concretize.report.eval.columns import Column
 from concretize.report.eval.load import Subject
 from concretize.report.eval.measures import Gain, Gap, Measures
-from concretize.report.eval.warnings import at_chance, direction, rests_on_cut_offs
+from concretize.report.eval.warnings import at_chance, rests_on_cut_offs
 from concretize.report.text import counted, percent, points
-from concretize.stats.intervals import Interval
+from concretize.stats.intervals import Interval, direction
 
 _VERDICTS = {1: ("worse on stories", "bad"), -1: ("better on stories", "good"), 0: ("no clear gap", "")}
 

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from concretize.core.errors import InputError
 from concretize.core.files import read_jsonl
-from concretize.core.records import METHODS, Pair, Result
+from concretize.core.records import Pair, Result
 from concretize.core.runs import PAIRS, RESULTS, Manifest, ModelUse, read_manifest
 from concretize.core.validation import validated
 from concretize.data.pairs import fingerprint
+from concretize.puzzles.methods import METHODS
 from concretize.report.uses import absorb, alike, chosen
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")

@@ -6,12 +6,13 @@ Intervals are clustered by template, and a difference uses only the pairs that h
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from concretize.report.eval.columns import Column, columns
 from concretize.report.eval.load import CAUSES, Merged, Outcome, PairInfo, Subject
+from concretize.stats.grades import clustered
 from concretize.stats.intervals import Difference, Interval, paired, proportion
 
 _Answers = dict[PairInfo, list[Outcome]]
@@ -150,11 +151,8 @@ def _scores(answers: _Answers, score: _Score) -> dict[PairInfo, float]:
     return {item: sum(map(score, samples)) / len(samples) for item, samples in answers.items()}
 
 
-def _clustered(scores: dict[PairInfo, float]) -> dict[str, list[float]]:
-    clusters = defaultdict(list)
-    for item, score in scores.items():
-        clusters[item.pair.cluster].append(score)
-    return clusters
+def _clustered(scores: dict[PairInfo, float]) -> dict[Hashable, list[float]]:
+    return clustered(scores, lambda item: item.pair.cluster)
 
 
 def _difference(a: _Answers, b: _Answers, score_a: _Score, score_b: _Score) -> Difference:

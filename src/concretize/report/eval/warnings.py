@@ -8,7 +8,7 @@ from concretize.report.eval.load import Merged
 from concretize.report.eval.measures import Cell, Gap, Measures
 from concretize.report.text import counted, listed, percent, points
 from concretize.report.warnings import Caution as Caution
-from concretize.stats.intervals import Interval
+from concretize.stats.intervals import direction
 from concretize.stats.power import pairs_needed, smallest_gap
 
 FEW = 30  # templates
@@ -31,11 +31,6 @@ def cautions(merged: Merged, measures: Measures) -> list[Caution]:
         *_kept_apart(merged),
         *_settings(merged),
     ]
-
-
-def direction(difference: Interval) -> int:
-    """1 or -1 where the interval is clear of zero, else 0."""
-    return (difference.low > 0) - (difference.high < 0)
 
 
 def at_chance(measures: Measures, model: str, column: Column) -> bool:
