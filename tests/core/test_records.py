@@ -47,3 +47,8 @@ def test_a_row_of_format_1_keeps_its_bytes():
 def test_an_empty_solution_needs_any_solution():
     with pytest.raises(InputError, match="'solution' is empty"):
         validated(Template, TEMPLATE | {"solution": {}}, "here")
+
+
+def test_a_notebook_shows_a_pair_as_text():
+    shown = Pair(**TEMPLATE, content="<script>", definitions={})._repr_html_()
+    assert ("&lt;script&gt;" in shown, "<script>" in shown, "A = True" in shown) == (True, False, True)

@@ -1,6 +1,7 @@
 """The rows on disk: templates, pairs and results."""
 
 from collections.abc import Iterable, Iterator
+from html import escape
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
@@ -162,6 +163,17 @@ class Pair(Template):
     def cluster(self) -> str:
         """Tellings of one template are not independent, so intervals treat them as one unit."""
         return self.template_id or self.id
+
+    def _repr_html_(self) -> str:
+        """How Jupyter shows a pair: the code beside the story, and the solution."""
+        box = '<div style="flex: 1 1 20rem; white-space: pre-wrap; {}">{}</div>'
+        sides = box.format("font-family: monospace", escape(self.code)) + box.format("", escape(self.content))
+        solution = ", ".join(f"{name} = {value}" for name, value in self.solution.items()) or "none"
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.id)}</b> {escape(self.set_name)}</p>'
+            f'<div style="display: flex; flex-wrap: wrap; gap: 1.5rem">{sides}</div>'
+            f"<p><b>{'One solution' if self.any_solution else 'Solution'}:</b> {escape(solution)}</p></div>"
+        )
 
 
 class Answered(Record):

@@ -107,7 +107,5 @@ def refuse_other_pairs(run: Path, pairs: Sequence[Pair], *, may_go: bool = False
 
 
 def save(run: Path, pairs: Sequence[Pair], results: Results, now: Manifest, earlier: Manifest | None) -> None:
-    before = saved_pairs(run)
-    still = {pair.id for pair in pairs if before.get(pair.id) == fingerprint(pair)}
     write_records(run / PAIRS, pairs)
-    results.save(run, now, earlier, still)
+    results.save(run, now, earlier)

@@ -10,12 +10,15 @@ import sqlite3
 import tempfile
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from concretize.core.files import json_line, writing
 from concretize.core.records import Answered, read_records
 from concretize.core.runs import RESULTS, Manifest, ModelUse, write_manifest
+from concretize.models.address import can_move, without_place
+from concretize.runs.uses import chosen
 
 _log = logging.getLogger(__name__)
 
@@ -51,46 +54,63 @@ class Results:
     def __bool__(self) -> bool:
         return self._db.execute("SELECT 1 FROM rows").fetchone() is not None
 
-    def save(
-        self, run: Path, now: Manifest, earlier: Manifest | None, still: Collection[str] | None = None
-    ) -> None:
-        """Write results and manifest. `still` names the earlier items that are unchanged: by default, all."""
+    def save(self, run: Path, now: Manifest, earlier: Manifest | None) -> None:
+        # Until every command saves through RunFolder.
         if earlier is None:
             write_manifest(run, now)
         elif (run / RESULTS).exists():
-            self._carry_over(run, now, earlier, self._places if still is None else still)
-        cells = set(self._db.execute("SELECT DISTINCT model, method, sample FROM rows"))
-        cells |= {
-            (m.name, method, k) for m in now.models for method in now.methods for k in range(now.samples)
-        }
-        manifest = _joined(earlier or now, now, cells)
-        order = {
-            name: rank for rank, name in enumerate([*(m.name for m in manifest.models), *manifest.methods])
-        }
-        written = 0
-        with writing(run / RESULTS) as file:
+            self.carry_over(run, now, earlier, None)
+        manifest = self.joined(earlier or now, now)
+        self.write(run / RESULTS, manifest)
+        write_manifest(run, manifest)
+
+    def write(self, path: Path, manifest: Manifest) -> None:
+        """Rows go by item, then in the manifest's order of models and of methods, then by sample."""
+        names = [*(use.key for use in manifest.models), *manifest.methods]
+        order = {name: rank for rank, name in enumerate(names)}
+        with writing(path) as file:
             for place in range(len(self._places)):
                 rows = self._db.execute(
                     "SELECT model, method, sample, line FROM rows WHERE place = ?", (place,)
                 )
                 for *_, line in sorted(rows, key=lambda row: (order[row[0]], order[row[1]], row[2])):
                     file.write(line.decode())
-                    written += 1
-        pending = max(now.pending, len(cells) * len(self._places) - written)
-        write_manifest(run, manifest.model_copy(update={"pending": pending}))
 
-    def _carry_over(self, run: Path, now: Manifest, earlier: Manifest, still: Collection[str]) -> None:
-        current = {use.name: use for use in now.models}
+    def joined(self, earlier: Manifest, now: Manifest) -> Manifest:
+        """The manifest of all the rows, those carried over included."""
+        cells = set(self._db.execute("SELECT DISTINCT model, method, sample FROM rows"))
+        cells |= set(product((use.key for use in now.models), now.methods, range(now.samples)))
+        keys, methods, samples = (set(column) for column in zip(*cells, strict=True))
+        (rows,) = self._db.execute("SELECT count(*) FROM rows").fetchone()
+        kept = methods - set(now.methods)
+        update = {
+            "models": list(
+                {use.key: use for use in (*earlier.models, *now.models) if use.key in keys}.values()
+            ),
+            "methods": [
+                method for method in dict.fromkeys(earlier.methods + now.methods) if method in methods
+            ],
+            "samples": max(samples) + 1,
+            "pending": max(now.pending, len(cells) * len(self._places) - rows),
+            "prompts": {method: text for method, text in earlier.prompts.items() if method in kept}
+            | now.prompts,
+            "details": now.details or earlier.details,
+        }
+        return now.model_copy(update=update)
+
+    def carry_over(self, run: Path, now: Manifest, earlier: Manifest, items: Collection[str] | None) -> None:
+        """Add the saved rows that still hold. `items` are those that have not changed: by default, all."""
+        current = {use.key: use for use in now.models}
         unchanged = _unchanged(earlier, current, cap=True)
         # Under a new cap, an old row stands in until its call has been asked again.
         recapped = _unchanged(earlier, current, cap=False)
         weights = set(map(_weights, now.models))
-        moved = {use.name for use in earlier.models if _weights(use) in weights} - current.keys()
+        moved = {use.key for use in earlier.models if _weights(use) in weights} - current.keys()
         reworded = {m for m in now.methods if earlier.prompts.get(m) != now.prompts.get(m)}
         methods = set(earlier.methods) - reworded
         replaced = 0
         for row in read_records(run / RESULTS, Answered):
-            if self._key(row) not in self._places or self._key(row) not in still:
+            if self._key(row) not in (self._places if items is None else items):
                 continue
             asked = row.method in now.methods and row.sample < now.samples
             if row.model in moved and asked:
@@ -114,34 +134,13 @@ class Results:
 
 def _unchanged(earlier: Manifest, current: Mapping[str, ModelUse], *, cap: bool) -> set[str]:
     """The earlier models that are not asked now, or are asked with the same settings."""
-    # How far a cap had to be lowered depends on the prompts, and not on the user.
-    ignored = ("max_tokens_lowered_to",) if cap else ("max_tokens_lowered_to", "max_tokens")
 
     def settings(use: ModelUse) -> tuple[Any, ...]:
-        return use.revision, {name: value for name, value in use.sampling.items() if name not in ignored}
+        return use.revision, chosen(use) | ({} if cap else {"max_tokens": None})
 
-    return {use.name for use in earlier.models if settings(current.get(use.name, use)) == settings(use)}
+    return {use.key for use in earlier.models if settings(current.get(use.key, use)) == settings(use)}
 
 
 def _weights(use: ModelUse) -> tuple[str, str | None]:
     """A batch's folder may move, and so may a server whose weights have a revision."""
-    movable = use.name.startswith("batch/") or (use.name.startswith("server/") and use.revision)
-    return use.name.partition("@")[0] if movable else use.name, use.revision
-
-
-def _joined(earlier: Manifest, now: Manifest, cells: set[tuple[str, str, int]]) -> Manifest:
-    names, methods, samples = (set(column) for column in zip(*cells, strict=True))
-    uses = {use.name: use for use in (*earlier.models, *now.models) if use.name in names}
-    prompts = {
-        method: text for method, text in earlier.prompts.items() if method in methods - set(now.methods)
-    }
-    update = {
-        "models": list(uses.values()),
-        "methods": [
-            method for method in dict.fromkeys((*earlier.methods, *now.methods)) if method in methods
-        ],
-        "samples": max(samples) + 1,
-        "prompts": prompts | now.prompts,
-        "details": now.details or earlier.details,
-    }
-    return now.model_copy(update=update)
+    return without_place(use.name) if can_move(use.name, use.revision) else use.name, use.revision

@@ -1,0 +1,29 @@
+"""When two runs used a model in the same way, and what they then say about it together."""
+
+from concretize.core.runs import ModelUse
+from concretize.models.address import without_place
+
+_LOWERED = "max_tokens_lowered_to"  # depends on a run's longest prompt, so it is not a choice of settings
+
+
+def chosen(use: ModelUse) -> dict[str, object]:
+    """The sampling settings that the user chose."""
+    return {name: value for name, value in use.sampling.items() if name != _LOWERED}
+
+
+def alike(one: ModelUse, other: ModelUse) -> bool:
+    """Whether all but the address is the same: each shard may have had its own server."""
+    first, second = ((without_place(use.name), use.label, use.revision, chosen(use)) for use in (one, other))
+    return first == second
+
+
+def absorb(known: ModelUse, use: ModelUse) -> None:
+    """Add to `known` what only a later run saw."""
+    known.dropped = list(dict.fromkeys([*known.dropped, *use.dropped]))
+    known.trained_from = known.trained_from or use.trained_from
+    known.training = known.training or use.training
+    for part, values in (use.served or {}).items():
+        served = known.served = known.served or {}
+        served[part] = sorted({*served.get(part, ()), *values})
+    if caps := [settings[_LOWERED] for settings in (known.sampling, use.sampling) if _LOWERED in settings]:
+        known.sampling[_LOWERED] = min(caps)
