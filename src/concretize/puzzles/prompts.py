@@ -9,6 +9,7 @@ from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_text
 from concretize.core.records import Pair, Solution, Template
 from concretize.core.seeds import digest
+from concretize.logic.families import FAMILIES
 from concretize.puzzles.methods import METHODS, Z3, Method, method_named, prompt_text
 from concretize.puzzles.parse_story import Story, definition_lines
 
@@ -25,33 +26,13 @@ _PLACEHOLDERS = {
 _KNOWN = {"answer_form", *(name for groups in _PLACEHOLDERS.values() for group in groups for name in group)}
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
-# What the code looks like in each family. The examples' names occur in no generated template.
-_FORBIDS = "rule forbids one combination of the values of two variables."
-_RANGE = "solver.add(And(n >= 0, n <= 4))"
-_SHAPES = {
-    "sat": (f"Every {_FORBIDS}", ["p, q = Bools('p q')", "solver.add(Not(And(p, Not(q))))"]),
-    "int": (
-        f"State each integer's range. Every other {_FORBIDS}",
-        ["n = Int('n')", "p = Bool('p')", _RANGE, "solver.add(Not(And(p, n == 3)))"],
-    ),
-    "abelian": (
-        "State each integer's range. The other rules are linear, clauses, If conditions, or remainders "
-        "after division by MOD.",
-        [
-            "n, r, s, MOD = Ints('n r s MOD')",
-            "p, q = Bools('p q')",
-            "solver.add(And(MOD >= 2, MOD <= 3))",
-            _RANGE,
-            "solver.add(And(r >= 0, r < MOD))",
-            "solver.add(Or(p, Not(q)))",
-            "solver.add(If(p, n, r) == 3)",
-            "solver.add((2*r - s) % MOD == 1)",
-        ],
-    ),
-}
-_ANY_SHAPE = (
-    "State the range of any integer.",
-    ["n = Int('n')", "p = Bool('p')", _RANGE, "solver.add(Implies(p, n > 1))"],
+# For users' own logic, which belongs to no family.
+_ANY_HINT = "State the range of any integer."
+_ANY_EXAMPLE = (
+    "n = Int('n')",
+    "p = Bool('p')",
+    "solver.add(And(n >= 0, n <= 4))",
+    "solver.add(Implies(p, n > 1))",
 )
 
 
@@ -93,7 +74,8 @@ def _answer_form(solution: Solution) -> str:
 
 
 def _story_values(content: str, definitions: Mapping[str, str], family: str) -> dict[str, str]:
-    shape, example = _SHAPES.get(family, _ANY_SHAPE)
+    known = FAMILIES.get(family)
+    shape, example = (known.hint, known.example) if known else (_ANY_HINT, _ANY_EXAMPLE)
     code_form = "\n".join(["from z3 import *", "solver = Solver()", *example, "..."])
     return {
         "content": content,
