@@ -3,12 +3,17 @@ import subprocess
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from support import cases
 
 import concretize
 from concretize import InputError, rewards
+from concretize.logic.printer import to_code
+from concretize.logic.reader import read_code
+from concretize.logic.terms import variables
+from concretize.rewards.spelt_out import settled_groups
 
 
 def templates(family, n=30):
@@ -81,6 +86,43 @@ def test_partial_credit_pays_nothing_for_shortcuts(family):
             with_rules(template, every_clause(template)),
         ]
         assert rewards.abstraction(replies, [template.code] * 5, partial_credit=True) == [0] * 5
+
+
+def spelt_out(template):
+    """Programs in which one equation on the values stands for the rules of a group that they settle."""
+    problem = read_code(template.code)
+    for group in settled_groups(template.code):
+        kept = [term for term in problem.constraints if set(variables(term)) != group or term[0] == "and"]
+        digits = [(name, 10**k) for k, (sort, name) in enumerate(sorted(group))]
+        total = " + ".join(f"{name} * {weight}" for name, weight in digits)
+        value = sum(template.solution[name] * weight for name, weight in digits)
+        start = to_code(replace(problem, constraints=tuple(kept)))
+        yield f"{start}solver.add({total} == {value})"
+        yield f"{start}solver.add({total} >= {value})\nsolver.add({total} <= {value})"
+
+
+def test_an_equation_that_spells_out_values_earns_nothing():
+    tried = [(template.code, reply) for template in templates("abelian") for reply in spelt_out(template)]
+    codes, replies = zip(*(case for case in tried if concretize.verify(*case).status == "same"), strict=True)
+    assert len(set(codes)) >= 5
+    assert set(rewards.abstraction(replies, codes, partial_credit=True)) == {0}
+
+
+def test_the_rules_of_a_settled_group_may_be_spelt_in_any_way():
+    start = "x, y = Ints('x y')\ns = Solver()\ns.add(And(x >= 0, x <= 9))\ns.add(And(y >= 0, y <= 9))\n"
+    code = start + "s.add(x + y == 5)\ns.add(x - y == 1)"
+    rules = [
+        "And(5 - x == y, x == y + 1)",
+        "x + y >= 5, x + y <= 5, y + 1 == x",
+        "x + y == 5, 10*x + y == 32",
+    ]
+    assert rewards.abstraction([f"{start}s.add({rule})" for rule in rules], [code] * 3) == [1, 1, 0]
+
+
+def test_a_draft_earns_nothing_when_the_prompt_opened_the_reasoning():
+    code = templates("sat", 1)[0].code
+    replies, prompts = [code, f"hm</think>{code}", code], ["assistant\n<think>\n"] * 2 + ["assistant\n"]
+    assert rewards.abstraction(replies, [code] * 3, prompts=prompts) == [0, 1, 1]
 
 
 def test_each_part_is_logged_apart():

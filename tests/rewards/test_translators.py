@@ -45,8 +45,9 @@ def translator(story=STORY, back=PAIR.code, solver=(RIGHT,), **options):
     )[0]
 
 
-def back_translator(reply, retell, puzzle=PUZZLE):
-    return rewards.back_translator([reply], [puzzle], translator=retell, tokenizer=Words())[0]
+def back_translator(reply, retell, puzzle=PUZZLE, **row):
+    columns = {name: [value] for name, value in row.items()}
+    return rewards.back_translator([reply], [puzzle], translator=retell, tokenizer=Words(), **columns)[0]
 
 
 def test_a_faithful_story_pays_more_as_the_pass_rate_falls():
@@ -128,10 +129,44 @@ def test_readable_code_pays_and_a_closer_retelling_pays_more():
 
 @pytest.mark.parametrize(
     "reply",
-    ["", PUZZLE, "solver = Solver()", "solver = Solver()\nsolver.add(True)", CODE + "\nsolver.add(who)"],
+    [
+        *("", PUZZLE, "solver = Solver()", "solver = Solver()\nsolver.add(True)", CODE + "\nsolver.add(who)"),
+        "s = Solver()\ns.add(Bool('a'))",
+        "s = Solver()\ns.add(Not(Or(Bool('ines'), Not(Bool('omar')))))",
+        "a, b = Bools('a b')\ns = Solver()\ns.add(Or(a, b, Not(a)))",
+        CODE + "\nsolver.add(ines == omar)",
+    ],
 )
-def test_unreadable_or_empty_code_pays_nothing(reply):
-    assert back_translator(reply, Says(PUZZLE)) == 0
+def test_code_that_is_unreadable_trivial_or_unsatisfiable_pays_nothing(reply):
+    retell = Says(PUZZLE)
+    assert back_translator(reply, retell) == 0 and retell.asked == []
+
+
+@pytest.mark.parametrize(
+    "known",
+    [
+        {"solution": [True, False], "names": ["Ines", "Omar"]},
+        {"solution": '{"Omar": false, "Ines": true}'},
+        {"solution": {"Ines": True, "Omar": False, "padding": None}},
+    ],
+)
+def test_code_must_have_the_known_solution(known):
+    def paid(definitions, names, *rules):
+        lines = [f"a, b = Bools('{names}')", "s = Solver()", *(f"s.add({rule})" for rule in rules)]
+        reply = f"Definitions:\n{definitions}\n\nFinal Z3 Code:\n" + "\n".join(lines)
+        return back_translator(reply, Says(PUZZLE), **known)
+
+    first, second = ("a != b", "Implies(b, a)"), ("a != b", "Implies(a, b)")
+    assert paid("", "Ines Omar", *first) == paid("", "omar_is_knight inesKnight", *second) == 1
+    assert paid("P: Omar is a knight (Ines doubts it)\nQ: Ines tells the truth", "P Q", *second) == 1
+    assert paid("P: Ines is a knave\nQ: Omar is not a knight", "P Q", *second) == 1
+    assert paid("", "Ines Omar", *second) == paid("", "Ines Omar", "a != b") == 0
+    assert paid("P: Ines is a knave\nQ: Omar is a knave", "P Q", *first) == 0
+
+
+def test_bleu_cannot_see_knights_and_knaves_swapped():
+    swapped = PUZZLE.replace("knave", "#").replace("knight", "knave").replace("#", "knight")
+    assert 0.85 < back_translator(MEANINGS + CODE, Says(swapped)) < 1
 
 
 def test_a_translator_that_cannot_be_reached_gives_none():
@@ -154,7 +189,7 @@ def test_the_puzzle_cannot_be_handed_to_the_translator():
         f"{MEANINGS}# {PUZZLE}\n{CODE}",
         f'{MEANINGS}"""{PUZZLE}"""\n{CODE}',
         f"Definitions:\nines: {PUZZLE}\nomar: {PUZZLE[80:]}\n\n{CODE}",
-        f"p = Bool('{name}')\nsolver = Solver()\nsolver.add(p)",
+        f"p = Bool('{name}')\nsolver = Solver()\nsolver.add(p == Bool('q'))",
         f"Definitions:\n{pieces}\nFinal Z3 Code:\n{declared}solver.add(Or({', '.join(spare)}))",
     ]
     for reply in smuggling:
@@ -167,4 +202,7 @@ def test_the_puzzle_cannot_be_handed_to_the_translator():
 def test_knights_and_knaves_can_be_stated_and_paid(public_data):
     row = rows(public_data / "knights-and-knaves" / "train" / "people2_num20.jsonl")[0]
     code = "a, b = Bools('Oliver Ethan')\ns = Solver()\ns.add(a == Or(a, Not(b)))\ns.add(b == a)"
-    assert back_translator(code, Says(row["quiz"]), row["quiz"]) == 1
+    assert (
+        back_translator(code, Says(row["quiz"]), row["quiz"], solution=row["solution"], names=row["names"])
+        == 1
+    )

@@ -1,4 +1,4 @@
-"""The back-translator's reward: readable code, from which the translator can retell the real puzzle.
+"""The back-translator's reward: sound code, from which the translator can retell the real puzzle.
 
 The translator never sees the back-translator's own text. It gets the code printed afresh, with no comments or
 long names, and definitions that are cut short, so the puzzle cannot be handed over in prose.
@@ -8,24 +8,30 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from concretize.core.errors import require_extra
 from concretize.core.files import PathLike
-from concretize.core.records import Template
+from concretize.core.records import Solution, Template
+from concretize.logic.matching.normal_form import normal
 from concretize.logic.printer import to_code
 from concretize.logic.problem import Problem
 from concretize.logic.reader import Unreadable, read_reply
+from concretize.logic.solver import Undecided, solutions
 from concretize.logic.terms import Node, substituted, variables
 from concretize.puzzles.parse_story import definition_lines, read_story
 from concretize.puzzles.prompts import Prompts
-from concretize.rewards.client import Ask, Role, asker
-from concretize.rewards.parts import Completion, LogMetric, Parts, paid, texts
+from concretize.rewards.agreement import KnownSolution, agrees, known_solution
+from concretize.rewards.client import Ask, Role, as_ask
+from concretize.rewards.parts import Completion, LogMetric, Parts, completion_texts, logged_scores
 
 MAX_DEFINITION = 80
 # All definitions together, and the printed code, as multiples of the puzzle's length.
 _DEFINITIONS_SHARE = 0.4
 _CODE_SHARE = 10
+_RULES_TRIED = 20
 _PLAIN_NAME = re.compile(r"[A-Za-z][0-9]{1,2}|MOD")
 _TOKENIZING = threading.Lock()
 
@@ -36,38 +42,58 @@ def back_translator(
     *,
     translator: Role,
     tokenizer: Any,
+    solution: Sequence[KnownSolution] | None = None,
+    names: Sequence[Sequence[str] | None] | None = None,
     prompt_folder: PathLike | None = None,
     journal: PathLike | None = None,
+    prompts: Sequence[Any] | None = None,
     log_metric: LogMetric | None = None,
     **_columns: Any,
 ) -> list[float | None]:
-    """0 unless the completion's code is readable; then 0.5 + BLEU / 2 for the retelling of `puzzle`.
+    """0 unless the completion's code is sound; then 0.5 + BLEU / 2 for the retelling of `puzzle`.
 
-    BLEU is sacrebleu's, from 0 to 1, on the tokens of `tokenizer` (one of transformers'). The reward is None
-    where the translator could not be reached. Roles and `journal` are as for `translator`.
+    Sound code is readable and satisfiable, and has a constraint that relates two variables. Where the puzzle's
+    `solution` is known, the code must have that solution and no other. It is a dict, a list in the order of
+    `names` as in Knights and Knaves, or the JSON text of either.
+
+    BLEU is sacrebleu's, from 0 to 1, on the tokens of `tokenizer` (one of transformers'). It measures shared
+    wording and not logic: a retelling with every knight and knave swapped still scores about 0.9. The reward
+    is None where the translator could not be reached. Roles and `journal` are as for `translator`.
     """
-    replies = texts(completions, puzzle=puzzle)
-    retell = asker(translator, "retell", 0, journal)
-    return paid(
-        back_translator_parts(replies, puzzle, retell, tokenizer, Prompts.load(prompt_folder)), log_metric
-    )
+    replies = completion_texts(completions, prompts, puzzle=puzzle, solution=solution, names=names)
+    known = list(map(known_solution, solution, names or [None] * len(replies))) if solution else None
+    retell = as_ask(translator, "retell", 0, journal)
+    scored = back_translator_parts(replies, puzzle, retell, tokenizer, Prompts.load(prompt_folder), known)
+    return logged_scores(scored, log_metric)
 
 
 def back_translator_parts(
-    replies: Sequence[str], puzzles: Sequence[str], retell: Ask, tokenizer: Any, prompts: Prompts
+    replies: Sequence[str],
+    puzzles: Sequence[str],
+    retell: Ask,
+    tokenizer: Any,
+    prompts: Prompts,
+    known: Sequence[Solution | None] | None = None,
 ) -> list[Parts]:
-    requests = [_request(reply, puzzle, prompts) for reply, puzzle in zip(replies, puzzles, strict=True)]
+    problems = list(map(_read, replies))
+    requests = [
+        _request(problem, reply, puzzle, solution, prompts) if problem else None
+        for problem, reply, puzzle, solution in zip(
+            problems, replies, puzzles, known or [None] * len(replies), strict=True
+        )
+    ]
     retellings = iter(retell([request for request in requests if request]))
 
-    def parts(request: str | None, puzzle: str) -> Parts:
+    def parts(problem: Problem | None, request: str | None, puzzle: str) -> Parts:
+        checks = {"readable": float(problem is not None), "sound": float(request is not None)}
         if request is None:
-            return {"score": 0.0, "readable": 0.0, "bleu": 0.0, "unanswered": 0.0}
+            return {"score": 0.0, **checks, "bleu": 0.0, "unanswered": 0.0}
         if (retelling := next(retellings)) is None:
-            return {"score": None, "readable": 1.0, "bleu": None, "unanswered": 1.0}
+            return {"score": None, **checks, "bleu": None, "unanswered": 1.0}
         likeness = bleu(read_story(retelling, ()).content, puzzle, tokenizer)
-        return {"score": 0.5 + likeness / 2, "readable": 1.0, "bleu": likeness, "unanswered": 0.0}
+        return {"score": 0.5 + likeness / 2, **checks, "bleu": likeness, "unanswered": 0.0}
 
-    return list(map(parts, requests, puzzles))
+    return list(map(parts, problems, requests, puzzles))
 
 
 def bleu(text: str, reference: str, tokenizer: Any) -> float:
@@ -83,20 +109,47 @@ def bleu(text: str, reference: str, tokenizer: Any) -> float:
     )
 
 
-def _request(reply: str, puzzle: str, prompts: Prompts) -> str | None:
-    """What the translator is asked, or None if the reply has no code that constrains a variable."""
+def _read(reply: str) -> Problem | None:
+    """The reply's code, without the variables that no constraint uses."""
     try:
         problem = read_reply(reply)
     except Unreadable:
         return None
     used = {variable for term in problem.constraints for variable in variables(term)}
-    names = _plain_names([variable for variable in problem.variables if variable in used])
-    code = to_code(
-        Problem(tuple(names.values()), tuple(substituted(term, names) for term in problem.constraints))
+    return replace(problem, variables=tuple(variable for variable in problem.variables if variable in used))
+
+
+def _relates_variables(problem: Problem) -> bool:
+    """Whether some rule ties two variables together. Fixing each of them in one `And` or a tautology does not."""
+    whole = normal(("and", *problem.constraints))
+    parts = (part for part in (whole[1:] if whole[0] == "and" else [whole]) if len(set(variables(part))) > 1)
+    return any(
+        solutions(replace(problem, constraints=(("not", part),)), 1) for part in islice(parts, _RULES_TRIED)
     )
-    if not names or len(code) > _CODE_SHARE * max(len(puzzle), 100):
-        return None
+
+
+def _is_sound(problem: Problem, meanings: Mapping[str, str], known: Solution | None) -> bool:
+    try:
+        found = solutions(problem, limit=2 if known else 1) if _relates_variables(problem) else []
+    except (Undecided, RecursionError):
+        return False
+    return len(found) == 1 and (not known or agrees(found[0], meanings, known))
+
+
+def _request(
+    problem: Problem, reply: str, puzzle: str, known: Solution | None, prompts: Prompts
+) -> str | None:
+    """What the translator is asked, or None if the code is not sound."""
+    names = _plain_names(problem.variables)
+    constraints = tuple(substituted(term, names) for term in problem.constraints)
+    code = to_code(Problem(tuple(names.values()), constraints))
     meanings = read_story(reply, [name for _, name in names]).definitions
+    if (
+        not names
+        or len(code) > _CODE_SHARE * max(len(puzzle), 100)
+        or not _is_sound(problem, meanings, known)
+    ):
+        return None
     longest = min(MAX_DEFINITION, int(_DEFINITIONS_SHARE * len(puzzle) / len(names)))
     definitions = {new: meanings.get(old, "")[:longest] for (_, old), (_, new) in names.items()}
     return retelling_request(code, definitions, prompts)
@@ -110,7 +163,7 @@ def retelling_request(code: str, definitions: Mapping[str, str], prompts: Prompt
     return prompts.translate(template, definition_lines(definitions))
 
 
-def _plain_names(declared: list[Node]) -> dict[Node, Node]:
+def _plain_names(declared: Sequence[Node]) -> dict[Node, Node]:
     if all(_PLAIN_NAME.fullmatch(name) for _, name in declared):
         return {variable: variable for variable in declared}
     counts: Counter[str] = Counter()

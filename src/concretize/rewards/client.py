@@ -1,4 +1,4 @@
-"""Lets a reward, which is a plain function, ask models: through one `Caller` on a thread of its own."""
+"""Lets a synchronous reward function call models, through a `Caller` on a background thread."""
 
 import asyncio
 import atexit
@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.files import PathLike
+from concretize.core.reasoning_tags import is_cut_off
 from concretize.core.runs import JOURNAL
 from concretize.models.settings import Limits, Model, as_model
-from concretize.puzzles.grader import CUT_OFF
 from concretize.puzzles.prompts import user
 
 # A reply to each prompt: None where the model could not be reached, and "" where it was cut off.
@@ -46,7 +46,7 @@ class ModelClient:
             reply = await self.caller.ask(model, stage, user(prompt), sample)
         except NoReply:
             return None
-        return "" if reply.finish_reason in CUT_OFF else reply.text
+        return "" if is_cut_off(reply.finish_reason) else reply.text
 
 
 @contextmanager
@@ -62,30 +62,30 @@ def open_client(journal: Path, limits: Limits) -> Iterator[ModelClient]:
         yield ModelClient(portal, caller)
 
 
-class _SharedLines:
-    """A line for each journal, kept open between rewards so that a local model loads once."""
+class _SharedClients:
+    """A client for each journal, kept open between rewards so that a local model loads once."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._lines: dict[Path | None, ModelClient] = {}
+        self._clients: dict[Path | None, ModelClient] = {}
         self._open = ExitStack()
 
-    def line(self, journal: Path | None, limits: Limits) -> ModelClient:
+    def get(self, journal: Path | None, limits: Limits) -> ModelClient:
         with self._lock:
-            if not self._lines:
+            if not self._clients:
                 atexit.register(self._open.close)
-            # A caller that met a fatal fault asks nothing more, but the server may be back by now.
-            if journal not in self._lines or self._lines[journal].caller.stopped:
+            # A caller that met a fatal error makes no more calls, but the server may be back by now.
+            if journal not in self._clients or self._clients[journal].caller.stopped:
                 path = journal or Path(self._open.enter_context(tempfile.TemporaryDirectory())) / JOURNAL
-                self._lines[journal] = self._open.enter_context(open_client(path, limits))
-            return self._lines[journal]
+                self._clients[journal] = self._open.enter_context(open_client(path, limits))
+            return self._clients[journal]
 
 
-shared_client = _SharedLines().line
+shared_client = _SharedClients().get
 
 
-def asker(role: Role, stage: str, temperature: float, journal: PathLike | None) -> Ask:
+def as_ask(role: Role, stage: str, temperature: float, journal: PathLike | None) -> Ask:
     if callable(role):
         return role
-    line = shared_client(None if journal is None else Path(journal).resolve(), Limits())
-    return line.to(as_model(role, temperature=temperature), stage)
+    client = shared_client(None if journal is None else Path(journal).resolve(), Limits())
+    return client.to(as_model(role, temperature=temperature), stage)

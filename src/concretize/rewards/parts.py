@@ -1,9 +1,10 @@
-"""TRL's side of a reward: completions in, and rewards with their logged parts out."""
+"""What the rewards share: reading TRL's completions, and logging the parts of a reward."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from concretize.core.errors import InputError
+from concretize.core.reasoning_tags import after_thinking, opens_reasoning
 
 Completion = str | Sequence[Mapping[str, Any]]
 LogMetric = Callable[[str, float], None]
@@ -11,12 +12,21 @@ LogMetric = Callable[[str, float], None]
 Parts = dict[str, float | None]
 
 
-def texts(completions: Sequence[Completion], **columns: Sequence[Any] | None) -> list[str]:
-    """The text of each completion, once every one of `columns` is seen to have a value for each."""
+def completion_texts(
+    completions: Sequence[Completion], prompts: Sequence[Any] | None = None, **columns: Sequence[Any] | None
+) -> list[str]:
+    """The text of each completion. Raises `InputError` unless each column has a value for each completion.
+
+    Where a prompt is a string that ends inside a reasoning block, a completion that never closes it is empty.
+    """
     for name, column in {"completions": completions, **columns}.items():
-        if isinstance(column, str) or (column is not None and len(column) != len(completions)):
+        if isinstance(column, str | Mapping) or (column is not None and len(column) != len(completions)):
             raise InputError(f"'{name}': give a list with one entry for each completion")
-    return [_text(completion) for completion in completions]
+    texts = list(map(_text, completions))
+    for index, prompt in zip(range(len(texts)), prompts or (), strict=False):
+        if isinstance(prompt, str) and opens_reasoning(prompt):
+            texts[index] = after_thinking(texts[index], opened=True) or ""
+    return texts
 
 
 def _text(completion: Completion | Mapping[str, Any] | None) -> str:
@@ -28,10 +38,14 @@ def _text(completion: Completion | Mapping[str, Any] | None) -> str:
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
-def paid(scored: Sequence[Parts], log_metric: LogMetric | None) -> list[float | None]:
+def logged_scores(scored: Sequence[Parts], log_metric: LogMetric | None) -> list[float | None]:
+    """Logs every known part as `reward/PART`, and returns the scores."""
     if log_metric is not None:
         for parts in scored:
             for name, value in parts.items():
                 if value is not None:
                     log_metric(f"reward/{name}", value)
     return [parts["score"] for parts in scored]
+
+
+paid, texts = logged_scores, completion_texts

@@ -12,15 +12,15 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike
 from concretize.core.records import Pair, Solution
-from concretize.logic.matching.matcher import match
 from concretize.logic.reader import Unreadable, read_code
 from concretize.logic.solver import solutions
 from concretize.puzzles.grader import grade
 from concretize.puzzles.guards import fault
 from concretize.puzzles.parse_story import read_story
 from concretize.puzzles.prompts import Prompts
-from concretize.rewards.client import Ask, Role, asker
-from concretize.rewards.parts import Completion, LogMetric, Parts, paid, texts
+from concretize.rewards.abstraction_reward import abstraction_parts
+from concretize.rewards.client import Ask, Role, as_ask
+from concretize.rewards.parts import Completion, LogMetric, Parts, completion_texts, logged_scores
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ def translator(
     family: Sequence[str] | None = None,
     prompt_folder: PathLike | None = None,
     journal: PathLike | None = None,
+    prompts: Sequence[Any] | None = None,
     log_metric: LogMetric | None = None,
     **_columns: Any,
 ) -> list[float | None]:
@@ -52,16 +53,16 @@ def translator(
     A role is a model's name, a `Model`, or a function from a list of prompts to a list of replies (None for
     one that failed). Calls to named models are kept in `journal`, by default a temporary one.
     """
-    replies = texts(completions, code=code, family=family)
+    replies = completion_texts(completions, prompts, code=code, family=family)
     if rollouts < 1:
         raise InputError(f"rollouts={rollouts}: give 1 or more")
-    back = asker(back_translator, "back-translate", 0, journal)
-    judges = Judges(back, asker(solver, "solve", 1, journal), rollouts, Prompts.load(prompt_folder))
-    pairs = list(map(told, replies, code, family or ["custom"] * len(replies)))
-    return paid(translator_parts(pairs, judges), log_metric)
+    back = as_ask(back_translator, "back-translate", 0, journal)
+    judges = Judges(back, as_ask(solver, "solve", 1, journal), rollouts, Prompts.load(prompt_folder))
+    pairs = list(map(story_pair, replies, code, family or ["custom"] * len(replies)))
+    return logged_scores(translator_parts(pairs, judges), log_metric)
 
 
-def told(reply: str, code: str, family: str) -> Pair | None:
+def story_pair(reply: str, code: str, family: str) -> Pair | None:
     """The pair that a translator's reply makes with its template, if the story passes the guards."""
     solution = _solution(code)
     story = read_story(reply, solution)
@@ -81,6 +82,9 @@ def _solution(code: str) -> Solution:
     return dict(found[0])
 
 
+told = story_pair
+
+
 def faithful(pairs: Sequence[Pair | None], back_translator: Ask, prompts: Prompts) -> list[bool | None]:
     """Whether each story comes back as its template: None where that could not be found out."""
     requests = [prompts.back_translate(pair.content, pair.definitions, pair.family) for pair in pairs if pair]
@@ -89,7 +93,7 @@ def faithful(pairs: Sequence[Pair | None], back_translator: Ask, prompts: Prompt
 
 
 def _matches(code: str, reply: str | None) -> bool | None:
-    return None if reply is None else match(code, reply).status == "same"
+    return None if reply is None else bool(abstraction_parts(reply, code, False)["exact"])
 
 
 def _grades(pairs: Sequence[Pair | None], judges: Judges) -> list[list[str]]:
