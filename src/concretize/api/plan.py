@@ -1,8 +1,9 @@
-"""What a dry run finds out."""
+"""The result of a dry run: a sample prompt, the calls and their cost, and the smallest detectable gap."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from concretize.models.cost import ModelCost, cost_range, money
 from concretize.stats.power import smallest_gap
 
 
@@ -11,21 +12,47 @@ class Plan:
     """`calls` is the number that would be paid for: those in the journal are not. For a build it is a floor.
 
     `smallest_gap` is the smallest true gap, as a fraction, that the smallest set shows four times in five.
+    `prompt_cost` is the estimated cost of the prompts alone, and `max_cost` adds every reply at its cap. Both
+    are None unless every paid model has prices.
     """
 
     prompt: str
     calls: int
     smallest_gap: float | None
     terminal: str
+    prompt_cost: float | None = None
+    max_cost: float | None = None
+
+
+def _cost_lines(models: Sequence[ModelCost]) -> list[str]:
+    def described(some: Sequence[ModelCost]) -> str:
+        if (found := cost_range(some)) is None:
+            return "unknown without --price-in and --price-out"
+        return (
+            f"from {money(found[0])} for the prompts alone to {money(found[1])} with every reply at the cap"
+        )
+
+    paid = [model for model in models if model.prices != (0, 0)]
+    lines = [f"Cost of these calls: {described(paid)}"] if paid else []
+    for model in paid:
+        tokens = f"about {model.prompt_tokens:,} prompt tokens and up to {model.reply_tokens:,} reply tokens"
+        lines.append(f"  {model.label}: {tokens}" + (f"; {described([model])}" if len(paid) > 1 else ""))
+    return lines
 
 
 def plan_for(
-    prompt: str, calls: int, sets: Mapping[str, int], notes: Sequence[str] = (), *, exact: bool = True
+    prompt: str,
+    calls: int,
+    sets: Mapping[str, int],
+    notes: Sequence[str] = (),
+    *,
+    exact: bool = True,
+    cost: Sequence[ModelCost] | None = None,
 ) -> Plan:
-    """`sets` has the number of independent items in each set."""
+    """`sets` has the number of independent items in each set, and `cost` is from `Caller.cost_estimate`."""
     gaps = {name: smallest_gap(size) for name, size in sets.items()}
     lines = ["Sample prompt:", "", prompt, ""] if prompt else []
-    lines += [f"Calls to pay for: {'' if exact else 'at least '}{calls:,}", *notes]
+    lines += [f"Calls to pay for: {'' if exact else 'at least '}{calls:,}", *notes, *_cost_lines(cost or ())]
     lines.append(
         "Smallest gap that can be detected (95% confidence, 80% power, answers unrelated across methods):"
     )
@@ -33,4 +60,5 @@ def plan_for(
         found = "none; too few" if gap is None else f"{100 * gap:.1f} points"
         lines.append(f"  {name}, n = {sets[name]:,}: {found}")
     lines.append("Nothing was called or written.")
-    return Plan(prompt, calls, smallest_gap(min(sets.values(), default=0)), "\n".join(lines))
+    low, high = (None if cost is None else cost_range(cost)) or (None, None)
+    return Plan(prompt, calls, smallest_gap(min(sets.values(), default=0)), "\n".join(lines), low, high)

@@ -8,6 +8,9 @@ from urllib.parse import unquote, urlsplit
 from concretize.core.errors import InputError
 from concretize.models.providers import PROVIDERS, Provider
 
+# The provider of a `Model` that has a function. It cannot be written in a name.
+FUNCTION = "python"
+
 _CREDENTIALS = re.compile(r"(?<=://)([^/]*)@")
 # For each kind of place: the pattern of NAME@PLACE, and an example of the place.
 _PLACES = {
@@ -73,8 +76,9 @@ def _form(kind: str) -> str:
 def parse(model: str) -> Address:
     kind, _, rest = model.partition("/")
     where = "model " + repr(re.sub(r"(?s)([@?]).*", r"\1...", model))  # what follows may hold a secret
-    if kind not in PROVIDERS or not rest.strip():
-        raise InputError(f"{where}: write it as one of {', '.join(map(_form, PROVIDERS))}")
+    kinds = [known for known in PROVIDERS if known != FUNCTION]
+    if kind not in kinds or not rest.strip():
+        raise InputError(f"{where}: write it as one of {', '.join(map(_form, kinds))}")
     if PROVIDERS[kind].place is None:
         if "://" in rest:
             raise InputError(f"{where}: only server/NAME@URL takes a URL; use that, with --key-env")

@@ -15,6 +15,7 @@ from concretize.core.files import PathLike
 from concretize.core.runs import ModelUse
 from concretize.models.budget import Budget
 from concretize.models.calls import Call, CallDeferred, CallFailed, Messages, Reply
+from concretize.models.cost import ModelCost
 from concretize.models.journal import Journal
 from concretize.models.ledger import Ledger
 from concretize.models.profile import Profile
@@ -46,8 +47,9 @@ class Caller:
         self._progress = self._session.progress
         self._profiles: dict[object, Profile] = {}
         self._routes: dict[Profile, Route] = {}
-        self._names: dict[object, str] = {}
-        self._unasked: set[str] = set()
+        self._owners: dict[object, Model] = {}
+        self._unasked: set[tuple[str, int]] = set()
+        self._costs: dict[Profile, ModelCost] = {}
         self._last_failure = ""
         self._cleanup = AsyncExitStack()
 
@@ -117,12 +119,22 @@ class Caller:
             raise
         except CallDeferred:
             self._progress.deferred += 1
-            if self._dry_run:
-                self._unasked.add(call.key)
+            if self._dry_run and (call.key, call.cap) not in self._unasked:
+                self._unasked.add((call.key, call.cap))
+                self.plan(model, messages, 1)
             raise
         profile.record(reply)
         self._progress.add(reply)
         return reply
+
+    def plan(self, model: Model, messages: Messages, times: int) -> None:
+        """Add to `cost_estimate` calls that a dry run cannot ask yet, with prompts like `messages`."""
+        profile = self._profile(model)
+        self._costs.setdefault(profile, ModelCost.of(profile)).add(profile.call("", messages, 0), times)
+
+    def cost_estimate(self) -> list[ModelCost]:
+        """For each model, the calls that a dry run deferred or was told to `plan`."""
+        return list(self._costs.values())
 
     def finish(self, result: Any = None) -> None:
         """Raise the error that stopped the run, or `Unfinished` with `result` if any call is left."""
@@ -142,7 +154,7 @@ class Caller:
             raise Unfinished("; ".join(notes), result)
 
     def _profile(self, model: Model) -> Profile:
-        key = (model.model_dump_json(), *model.headers.items())
+        key = (model.model_dump_json(), id(model.function), *model.headers.items())
         if key not in self._profiles:
             profile = Profile(model)
             self._ledger.budget.register(model)
@@ -155,14 +167,15 @@ class Caller:
         return self._routes[profile]
 
     def _call(self, profile: Profile, stage: str, messages: Messages, sample: int) -> Call:
-        name = profile.model.name
+        model = profile.model
         try:
             profile.identify(download=not self._dry_run)
         except ModelError as reason:
             self._session.stop(reason)
-        if (other := self._names.setdefault((stage, profile.identity), name)) != name:
+        other = self._owners.setdefault((stage, profile.identity), model)
+        if (other.name, other.function) != (model.name, model.function):
             raise InputError(
-                f"{name} and {other} would share their replies; keep one, or give each its own revision"
+                f"{model.name} and {other.name} would share their replies; keep one, or give each its own revision"
             )
         return profile.call(stage, messages, sample)
 

@@ -1,11 +1,18 @@
 """A call to a model, its reply, its errors, and the interface of a backend."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
+
+from concretize.core.reasoning_tags import after_thinking
 
 Messages = list[dict[str, str]]
 
+# Characters in one reply, reasoning included. Escaped as JSON, that still fits on a line of a results file.
+LONGEST_REPLY = 8_000_000
+
+_AT_THE_CAP = frozenset({"length", "max_tokens", "max_output_tokens", "model_length"})
+_LONGEST_MESSAGE = 300
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -18,6 +25,13 @@ class Call:
     sampling: dict[str, Any]
     cap: int
     seed: int
+    stream: bool = False
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What to send, apart from the cap. A null is left out. An extra `seed` is mixed into the call's own."""
+        seed = self.seed if self.sampling.get("seed", 0) is not None else None
+        return {name: value for name, value in {**self.sampling, "seed": seed}.items() if value is not None}
 
     @property
     def size(self) -> int:
@@ -30,7 +44,8 @@ class Reply:
     """`text` is the content as it came, and `reasoning` what the server returned apart from it.
 
     `dropped` names the settings that did not reach the model. `lowered_cap` is the cap that applied, where
-    the model had no room for the one asked for.
+    the model had no room for the one asked for. `estimated` says that the reply's tokens were not counted by
+    the model. `served` has the `model`, `fingerprint` and `provider` that the server named.
     """
 
     text: str
@@ -41,6 +56,18 @@ class Reply:
     cost: float | None = None
     dropped: tuple[str, ...] = ()
     lowered_cap: int | None = None
+    estimated: bool = False
+    served: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def note(self) -> str | None:
+        """Why the reply has no answer, where the server's setup is the likely cause."""
+        if self.finish_reason != "stop" or self.text.strip() or not self.reasoning:
+            return None
+        return (
+            "the server returned the whole reply as reasoning; check its reasoning parser "
+            "(--reasoning-parser in vLLM and SGLang)"
+        )
 
 
 class NoReply(Exception):
@@ -106,3 +133,35 @@ def well_formed(text: str) -> str:
 def estimate_tokens(size: int) -> int:
     """Tokens in `size` bytes, for a server that does not count. It errs on the high side for prose."""
     return size // 3 + 1
+
+
+def counted_reply(
+    call: Call,
+    text: str,
+    reasoning: str | None,
+    finish_reason: str | None,
+    prompt_tokens: int | None,
+    completion_tokens: int | None,
+) -> Reply:
+    """A reply from what a model returned. Missing token counts are estimated.
+
+    A reply that used its whole cap and never got past its reasoning was cut off, even if it says `stop`.
+    """
+    text, reasoning = well_formed(text), well_formed(reasoning or "")
+    finish = well_formed(finish_reason or "").lower()[:64]
+    if finish in _AT_THE_CAP or (
+        (completion_tokens or 0) >= call.cap
+        and (not finish or (finish == "stop" and not (after_thinking(text) or "").strip()))
+    ):
+        finish = "length"
+    estimate = min(call.cap, estimate_tokens(len((text + reasoning).encode()))) if text or reasoning else 0
+    completion = completion_tokens or (call.cap if finish == "length" else estimate)
+    prompt = prompt_tokens or estimate_tokens(call.size)
+    estimated = completion != (completion_tokens or 0)
+    return Reply(text, reasoning or None, finish or "stop", prompt, completion, estimated=estimated)
+
+
+def one_line(message: str) -> str:
+    """Another program's message, kept short and without a terminal's control codes."""
+    line = " ".join("".join(letter if letter.isprintable() else " " for letter in message).split())
+    return line if len(line) <= _LONGEST_MESSAGE else f"{line[:_LONGEST_MESSAGE]}..."

@@ -6,13 +6,15 @@ which network file systems lack.
 """
 
 import json
+import os
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from concretize.core.errors import ConcretizeError, InputError, Unfinished
 from concretize.core.files import make_folder
@@ -111,6 +113,11 @@ class Journal:
             with self._explained():
                 yield from map(Usage._make, self._connection().execute(_SPENT))
 
+    def models(self) -> set[str]:
+        """The names of the models that have a reply here."""
+        rows = self._run("SELECT DISTINCT model FROM replies", ()) if self.path.exists() else []
+        return {name for (name,) in rows}
+
     def overruns(self) -> dict[str, int]:
         """By model, the most tokens by which a reply has passed its cap."""
         query = "SELECT model, max(completion_tokens - cap) FROM replies GROUP BY model"
@@ -141,11 +148,13 @@ class Journal:
             self._db = db
         return self._db
 
-    def _open(self, path: Path | None, options: str = "") -> sqlite3.Connection:
+    def _open(self, path: Path | None, *, immutable: bool = False) -> sqlite3.Connection:
         if path is not None:
             make_folder(path.parent)
-        target = path.resolve().as_uri() + options if path else ":memory:"
-        db = sqlite3.connect(target, uri=True, timeout=0.5, isolation_level=None)
+        target = str(path.resolve()) if path else ":memory:"
+        if immutable:  # with no `//`, after which SQLite would take a network share's name for a host
+            target = f"file:{quote(os.fsencode(target))}?immutable=1"
+        db = sqlite3.connect(target, uri=immutable, timeout=0.5, isolation_level=None)
         self._cleanup.callback(db.close)
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
         return db
@@ -155,7 +164,7 @@ class Journal:
         if not self.path.exists():
             return self._open(None)
         if not log.exists():
-            return self._open(self.path, "?immutable=1")
+            return self._open(self.path, immutable=True)
         # Reading a log that a killed or running process left would fold it in, so that is done on a copy.
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
         shutil.copy(log, folder)
@@ -197,3 +206,9 @@ class Journal:
             f"{self.path}: the journal is damaged ({error}); restore it from a copy, "
             "or move it away to pay for its calls again"
         )
+
+
+def models_with_replies(path: Path) -> set[str]:
+    """The names of the models that the journal at `path`, if there is one, has replies from."""
+    with closing(Journal(path, read_only=True)) as journal:
+        return journal.models()

@@ -11,14 +11,16 @@ from concretize.models.local import weights
 from concretize.models.settings import Model
 
 DEFAULT_CAP = 32768
+# In `ModelUse.sampling`, the lowest cap that applied. It depends on the prompts, and is not the user's choice.
+LOWERED_CAP = "max_tokens_lowered_to"
 
 _RESERVED = {
     "model": "it comes from the model's name",
-    "messages": "use --prompts",
+    "messages": "use --prompts or --system",
     "max_tokens": "use --max-tokens",
     "max_completion_tokens": "use --max-tokens",
     "n": "each sample is a call of its own",
-    "stream": "replies are not streamed",
+    "stream": "use --stream",
 }
 
 
@@ -38,6 +40,12 @@ def _sampling(model: Model) -> dict[str, Any]:
     }
 
 
+def chosen_settings(model: Model) -> dict[str, Any]:
+    """The settings that shape a model's replies, with their defaults filled in."""
+    system = {"system": model.system} if model.system else {}
+    return {**_sampling(model), **system, "max_tokens": model.max_tokens or DEFAULT_CAP}
+
+
 class Profile:
     """One `Model` within a run, with its defaults filled in."""
 
@@ -52,6 +60,7 @@ class Profile:
         self._fingerprint: str | None = None
         self._dropped: set[str] = set()
         self._lowest_cap = self.cap
+        self._served: dict[str, set[str]] = {}
 
     def identify(self, *, download: bool) -> None:
         """Fingerprint local weights, once. Raises `ModelError` if they cannot be found."""
@@ -75,7 +84,10 @@ class Profile:
 
     def call(self, stage: str, messages: Messages, sample: int) -> Call:
         """The seed leaves the model out, so that the same weights give the same replies on another port."""
-        messages = [{**message, "content": well_formed(message["content"])} for message in messages]
+        system = [{"role": "system", "content": self.model.system}] if self.model.system else []
+        messages = [
+            {**message, "content": well_formed(message["content"])} for message in (*system, *messages)
+        ]
         question = digest(stage, messages, self.sampling, sample)
         key = digest(question, self.identity)[:40]
         return Call(key, messages, self.sampling, self.cap, seed=int(question[:8], 16) >> 1)
@@ -83,19 +95,23 @@ class Profile:
     def record(self, reply: Reply) -> None:
         self._dropped.update(reply.dropped)
         self._lowest_cap = min(self._lowest_cap, reply.lowered_cap or self.cap)
+        for name, value in reply.served.items():
+            self._served.setdefault(name, set()).add(value)
 
     def use(self) -> ModelUse:
         sampling = {
             name: value
-            for name, value in self.sampling.items()
+            for name, value in chosen_settings(self.model).items()
             if value is not None and name not in self._dropped
         }
-        lowered = {"max_tokens_lowered_to": self._lowest_cap} if self._lowest_cap < self.cap else {}
+        lowered = {LOWERED_CAP: self._lowest_cap} if self._lowest_cap < self.cap else {}
         base = weights.origin(self.address.name, self.model.revision) if self._is_local else None
         return ModelUse(
             name=self.model.name,
-            sampling={**sampling, "max_tokens": self.cap, **lowered},
+            sampling=sampling | lowered,
             dropped=sorted(self._dropped),
             revision=self.model.revision or self._fingerprint or None,
             trained_from=self.model.trained_from or base,
+            label=self.model.label,
+            served={name: sorted(values) for name, values in sorted(self._served.items())} or None,
         )

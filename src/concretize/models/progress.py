@@ -10,6 +10,7 @@ from datetime import timedelta
 
 from concretize.models.budget import Budget
 from concretize.models.calls import Reply
+from concretize.models.cost import money
 
 LOG_EVERY = 30.0
 _ENOUGH_TO_PROJECT = 3
@@ -46,17 +47,13 @@ class Progress:
             f"{budget.tokens:,} tokens",
         ]
         if budget.cost:
-            parts.append(f"cost {_money(budget.cost)}")
+            parts.append(f"cost {money(budget.cost)}")
         if left and self.fresh >= _ENOUGH_TO_PROJECT:
             if self.cost:
-                parts[-1] += f" (projected total {_money(budget.cost + left * self.cost / self.done)})"
+                parts[-1] += f" (projected total {money(budget.cost + left * self.cost / self.done)})"
             seconds = (time.monotonic() - self.started) * left / (self.fresh + self.failed)
             parts.append(f"{timedelta(seconds=round(seconds))} left")
         return ", ".join(parts)
-
-
-def _money(amount: float) -> str:
-    return f"{amount:,.2f}" if amount >= 1 else f"{amount:.4f}"
 
 
 def say(line: str) -> None:

@@ -27,6 +27,14 @@ def _local(profile: "Profile", session: "Session") -> "Backend":
     return session.shared((profile.identity, profile.model.device), lambda: Local(profile.model))
 
 
+def _function(profile: "Profile", session: "Session") -> "Backend":
+    from concretize.models.function import FunctionBackend
+
+    name, function = profile.model.name, profile.model.function
+    assert function is not None
+    return session.shared(id(function), lambda: FunctionBackend(name, function, session.limits))
+
+
 def _live(profile: "Profile", session: "Session") -> "Route":
     from concretize.models.live import LiveRoute
 
@@ -97,4 +105,5 @@ PROVIDERS = {
     "server": Provider(place="URL", may_report_cost=True),
     "hf": Provider(backend=_local, remote=False, local_weights=True, free=True),
     "batch": Provider(route=_batch, place="FOLDER", remote=False, cap_field="max_completion_tokens"),
+    "python": Provider(backend=_function, remote=False, free=True),
 }

@@ -14,12 +14,11 @@ from pathlib import Path
 from concretize.core.errors import Unfinished
 from concretize.models.batch.files import BatchFolder, Row
 from concretize.models.budget import worst_case
-from concretize.models.calls import Call, CallDeferred, CallFailed, Reply
+from concretize.models.calls import Call, CallDeferred, CallFailed, Reply, one_line
 from concretize.models.openai_chat import response as responses
 from concretize.models.openai_chat.request import Body, RequestBuilder, cap_of
 from concretize.models.openai_chat.response import ErrorResponse
 from concretize.models.profile import Profile
-from concretize.models.remote.endpoint import one_line
 from concretize.models.session import Session
 
 _FILES_NAMED = 6

@@ -10,17 +10,11 @@ from urllib.parse import quote, urlsplit
 
 from concretize.core.errors import ModelError
 from concretize.models.address import Address, checked_url, without_credentials
+from concretize.models.calls import one_line
 from concretize.models.providers import PROVIDERS, Provider
 from concretize.models.settings import Model
 
-_LONGEST_MESSAGE = 300
 _LONG_SECRET = 16
-
-
-def one_line(message: str) -> str:
-    """A server's words, kept short and without a terminal's control codes."""
-    line = " ".join("".join(letter if letter.isprintable() else " " for letter in message).split())
-    return line if len(line) <= _LONGEST_MESSAGE else f"{line[:_LONGEST_MESSAGE]}..."
 
 
 def _shown(variable: str) -> str:
