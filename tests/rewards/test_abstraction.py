@@ -93,6 +93,8 @@ def spelt_out(template):
     problem = read_code(template.code)
     for group in settled_groups(template.code):
         kept = [term for term in problem.constraints if set(variables(term)) != group or term[0] == "and"]
+        if len(kept) == len(problem.constraints):
+            continue  # the group's pieces come from wider rules, which would all stay
         digits = [(name, 10**k) for k, (sort, name) in enumerate(sorted(group))]
         total = " + ".join(f"{name} * {weight}" for name, weight in digits)
         value = sum(template.solution[name] * weight for name, weight in digits)

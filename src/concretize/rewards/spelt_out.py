@@ -6,8 +6,9 @@ but it comes from solving the puzzle and not from translating it, so it must ear
 """
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
+from operator import and_
 
 from concretize.logic import truth_tables
 from concretize.logic.matching.canonical import Group, candidate_form, grouped
@@ -27,10 +28,8 @@ def settled_groups(code: str) -> dict[Group, list[int]]:
         if len(group) > 1 and len(pieces) > 1:
             with suppress(truth_tables.NoTable):
                 space = truth_tables.space(template.domain, group)
-                tables, left = [space.table(piece.term) for piece in pieces], space.cells
-                for table in tables:
-                    left &= table
-                if left.bit_count() == 1:
+                tables = [space.table(piece.term) for piece in pieces]
+                if (left := reduce(and_, tables)).bit_count() == 1:
                     settled[group] = [table for table in tables if table != left]
     return settled
 
@@ -38,7 +37,8 @@ def settled_groups(code: str) -> dict[Group, list[int]]:
 def spells_out_values(code: str, reply: str) -> bool:
     """For a reply that matches `code`: whether it leaves out a rule of a group that its rules settle.
 
-    A rule is stated if one or two of the reply's pieces imply it without settling the group themselves.
+    A rule is stated by one or two of the reply's pieces, or merged with other rules in a piece that fixes no
+    variable.
     """
     if not (settled := settled_groups(code)):
         return False
@@ -55,7 +55,21 @@ def spells_out_values(code: str, reply: str) -> bool:
             tables = [space.table(piece.term) for piece in pieces]
         except truth_tables.NoTable:
             return True
-        stated = {a & b for a, b in combinations_with_replacement(tables, 2) if (a & b).bit_count() > 1}
-        if not all(any(table & ~rule == 0 for table in stated) for rule in rules):
+        stated = {a & b for a, b in combinations_with_replacement(tables, 2)}
+        merged = [
+            table
+            for table in tables
+            if not _fixes_a_variable(table, space) and table == _closure(table, rules)
+        ]
+        if not all(rule in stated or any(table & ~rule == 0 for table in merged) for rule in rules):
             return True
     return False
+
+
+def _closure(table: int, rules: list[int]) -> int:
+    """The conjunction of the rules that `table` implies."""
+    return reduce(and_, (rule for rule in rules if table & ~rule == 0), -1)
+
+
+def _fixes_a_variable(table: int, space: truth_tables.Space) -> bool:
+    return any(table & ~cells == 0 for column in space.columns.values() for cells in column.values())
