@@ -40,6 +40,7 @@ class Spec:
     mod_max: int | None = None
     min_constraints: int | None = None
     max_constraints: int | None = None
+    min_dead_ends: int | None = field(default=None, init=False)
     schema: Schema = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -99,6 +100,7 @@ def drawing(spec: Spec, seed: int = 0) -> Callable[[int], Template]:
             size=str(spec.size),
             code=to_code(problem),
             solution=draft.solution,
+            dead_ends=draft.dead_ends,
         )
 
     return draw

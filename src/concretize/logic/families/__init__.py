@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from concretize.logic.families import abelian, int, sat
+from concretize.logic.families import abelian, int, sat, sat3, zebra
 from concretize.logic.families.family import Family
 
 # A size with no family belongs to the first one here that can read it.
-FAMILIES: dict[str, Family] = {module.FAMILY.name: module.FAMILY for module in (sat, int, abelian)}
+FAMILIES: dict[str, Family] = {
+    module.FAMILY.name: module.FAMILY for module in (sat, int, abelian, sat3, zebra)
+}
 
 DEFAULT_SIZES = {name: family.default_size for name, family in FAMILIES.items()}
 

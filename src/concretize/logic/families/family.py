@@ -77,6 +77,13 @@ def option_range(
     return range(low, high + 1)
 
 
+def dead_ends_option(given: int | None, most: int) -> int:
+    """`most` is a little above what the generator has been seen to reach, so as to refuse the hopeless at once."""
+    if not 0 <= (given or 0) <= most:
+        raise InputError(f"--min-dead-ends {given}: give 0 to {most:,} at this size, or a larger size")
+    return given or 0
+
+
 def integer_values(family: str, low: int | None, high: int | None, default: range, widths: range) -> range:
     """The range of `--int-min` and `--int-max`, whose length must be one of `widths`."""
     flags = "--int-min and --int-max"

@@ -26,6 +26,7 @@ class Schema:
     values: range = range(0)
     moduli: range = range(0)
     counts: range = range(0)
+    min_dead_ends: int = 0
 
     @cached_property
     def variables(self) -> tuple[Node, ...]:
@@ -53,6 +54,7 @@ class Draft(NamedTuple):
 
     constraints: list[Node]
     solution: dict[str, bool | int]
+    dead_ends: int | None = None
 
 
 class Generator(Protocol):

@@ -26,7 +26,11 @@ def _spelling(term: Node) -> str:
             return show(("==", ("if", fact, otherwise, then), value))
         case ("==", ("%", total, _), residue):
             return f"{_weights(total, 1)} mod {residue}"
-        case (relation, ("+" | "-", *_) as total, bound):
+        case ("==" | "!=" as relation, ("int", _) as a, ("int", _) as b):
+            return show((relation, *sorted((a, b))))
+        case (relation, ("abs", ("-", a, b)), distance):
+            return show((relation, ("abs", ("-", *sorted((a, b)))), distance))
+        case (relation, ("+" | "-", *_) as total, int(bound)):
             sign = 1 if _weights(total, 1)[0][1] > 0 else -1
             return f"{_weights(total, sign)} {relation if sign > 0 else _MIRROR[relation]} {sign * bound}"
     return show(term)

@@ -45,7 +45,7 @@ class PaperGenerator:
         }
 
     def draw(self, rng: Rng, minimal: bool) -> Draft:
-        constraints, solution = self._abelian(rng) if self.schema.group else self._forbidden_pairs(rng)
+        constraints, solution, _ = self._abelian(rng) if self.schema.group else self._forbidden_pairs(rng)
         if minimal:
             constraints = irredundant(constraints, lambda rest: self._unique(self._solver(rest), solution))
         return Draft(constraints, solution)
