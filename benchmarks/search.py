@@ -48,7 +48,7 @@ class Simulated(Stages):
 
 async def build(weaknesses: list[set[str]], **options: object) -> tuple[float, int, float]:
     """Calls for each hard pair, the combinations among those pairs, and the share of the commonest."""
-    recipe = Recipe(n=PAIRS, solver="batch/simulated@unused", patience=1000, **options)
+    recipe = Recipe({"n": PAIRS, "solver": "batch/simulated@unused", "patience": 1000, **options})
     job = Build(Caller(Path("unused"), dry_run=True), recipe, Prompts(), None, None)
     job.stages = Simulated(**vars(job.stages), weaknesses=weaknesses)
     kept = Counter([outcome.candidate.wordings async for outcome in job.outcomes() if outcome.kept])

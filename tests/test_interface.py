@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import re
 import subprocess
 import sys
 import typing
@@ -13,8 +12,7 @@ import pytest
 from support.cli import concretize as cli
 
 import concretize
-from concretize.cli.main import command_line
-from concretize.pipeline.recipe import Recipe
+from concretize.cli.main import COMMANDS, command_line
 
 PROMISED = Path(__file__).with_name("interface.json")
 
@@ -49,12 +47,11 @@ def commands(command, path):
 
 
 def interface():
-    found = dict(commands(command_line(), "concretize"))
+    found = dict(commands(command_line(*COMMANDS), "concretize"))
     for module in (concretize, concretize.rewards):
         for name in module.__all__:
             thing = getattr(module, name)
             found[f"{module.__name__}.{name}"] = arguments(thing) if callable(thing) else []
-    found["concretize.build"] += Recipe.model_fields
     return found
 
 
@@ -66,11 +63,6 @@ def test_nothing_promised_is_gone_and_nothing_is_public_by_accident():
 @pytest.mark.parametrize("name", [name for name in concretize.__all__ if name != "__version__"])
 def test_each_public_name_is_documented(name):
     assert inspect.getdoc(getattr(concretize, name))
-
-
-def test_the_help_of_build_names_each_option():
-    words = set(re.findall(r"\w+", concretize.build.__doc__ + concretize.generate.__doc__))
-    assert set(Recipe.model_fields) <= words
 
 
 @pytest.mark.parametrize(

@@ -244,7 +244,7 @@ def test_a_dry_run_calls_and_writes_nothing(world, tmp_path):
         (["--translator", "batch/m@b", "--wording", "typos"], "do not go together"),
         (["--solver", "batch/m@b", "--max-passes", 16], "below --rollouts"),
         (["--solver", "gpt"], "gpt"),
-        (["-n", 0], "'n'"),
+        (["-n", 0], "-n 0: give a whole number from 1"),
         (["--size", "1x2", "-n", 999], "different templates"),
         (["--shard", "3/2"], "write I/N"),
         (["--templates", "out.jsonl"], "also an input"),

@@ -171,7 +171,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(world):
         (lambda row: row | {"definitions": {}}, "lack A1"),
         (lambda row: row | {"code": "import os"}, "unreadable"),
         (lambda row: row | {"solution": row["solution"] | {"A1": not row["solution"]["A1"]}}, "breaks"),
-        (lambda row: row | {"solution": row["solution"] | {"A1": "True"}}, "solution.A1"),
+        (lambda row: row | {"solution": row["solution"] | {"A1": "True"}}, "disagree on the variable A1"),
         (lambda row: row | {"solution": row["solution"] | {"Z9": True}}, "Z9"),
         (lambda row: row, "used twice"),
     ],

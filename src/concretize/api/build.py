@@ -5,19 +5,19 @@ from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, TextIO, overload
+from typing import Any, Literal, TextIO, Unpack, overload
 
 from concretize.api.plan import Plan, plan_for
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, json_line, locked, write_json, write_jsonl, writing
+from concretize.core.options import checked, documents, only
 from concretize.core.records import Pair
 from concretize.core.runs import JOURNAL
-from concretize.core.validation import validated
 from concretize.data.pairs import beside
 from concretize.models.caller import Caller
-from concretize.models.settings import Limits
 from concretize.models.sync import run_blocking
 from concretize.pipeline.build import Build
+from concretize.pipeline.options import BuildOptions, RecipeOptions
 from concretize.pipeline.recipe import Recipe
 from concretize.pipeline.stages import StoryOutcome, narrated
 from concretize.puzzles.prompts import Prompts
@@ -38,48 +38,30 @@ class Built:
 
 
 @overload
-def build(*, output: PathLike, dry_run: Literal[True], **options: Any) -> Plan: ...
+def build(*, output: PathLike, dry_run: Literal[True], **options: Unpack[BuildOptions]) -> Plan: ...
 @overload
-def build(*, output: PathLike, dry_run: Literal[False] = False, **options: Any) -> Built: ...
-def build(*, output: PathLike, dry_run: bool = False, **options: Any) -> Built | Plan:
+def build(*, output: PathLike, dry_run: Literal[False] = False, **options: Unpack[BuildOptions]) -> Built: ...
+@documents(BuildOptions)
+def build(*, output: PathLike, dry_run: bool = False, **options: Unpack[BuildOptions]) -> Built | Plan:
     """Tell templates as puzzles, and keep those that are faithful and, with a solver, hard.
 
-    The options are the command's, with underscores. A model is a name or a `Model`.
+    A model is a name or a `Model`.
 
     Args:
         output: The file of pairs. The journal, the rejected puzzles and the funnel go beside it.
         dry_run: Return a `Plan`, and call and write nothing.
-        n: Pairs to keep. By default 100, or all that `templates` gives.
-        seed, family, size: As for `generate`, whose other options apply too.
-        templates: A file of templates, Z3 Python or DIMACS, or a folder of those, in place of generated ones.
-        name: The set's name in reports. By default its family and size.
-        tellings: Stories for each template.
-        wordings, half, settings: The narrator's switches, its half (`a` or `b`), and files of more settings.
-        search: Learn which wordings the solver fails on, and use those more.
-        translator: Writes the stories, in place of the narrator, set in `backgrounds`.
-        back_translator: Checks each story. By default the translator.
-        repairs: Further tries for a story that does not match. By default 2.
-        allow_symbols: Keep, and mark, stories that quote code or variable names.
-        solver: Keep only what it passes at most `max_passes` times in `rollouts` (7 in 16).
-        risk: Stop rollouts sooner, and let this share of decisions differ from a full count.
-        all_rollouts: Never stop early, so that pass rates are unbiased.
-        control: Also require that the solver passes the formal twin.
-        auditor: Back-translates each kept pair again.
-        patience: Stop when this many candidates give nothing. By default 50.
-        lookahead: Start this many more candidates than can be needed, which costs calls and saves time.
-        prompts, shard, limits: As for `evaluate`.
+        {options}
 
     Raises:
         InputError: For bad input, or when nothing is being kept.
         ModelError: When no call to a model can succeed.
         Unfinished: When calls are left. Its `result` describes the pairs written so far.
     """
-    path = Path(output)
-    limits: Limits | None = options.pop("limits", None)
-    prompts, shard = Prompts.load(options.pop("prompts", None)), read_shard(options.pop("shard", None))
-    recipe = validated(Recipe, options, "build")
+    path, options = Path(output), checked(BuildOptions, options, "build")
+    prompts, shard = Prompts.load(options["prompts"]), read_shard(options["shard"])
+    recipe = Recipe(only(RecipeOptions, options))
     _check_output(path, recipe)
-    caller = Caller(beside(path, JOURNAL), limits, dry_run=dry_run or not recipe.models)
+    caller = Caller(beside(path, JOURNAL), options["limits"], dry_run=dry_run or not recipe.models)
     job = Build(caller, recipe, prompts, shard, None if dry_run else beside(path, "search.jsonl"))
     if dry_run:
         return run_blocking(_plan(caller, job))
@@ -109,7 +91,7 @@ def _check_output(path: Path, recipe: Recipe) -> None:
         raise InputError(f"{path}: is a folder; give a file name, such as pairs.jsonl")
     if any(
         source and path.resolve() == Path(source).resolve()
-        for source in (recipe.templates, recipe.backgrounds)
+        for source in (recipe.templates, recipe.options["backgrounds"])
     ):
         raise InputError(f"{path}: is also an input, and would be overwritten; choose another -o")
 
@@ -161,7 +143,7 @@ def finish(caller: Caller, jobs: list[Build], result: Any) -> None:
 async def _plan(caller: Caller, job: Build) -> Plan:
     async with caller:
         calls, notes = await calls_left(job)
-    sets = {job.recipe.name or "pairs": -(-job.funnel.wanted // job.recipe.tellings)}
+    sets = {job.recipe.options["name"] or "pairs": -(-job.funnel.wanted // job.recipe.tellings)}
     return plan_for(sample_prompt(job), calls, sets, notes, exact=not job.recipe.models)
 
 
@@ -174,7 +156,7 @@ async def calls_left(job: Build) -> tuple[int, list[str]]:
     async for outcome in job.outcomes():
         if outcome.left:
             calls += max(1, sum(max(0, count - outcome.calls[stage]) for stage, count in least.items()))
-    if recipe.search:  # later rounds are not chosen yet
+    if recipe.options["search"]:  # later rounds are not chosen yet
         calls += max(0, job.funnel.wanted - job.funnel.kept - job.funnel.unfinished) * sum(least.values())
     each = ", ".join(
         f"{count} to {stage.replace('rollout', 'roll out')}" for stage, count in least.items() if count

@@ -1,4 +1,4 @@
-"""The TOML file of `--config`: a table for each role, the limits, and the sets of a run."""
+"""The TOML file of `--config`: a table for each role, the limits, the sets of a run, and other options."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,10 +7,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from concretize.core.errors import InputError
-from concretize.core.files import read_toml
+from concretize.core.files import PathLike, read_toml
+from concretize.core.options import Option, declared
 from concretize.core.validation import validated
 from concretize.models.settings import Limits, Model
-from concretize.pipeline.recipe import Recipe
+from concretize.pipeline.options import RecipeOptions, RunOptions
 
 ROLES = ("model", "translator", "back_translator", "solver", "auditor", "judge")
 Table = dict[str, Any]
@@ -41,6 +42,7 @@ class RunConfig(BaseModel):
     judge: list[Table] = []
     limits: Table = {}
     sets: list[Table] = []
+    options: Table = {}
     source: str = Field(default="", exclude=True)
 
     @field_validator(*ROLES, mode="before")
@@ -49,24 +51,30 @@ class RunConfig(BaseModel):
         listed = given if isinstance(given, list) else [given]
         return [{"name": one} if isinstance(one, str) else one for one in listed]
 
-    def models(
-        self, role: str, names: Sequence[str], overrides: Table, own: Any = None, base: Table | None = None
-    ) -> list[Model]:
-        """A table without a name serves every model of its role. One with a name serves that model alone.
+    def tables(
+        self, role: str, names: Sequence[str], own: Any = None, base: Table | None = None
+    ) -> list[Table]:
+        """The settings of the models `names`, or else of those that the file names for `role`.
 
-        `own` is one set's entry for the role, which goes over the file's. `base` goes under both.
+        A table without a name serves every model of its role. One with a name serves that model alone, and a
+        model that is named several times takes its tables in turn. `own` is one set's entry for the role, which
+        goes over the file's. `base` goes under both.
         """
         where = f"{self.source}, [{role}]"
-        tables: list[Table] = sorted(getattr(self, role), key=lambda table: "name" in table)
+        tables: list[Table] = getattr(self, role)
         in_set: list[Table] = getattr(validated(RunConfig, {role: own or []}, where), role)
+        names = list(names) or _names(in_set) or _names(tables)
         found = []
-        for name in names or _names(in_set) or _names(tables):
+        for index, name in enumerate(names):
+            named = [table for table in tables if table.get("name") == name]
+            if len(named) == names.count(name):
+                named = [named[names[:index].count(name)]]
             settings = (base or {}) | {"name": name}
-            for table in (*tables, *in_set):
+            for table in (*(table for table in tables if "name" not in table), *named, *in_set):
                 if table.get("name", name) == name:
                     settings = _merged(settings, table)
             validated(Model, settings, where if self.source else f"the model for '{role}'")
-            found.append(validated(Model, _merged(settings, overrides), f"the options for '{role}'"))
+            found.append(settings)
         return found
 
     def limits_with(self, overrides: Mapping[str, Any]) -> Limits:
@@ -74,25 +82,33 @@ class RunConfig(BaseModel):
         return validated(Limits, {**self.limits, **overrides}, "the options")
 
 
-def read_config(path: Path | None) -> RunConfig:
-    if path is None:
+def with_settings(table: Table, settings: Table, role: str) -> Model:
+    return validated(Model, _merged(table, settings), f"the options for '{role}'")
+
+
+def read_config(file: PathLike | None, command: Mapping[str, Option]) -> RunConfig:
+    """A key outside the tables is an option. Those that `command` lacks are passed over, if `run` has them."""
+    if file is None:
         return RunConfig()
-    tables = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
+    path, known = Path(file), declared(RunOptions) | dict(command)
+    keys = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
+    tables = {key: keys.pop(key) for key in (*ROLES, "limits", "sets") if key in keys}
     config = validated(RunConfig, {**tables, "source": str(path)}, str(path))
-    for table in config.sets:
-        if unknown := sorted(table.keys() - Recipe.model_fields.keys()):
-            raise InputError(
-                f"{path}, [[sets]]: '{unknown[0]}' is not a setting of a set; correct or remove it"
-            )
-        _anchor(table, path.parent)
+    config.options = {key: value for key, value in _options(keys, known, path, "").items() if key in command}
+    config.sets = [_options(table, declared(RecipeOptions), path, ", [[sets]]") for table in config.sets]
     return config
 
 
-def _anchor(table: Table, folder: Path) -> None:
+def _options(table: Table, known: Mapping[str, Option], path: Path, part: str) -> Table:
     """A path in a config is taken from the config's folder, if there is such a file."""
+    if unknown := sorted(table.keys() - known.keys()):
+        raise InputError(f"{path}{part}: '{unknown[0]}' is not a setting; correct or remove it")
 
     def found(given: Any) -> Any:
-        return str(folder / given) if isinstance(given, str) and (folder / given).exists() else given
+        if isinstance(given, list):
+            return list(map(found, given))
+        return (
+            str(path.parent / given) if isinstance(given, str) and (path.parent / given).exists() else given
+        )
 
-    for key in table.keys() & {"templates", "backgrounds", "settings"}:
-        table[key] = list(map(found, table[key])) if isinstance(table[key], list) else found(table[key])
+    return {key: found(value) if known[key].is_path else value for key, value in table.items()}

@@ -3,39 +3,29 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
-from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
 from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, locked
-from concretize.core.records import METHODS, Pair
-from concretize.core.runs import JOURNAL, LOCK, earlier_manifest
+from concretize.core.files import PathLike
+from concretize.core.options import checked, documents
+from concretize.core.records import Pair
 from concretize.data.pairs import read_pairs
-from concretize.models.caller import Caller
-from concretize.models.settings import Limits, Model, as_model
-from concretize.models.sync import run_blocking
+from concretize.models.settings import Model, as_model
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.evaluate import Evaluation
+from concretize.pipeline.options import EvalOptions
+from concretize.puzzles.methods import DEFAULT_METHODS, METHODS
 from concretize.puzzles.prompts import Prompts
 from concretize.report.text import counted
+from concretize.runs.folder import RunFolder
 from concretize.runs.grid import Grid, read_methods
 from concretize.runs.results import Results
 from concretize.runs.shards import Shard, read_shard
 
 Pairs = PathLike | Iterable[Pair]
 Models = str | Model | Sequence[str | Model]
-
-
-class EvalOptions(TypedDict, total=False):
-    methods: str | Sequence[str]
-    samples: int
-    judge: str | Model | None
-    prompts: PathLike | None
-    shard: str | None
-    limits: Limits | None
 
 
 @overload
@@ -51,6 +41,7 @@ def evaluate(
     dry_run: Literal[False] = False,
     **options: Unpack[EvalOptions],
 ) -> Report: ...
+@documents(EvalOptions)
 def evaluate(
     pairs: Pairs, models: Models, *, output: PathLike, dry_run: bool = False, **options: Unpack[EvalOptions]
 ) -> Report | Plan:
@@ -61,48 +52,34 @@ def evaluate(
         models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
         output: The run folder. Calling again continues it, and may add models, methods or pairs.
         dry_run: Return a `Plan`, and call and write nothing.
-        methods: Of `formal`, `natural`, `abstract` and `z3`. By default all four.
-        samples: Replies for each pair and method. By default 1.
-        judge: A model that labels why `formal` and `natural` answers were wrong.
-        prompts: A folder of files, such as `natural.txt`, that replace built-in prompts.
-        shard: `I/N`, to do one part of the pairs. `write_report` merges the parts.
-        limits: Concurrency, retries and budgets.
+        {options}
 
     Raises:
         InputError: For bad input, or a folder that was made from other pairs.
         ModelError: When no call to a model can succeed.
         Unfinished: When calls are left. Its `result` is the report so far, if there is one.
     """
-    if unknown := sorted(options.keys() - EvalOptions.__annotations__.keys()):
-        raise InputError(f"'{unknown[0]}' is not an option of evaluate; a model's settings go in a Model")
-    run, evaluation, shard = Path(output), evaluation_of(models, options), read_shard(options.get("shard"))
+    options = checked(EvalOptions, options, "evaluate")
+    evaluation, shard = evaluation_of(models, options), read_shard(options["shard"])
     chosen = _share(read_pairs(pairs), shard)
-    caller = Caller(run / JOURNAL, options.get("limits"), dry_run=dry_run)
-    caller.check(*evaluation.models)
-
-    async def work() -> Results:
-        async with caller:
-            return await pipeline.evaluate(caller, chosen, evaluation)
-
-    with nullcontext() if dry_run else locked(run / LOCK, run):
-        earlier_manifest(run, "eval")
-        pipeline.refuse_other_pairs(run, chosen)
-        results = run_blocking(work())
+    with RunFolder(output, "eval", evaluation.models, options["limits"], dry_run=dry_run) as folder:
+        folder.check_pairs(chosen)
+        results = folder.call(lambda: pipeline.evaluate(folder.caller, chosen, evaluation))
         if dry_run:
-            return plan_of(chosen, evaluation, caller.deferred)
-        return conclude(run, caller, chosen, evaluation, results, shard=shard)
+            return plan_of(chosen, evaluation, folder.caller.deferred)
+        return conclude(folder, chosen, evaluation, results, shard=shard)
 
 
 def evaluation_of(models: Models, options: EvalOptions) -> Evaluation:
     listed = [models] if isinstance(models, str | os.PathLike | Model) else models
+    methods, judge = options["methods"], options["judge"]
     grid = Grid(
         tuple(as_model(model, temperature=0) for model in listed),
-        read_methods(options.get("methods", METHODS), METHODS),
-        options.get("samples", 1),
+        DEFAULT_METHODS if methods is None else read_methods(methods, METHODS),
+        options["samples"],
     )
-    judge = options.get("judge")
     return Evaluation(
-        grid, Prompts.load(options.get("prompts")), as_model(judge, temperature=0) if judge else None
+        grid, Prompts.load(options["prompts"]), as_model(judge, temperature=0) if judge else None
     )
 
 
@@ -131,18 +108,16 @@ def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, calls: int) -> Plan:
     if evaluation.judge:
         notes.append("  and one call to the judge for each wrong answer on formal or natural")
     sets = Counter(name for name, _ in dict.fromkeys((pair.set_name, pair.cluster) for pair in pairs))
-    method = next((method for method in grid.methods if method != "formal"), "formal")
+    method = next((method for method in grid.methods if METHODS[method].shows_story), grid.methods[0])
     return plan_for(evaluation.prompts.solve(pairs[0], method), calls, sets, notes)
 
 
 def conclude(
-    run: Path, caller: Caller, pairs: Sequence[Pair], evaluation: Evaluation, results: Results, **fields: Any
+    folder: RunFolder, pairs: Sequence[Pair], evaluation: Evaluation, results: Results, **fields: Any
 ) -> Report:
     """Save and report what there is, then raise if that is not all. `fields` go in the manifest."""
     if not results:
-        caller.finish()
-    now = evaluation.grid.manifest(caller, "eval", evaluation.prompts.digests(), **fields)
-    pipeline.save(run, pairs, results, now, earlier_manifest(run, "eval"))
-    report = write_report(run)
-    caller.finish(report)
-    return report
+        folder.finish(None)
+    manifest = evaluation.grid.manifest(folder.caller, "eval", evaluation.prompts.digests(), **fields)
+    folder.save(manifest, results, pairs)
+    return folder.finish(write_report(folder.path))

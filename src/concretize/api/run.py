@@ -3,26 +3,26 @@
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, cast, overload
+from typing import Any, Literal, Unpack, overload
 
 from concretize.api.build import calls_left, finish, rejected_row, sample_prompt
-from concretize.api.evaluate import EvalOptions, Models, conclude, evaluation_of, plan_of
+from concretize.api.evaluate import Models, conclude, evaluation_of, plan_of
 from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report
 from concretize.api.sets import UNFILTERED, is_sample, recipes_of
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, locked, write_json, write_jsonl
+from concretize.core.files import PathLike, write_json, write_jsonl
+from concretize.core.options import checked, documents
 from concretize.core.records import Pair
-from concretize.core.runs import JOURNAL, LOCK, earlier_manifest
 from concretize.core.seeds import digest
 from concretize.models.caller import Caller
-from concretize.models.sync import run_blocking
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.build import Build
 from concretize.pipeline.evaluate import Evaluation
+from concretize.pipeline.options import RunOptions
+from concretize.runs.folder import RunFolder
 from concretize.runs.results import Results
 from concretize.runs.shards import read_shard
 
@@ -30,45 +30,52 @@ _log = logging.getLogger(__name__)
 
 
 @overload
-def run(models: Models, *, output: PathLike, dry_run: Literal[True], **options: Any) -> Plan: ...
+def run(
+    models: Models, *, output: PathLike, dry_run: Literal[True], **options: Unpack[RunOptions]
+) -> Plan: ...
 @overload
-def run(models: Models, *, output: PathLike, dry_run: Literal[False] = False, **options: Any) -> Report: ...
-def run(models: Models, *, output: PathLike, dry_run: bool = False, **options: Any) -> Report | Plan:
-    """Build pairs, evaluate `models` on them, and write the report, all in the folder `output`.
+def run(
+    models: Models, *, output: PathLike, dry_run: Literal[False] = False, **options: Unpack[RunOptions]
+) -> Report: ...
+@documents(RunOptions)
+def run(
+    models: Models, *, output: PathLike, dry_run: bool = False, **options: Unpack[RunOptions]
+) -> Report | Plan:
+    """Build pairs, evaluate `models` on them, and write the report. It raises what `build` and `evaluate` raise.
 
-    It takes the options of `build` and of `evaluate`, and raises what they raise. With no family, size or
-    templates it builds one set of each family. `n` counts the pairs of each set.
+    With no preset, sets, family, size or templates it builds one set of each of the paper's families.
 
     Args:
-        preset: `paper`, for the five sets of the paper's Table 1 with 500 pairs each.
-        sets: For each set, the options of `build` in which it differs from the others.
-        unfiltered: The pairs in the unfiltered sample that stands beside each hard set. By default up to 100.
+        models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
+        output: The run folder. Calling again continues it.
+        dry_run: Return a `Plan`, and call and write nothing.
+        {options}
     """
-    folder = Path(output)
-    asked = cast(
-        EvalOptions, {key: options.pop(key) for key in EvalOptions.__annotations__ if key in options}
-    )
-    evaluation, shard = evaluation_of(models, asked), read_shard(asked.get("shard"))
-    caller = Caller(folder / JOURNAL, asked.get("limits"), dry_run=dry_run)
-    caller.check(*evaluation.models)
+    given, options = options, checked(RunOptions, options, "run")
+    evaluation, shard = evaluation_of(models, options), read_shard(options["shard"])
+    recipes = recipes_of(options, {name for name, value in given.items() if value is not None})
+    builders = (model for recipe in recipes.values() for model in recipe.models)
+    folder = RunFolder(output, "eval", (*evaluation.models, *builders), options["limits"], dry_run=dry_run)
     jobs = {
-        name: Build(caller, recipe, evaluation.prompts, shard, None if dry_run else folder / _record(name))
-        for name, recipe in recipes_of(options).items()
+        name: Build(
+            folder.caller, recipe, evaluation.prompts, shard, None if dry_run else folder / _record(name)
+        )
+        for name, recipe in recipes.items()
     }
     sets = {name: {"recipe": job.identity(), "n": job.funnel.wanted} for name, job in jobs.items()}
-    with nullcontext() if dry_run else locked(folder / LOCK, folder):
+    with folder:
         may_displace = _refuse_other_sets(folder, sets, shard)
         if dry_run and any(job.recipe.models for job in jobs.values()):
-            return run_blocking(_plan(caller, jobs, evaluation))
-        made, results = run_blocking(_work(caller, jobs, evaluation, folder, may_displace))
+            return folder.call(lambda: _plan(folder.caller, jobs, evaluation))
+        made, results = folder.call(lambda: _work(folder, jobs, evaluation, may_displace))
         if dry_run:
-            return plan_of(made.pairs, evaluation, caller.deferred)
+            return plan_of(made.pairs, evaluation, folder.caller.deferred)
         funnels = _save_funnels(folder, jobs, made)
         if results is None:
-            finish(caller, list(jobs.values()), None)
+            finish(folder.caller, list(jobs.values()), None)
             raise InputError(f"no pair was kept, so there is nothing to evaluate{_why(jobs)}")
         details = {"sets": sets, "funnels": funnels}
-        return conclude(folder, caller, made.pairs, evaluation, results, shard=shard, details=details)
+        return conclude(folder, made.pairs, evaluation, results, shard=shard, details=details)
 
 
 def _record(name: str) -> str:
@@ -81,19 +88,17 @@ def _why(jobs: Mapping[str, Build]) -> str:
     )
 
 
-def _refuse_other_sets(folder: Path, sets: Mapping[str, Any], shard: tuple[int, int] | None) -> bool:
+def _refuse_other_sets(folder: RunFolder, sets: Mapping[str, Any], shard: tuple[int, int] | None) -> bool:
     """Before a build is paid for. True if the folder's build left a story open, by a failed call or a cut-off
     reply, which may now be kept and push out the last pair.
     """
-    earlier = earlier_manifest(folder, "eval")
+    earlier = folder.earlier
     if earlier is None or "sets" not in earlier.details:
         return False
     for name, before in earlier.details["sets"].items():
         now = sets.get(name)
         if not now or now["recipe"] != before["recipe"] or now["n"] < before["n"] or shard != earlier.shard:
-            raise InputError(
-                f"{folder}: was made from other pairs (the set {name!r}); choose another folder with -o"
-            )
+            raise folder.refusal(f"was made from other pairs (the set {name!r})")
     funnels = earlier.details["funnels"].values()
     return any(f["unfinished"] or any("cut off" in lost["reason"] for lost in f["rejected"]) for f in funnels)
 
@@ -122,7 +127,7 @@ async def _collect(name: str, job: Build, first: asyncio.Future[Pair]) -> _Made:
 
 async def _try_models(caller: Caller, evaluation: Evaluation, first: asyncio.Future[Pair]) -> None:
     """Makes each served model's first call as soon as there is a pair, so that a bad key stops the build too."""
-    served = [model for model in evaluation.grid.models if not model.name.startswith(("batch/", "hf/"))]
+    served = [model for model in evaluation.grid.models if model.address.provider.remote]
     pair = await first
     calls = (pipeline.ask(caller, evaluation, pair, model, evaluation.grid.methods[0], 0) for model in served)
     caller.expect(len(served))
@@ -130,31 +135,29 @@ async def _try_models(caller: Caller, evaluation: Evaluation, first: asyncio.Fut
 
 
 async def _work(
-    caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluation, folder: Path, may_displace: bool
+    folder: RunFolder, jobs: Mapping[str, Build], evaluation: Evaluation, may_displace: bool
 ) -> tuple[_Made, Results | None]:
-    async with caller:
-        first: asyncio.Future[Pair] = asyncio.Future()
-        trial = asyncio.create_task(_try_models(caller, evaluation, first))
-        if not any(job.recipe.models for job in jobs.values()):
-            trial.cancel()
-        to_evaluate = sum(job.funnel.wanted for job in jobs.values()) * evaluation.grid.calls_each
-        with caller.forecasting(lambda: to_evaluate):
-            parts = await asyncio.gather(*(_collect(name, job, first) for name, job in jobs.items()))
-        first.cancel()
-        await asyncio.wait([trial])
-        made = _Made(
-            _distinct([part.pairs for part in parts]), [row for part in parts for row in part.rejected]
-        )
-        for name, job in jobs.items():
-            if job.recipe.models and job.funnel.tried:
-                _log.warning("%s\n%s", name, job.funnel.text())
-        short = any(
-            job.gave_up or (caller.deferred and job.funnel.kept < job.funnel.wanted) for job in jobs.values()
-        )
-        if short or not made.pairs:
-            return made, None
-        pipeline.refuse_other_pairs(folder, made.pairs, may_go=may_displace)
-        return made, await pipeline.evaluate(caller, made.pairs, evaluation)
+    caller = folder.caller
+    first: asyncio.Future[Pair] = asyncio.Future()
+    trial = asyncio.create_task(_try_models(caller, evaluation, first))
+    if not any(job.recipe.models for job in jobs.values()):
+        trial.cancel()
+    to_evaluate = sum(job.funnel.wanted for job in jobs.values()) * evaluation.grid.calls_each
+    with caller.forecasting(lambda: to_evaluate):
+        parts = await asyncio.gather(*(_collect(name, job, first) for name, job in jobs.items()))
+    first.cancel()
+    await asyncio.wait([trial])
+    made = _Made(_distinct([part.pairs for part in parts]), [row for part in parts for row in part.rejected])
+    for name, job in jobs.items():
+        if job.recipe.models and job.funnel.tried:
+            _log.warning("%s\n%s", name, job.funnel.text())
+    short = any(
+        job.gave_up or (caller.deferred and job.funnel.kept < job.funnel.wanted) for job in jobs.values()
+    )
+    if short or not made.pairs:
+        return made, None
+    folder.check_pairs(made.pairs, may_go=may_displace)
+    return made, await pipeline.evaluate(caller, made.pairs, evaluation)
 
 
 def _distinct(sets: Sequence[list[Pair]]) -> list[Pair]:
@@ -166,7 +169,7 @@ def _distinct(sets: Sequence[list[Pair]]) -> list[Pair]:
     return list(pairs.values())
 
 
-def _save_funnels(folder: Path, jobs: Mapping[str, Build], made: _Made) -> dict[str, Any]:
+def _save_funnels(folder: RunFolder, jobs: Mapping[str, Build], made: _Made) -> dict[str, Any]:
     funnels = {name: job.funnel.row() for name, job in jobs.items() if job.recipe.models and job.funnel.tried}
     if funnels:
         write_json(folder / "pairs.funnel.json", {"sets": funnels})
@@ -178,11 +181,10 @@ async def _plan(caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluatio
     """The pairs are not all known yet, so no call of the evaluation is taken to be in the journal."""
     calls = 0
     notes: list[str] = []
-    async with caller:
-        for name, job in jobs.items():
-            # An unfiltered sample is made of calls that its hard set makes anyway.
-            count, more = (0, []) if is_sample(name) else await calls_left(job)
-            calls, notes = calls + count, notes + more
+    for name, job in jobs.items():
+        # An unfiltered sample is made of calls that its hard set makes anyway.
+        count, more = (0, []) if is_sample(name) else await calls_left(job)
+        calls, notes = calls + count, notes + more
     pairs = sum(job.funnel.wanted for job in jobs.values())
     evaluating = pairs * evaluation.grid.calls_each
     notes = [

@@ -4,16 +4,17 @@ import errno
 import functools
 import importlib
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
 
 import typer
 
-from concretize.cli.groups import flattened
+from concretize.cli.flags import CommandWithHeadings, with_flags
 from concretize.core.errors import ConcretizeError, Unfinished
 from concretize.core.version import VERSION
 
 # Each module has a function `command`, or a dict `COMMANDS` of subcommands under its own docstring.
-_COMMANDS = [
+COMMANDS = [
     "run",
     "generate",
     "build",
@@ -51,22 +52,27 @@ def _root(
     """
 
 
-def _register(app: typer.Typer, name: str) -> None:
-    module = importlib.import_module(f"concretize.cli.{name}")
-    if hasattr(module, "command"):
-        app.command(name)(flattened(module.command))
-        return
-    group = typer.Typer(no_args_is_help=True, help=module.__doc__)
-    for subname, command in module.COMMANDS.items():
-        group.command(subname)(flattened(command))
-    app.add_typer(group, name=name)
+def _listed_only(command: Callable[..., None]) -> Callable[..., None]:
+    def stand_in() -> None: ...
+
+    stand_in.__doc__ = command.__doc__
+    return stand_in
 
 
 @functools.cache
-def command_line() -> Any:
+def command_line(*names: str) -> Any:
+    """The commands `names`, with their flags. With none, all commands are listed without flags, which is quick."""
     app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
-    for name in _COMMANDS:
-        _register(app, name)
+    prepared = with_flags if names else _listed_only
+    for name in names or COMMANDS:
+        module = importlib.import_module(f"concretize.cli.{name}")
+        if hasattr(module, "command"):
+            app.command(name, cls=CommandWithHeadings)(prepared(module.command))
+            continue
+        group = typer.Typer(no_args_is_help=True, help=module.__doc__)
+        for subname, command in module.COMMANDS.items():
+            group.command(subname, cls=CommandWithHeadings)(prepared(command))
+        app.add_typer(group, name=name)
     return typer.main.get_command(app)
 
 
@@ -77,8 +83,12 @@ def _stop(message: str, status: int) -> NoReturn:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    first = next((word for word in arguments if word != "--"), None)
     try:
-        status = command_line().main(arguments, prog_name="concretize", standalone_mode=False)
+        status = command_line(*[name for name in COMMANDS if name == first]).main(
+            arguments, prog_name="concretize", standalone_mode=False
+        )
     except typer.TyperException as error:
         message = error.format_message()
         if message.startswith("Usage:"):  # no command was named

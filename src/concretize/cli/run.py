@@ -1,38 +1,28 @@
 """`concretize run`."""
 
-from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Option
-
-from concretize.cli.options.build import Building
-from concretize.cli.options.job import Evaluating, Working
-from concretize.cli.options.model import Calling
-from concretize.cli.options.template import Templating
+from concretize.cli.model_flags import ModelFlags, ModelNames, RunOutput
 from concretize.cli.output import reported
+from concretize.core.options import declared
+from concretize.core.template_options import TemplateOptions
+from concretize.pipeline.options import RecipeOptions, RunOptions
 
 
-def command(
-    output: Annotated[Path, Option("-o", "--output", help="The run folder.")],
-    evaluating: Evaluating,
-    templating: Templating,
-    building: Building,
-    working: Working,
-    calling: Calling,
-    preset: Annotated[str | None, Option(help="paper: the five sets of its Table 1, 500 pairs each.")] = None,
-    unfiltered: Annotated[
-        int | None, Option(help="Pairs in the unfiltered sample beside each hard set. Default: up to 100.")
-    ] = None,
-) -> None:
+def command(output: RunOutput, options: RunOptions, flags: ModelFlags, model: ModelNames = None) -> None:
     """Build pairs, evaluate models on them, and write the report.
 
-    With no --preset, --family, --size or --templates, it builds one set of each family.
+    With no --preset, --family, --size or --templates, it builds one set of each of the paper's families.
     """
     from concretize.api.run import run
+    from concretize.pipeline.recipe import TEMPERATURES
 
-    options: dict[str, Any] = evaluating.options(calling) | working.options(calling) | templating.options()
-    if tables := calling.sets():
-        options["sets"] = [building.options(calling, table, aside=True) for table in tables]
+    models, keywords = flags.models(model), flags.keywords(options) | flags.roles(options, "judge")
+    if tables := flags.config.sets:
+        # A flag wins over a set's table, unless it is about which templates to generate.
+        over = declared(RecipeOptions).keys() - declared(TemplateOptions).keys()
+        given = {name: keywords.pop(name) for name in options if name in over}
+        keywords["sets"] = [
+            table | given | flags.roles(given, *TEMPERATURES, table=table) for table in tables
+        ]
     else:
-        options |= building.options(calling, {}, aside=True)
-    reported(lambda: run(output=output, preset=preset, unfiltered=unfiltered, **options))
+        keywords |= flags.roles(options, *TEMPERATURES)
+    reported(lambda: run(models, output=output, **keywords))

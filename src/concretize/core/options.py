@@ -7,10 +7,11 @@ that declare options import nothing heavy, so that `--help` is quick.
 import functools
 import importlib
 import inspect
+import os
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ForwardRef, TypeVar, cast, get_args
+from typing import Annotated, Any, ForwardRef, TypeVar, cast, get_args, get_origin
 
 from concretize.core.errors import InputError
 
@@ -38,14 +39,30 @@ class Option:
     sampling: bool = False
     type: Any = None  # filled in by `declared`
 
+    @property
+    def is_path(self) -> bool:
+        return any(get_origin(kind) is os.PathLike for kind in get_args(self.type))
+
     def text(self) -> str:
         text = self.help
         if self.names:
             module, _, registry = self.names.partition(":")
             found = getattr(importlib.import_module(f"concretize.{module}"), registry)
             text = text.replace("{names}", ", ".join(found))
-        shown = self.default is not None and self.default is not False and self.default != ()
+        shown = type(self.default) in (int, float, str)
         return f"{text} Default: {self.default}." if shown else text
+
+
+def heading(title: str) -> Callable[[G], G]:
+    """A decorator for a `TypedDict`: --help lists its options under `title`, unless they have a heading."""
+
+    def decorate(group: G) -> G:
+        for name, hint in group.__annotations__.items():
+            kind, option = get_args(hint)
+            group.__annotations__[name] = Annotated[kind, replace(option, heading=option.heading or title)]
+        return group
+
+    return decorate
 
 
 @functools.cache
@@ -90,6 +107,8 @@ def _valid(option: Option, name: str, value: Any) -> Any:
     kinds = get_args(option.type) or (option.type,)
     if isinstance(value, bool) and bool not in kinds:
         raise InputError(f"{where}: give a value, not true or false")
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        value = list(value)
     finite = False if float in kinds else None
     bounds = Field(ge=option.least, le=option.most, allow_inf_nan=finite)
     try:

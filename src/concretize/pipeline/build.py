@@ -48,12 +48,14 @@ class Build:
     ) -> None:
         caller.check(*recipe.models)
         self.recipe = recipe
-        self.stages = Stages(caller, recipe, prompts, Backgrounds.load(recipe.backgrounds))
-        self.funnel = Funnel(recipe, recipe.wanted_of(shard))
+        self.stages = Stages(caller, recipe, prompts, Backgrounds.load(recipe.options["backgrounds"]))
+        self.funnel = Funnel(recipe, recipe.share(recipe.wanted, shard))
         self.gave_up = False
         self._shard = shard
         self._pool = [name for name in recipe.wordings if name != RANDOM] or list(WORDINGS)
-        self._search = Search(self._pool, f"{self.identity()} {shard}", record) if recipe.search else None
+        self._search = (
+            Search(self._pool, f"{self.identity()} {shard}", record) if recipe.options["search"] else None
+        )
         self._width = caller.limits.concurrency * (len(recipe.models) + 1)
         self._rehearse()
 
@@ -61,7 +63,7 @@ class Build:
         """Equal for two builds of which one makes the start of the other's set."""
         replaced = self.stages.prompts.digests() if self.recipe.translator else {}
         writing = [replaced.get(name) for name in ("translate", "repair", "back-translate")]
-        scenes = self.stages.backgrounds.texts if self.recipe.backgrounds else None
+        scenes = self.stages.backgrounds.texts if self.recipe.options["backgrounds"] else None
         return digest(self.recipe.identity(), writing, scenes)[:16]
 
     def _rehearse(self) -> None:
@@ -98,14 +100,13 @@ class Build:
                 yield outcome
                 drought = 0 if outcome.holds_a_place else drought + 1
                 usual = (funnel.tried - drought) / funnel.kept if funnel.kept else 0
-                self.gave_up = drought >= self.recipe.patience + _DROUGHT * max(0, usual)
+                self.gave_up = drought >= self.recipe.options["patience"] + _DROUGHT * max(0, usual)
                 if funnel.kept == funnel.wanted:
                     return
                 if self.gave_up:
                     # A file that ends just here has run out, which is a normal end.
-                    self.gave_up = not self.recipe.templates or funnel.tried < sum(
-                        1 for _ in self.candidates()
-                    )
+                    supply = self.recipe.share(self.recipe.supply, self._shard)
+                    self.gave_up = not self.recipe.templates or funnel.tried < supply
                     return
 
     async def _in_order(self, progress: _Progress) -> AsyncGenerator[StoryOutcome, None]:
@@ -147,15 +148,15 @@ class Build:
         each = progress.calls / progress.kept if progress.kept else progress.calls + least
         total = each * self.funnel.wanted
         if self.recipe.templates and progress.decided:
-            stories = self.recipe.model_copy(update={"n": None}).wanted_of(self._shard)
+            stories = self.recipe.share(self.recipe.supply, self._shard)
             total = min(total, stories * progress.calls / progress.decided)
         return max(0, round(total) - self.stages.asked.total())
 
     def _may_start(self, progress: _Progress, given: int) -> bool:
         recipe = self.recipe
-        if progress.started - progress.lost >= self.funnel.wanted + recipe.lookahead:
+        if progress.started - progress.lost >= self.funnel.wanted + recipe.options["lookahead"]:
             return False
-        if recipe.models and not progress.hopeful and progress.started >= recipe.patience:
+        if recipe.models and not progress.hopeful and progress.started >= recipe.options["patience"]:
             return False
         if self._search and progress.started % ROUND == 0:
             return given == progress.started and not progress.deferred
@@ -165,5 +166,5 @@ class Build:
         if self.gave_up and self.funnel.tried:
             raise InputError(
                 f"stopped early, since nothing is being kept: {self.funnel.bottleneck()}; "
-                f"mend that, or go on with a --patience above {self.recipe.patience}"
+                f"mend that, or go on with a --patience above {self.recipe.options['patience']}"
             )

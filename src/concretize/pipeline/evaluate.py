@@ -1,4 +1,4 @@
-"""Puts pairs to models by each method, and keeps the run folder that holds the results."""
+"""Puts pairs to models by each method, and grades the replies."""
 
 import asyncio
 from collections import Counter
@@ -7,17 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from concretize.core.errors import InputError
-from concretize.core.records import Pair, read_records, write_records
-from concretize.core.runs import PAIRS, Manifest
-from concretize.data.pairs import fingerprint
+from concretize.core.records import Pair
 from concretize.logic.printer import show
 from concretize.logic.reader import read_code
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply, Reply
 from concretize.models.settings import Model
-from concretize.puzzles.methods import read_judgement, score
+from concretize.puzzles.judge import read_judgement
+from concretize.puzzles.methods import METHODS
 from concretize.puzzles.prompts import Prompts, user
+from concretize.runs.folder import RunFolder
 from concretize.runs.grid import Grid, reply_fields
 from concretize.runs.results import Results
 
@@ -56,10 +55,11 @@ async def ask(
 async def evaluate(caller: Caller, pairs: Sequence[Pair], evaluation: Evaluation) -> Results:
     async def answer(pair: Pair, model: Model, method: str, sample: int) -> dict[str, Any]:
         reply = await ask(caller, evaluation, pair, model, method, sample)
-        if method in ("abstract", "z3"):  # these may wait for Z3
-            fields = await asyncio.to_thread(score, pair, method, reply.text, reply.finish_reason)
+        score = METHODS[method].score
+        if METHODS[method].writes_code:  # it may wait for Z3
+            fields = await asyncio.to_thread(score, pair, reply.text, reply.finish_reason)
         else:
-            fields = score(pair, method, reply.text, reply.finish_reason)
+            fields = score(pair, reply.text, reply.finish_reason)
             if evaluation.judge and fields["status"] == "wrong":
                 prompt = _judge_prompt(evaluation.prompts, pair, method, reply, fields["violated"])
                 fields |= await _judged(caller, evaluation.judge, prompt)
@@ -89,23 +89,6 @@ async def _judged(caller: Caller, judge: Model, prompt: str) -> dict[str, Any]:
     return {"cause": cause, "judge": judge.name} if cause else {}
 
 
-def saved_pairs(run: Path) -> dict[str, str]:
-    """The fingerprint of each pair in a run folder."""
-    if not (run / PAIRS).exists():
-        return {}
-    return {pair.id: fingerprint(pair) for pair in read_records(run / PAIRS, Pair)}
-
-
-def refuse_other_pairs(run: Path, pairs: Sequence[Pair], *, may_go: bool = False) -> None:
-    """A run may grow by more pairs, but none of its own may change or, as a rule, go."""
-    now = {pair.id: fingerprint(pair) for pair in pairs}
-    saved = saved_pairs(run)
-    if other := [id for id in saved if now.get(id) != saved[id] and (id in now or not may_go)]:
-        raise InputError(
-            f"{run}: was made from other pairs (such as {other[0]!r}); choose another folder with -o"
-        )
-
-
-def save(run: Path, pairs: Sequence[Pair], results: Results, now: Manifest, earlier: Manifest | None) -> None:
-    write_records(run / PAIRS, pairs)
-    results.save(run, now, earlier)
+def refuse_other_pairs(run: Path, pairs: Sequence[Pair]) -> None:
+    # Until diagnose uses RunFolder.
+    RunFolder(run, "").check_pairs(pairs)

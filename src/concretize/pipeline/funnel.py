@@ -60,7 +60,7 @@ class Funnel:
 
     def _steps(self) -> dict[str, int]:
         recipe, left, steps = self.recipe, self.tried, {}
-        used = {"hard": recipe.solver, "controlled": recipe.control, "audited": recipe.auditor}
+        used = {"hard": recipe.solver, "controlled": recipe.options["control"], "audited": recipe.auditor}
         for step in _STEPS:
             left -= self._lost_at(step).total()
             if used.get(step, True):

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
+from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import Difficulty, GradeStatus, Origin, Pair, Template
 from concretize.data.pairs import EASY
 from concretize.logic.matching.matcher import Verdict, match
@@ -18,7 +19,7 @@ from concretize.pipeline.backgrounds import Backgrounds
 from concretize.pipeline.difficulty import PassCount, measure
 from concretize.pipeline.recipe import Recipe
 from concretize.puzzles import guards
-from concretize.puzzles.grader import finished_text, grade
+from concretize.puzzles.methods import FORMAL, NATURAL, Method
 from concretize.puzzles.narrator import narrate
 from concretize.puzzles.parse_story import Story, read_story
 from concretize.puzzles.prompts import Prompts, user
@@ -90,7 +91,7 @@ def bare_row(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
     return (
         row
         | {"id": id, "template_id": row.get("template_id", template.id)}
-        | ({"set": recipe.name} if recipe.name else {})
+        | ({"set": recipe.options["name"]} if recipe.options["name"] else {})
     )
 
 
@@ -119,7 +120,7 @@ class Stages:
             await self._write(outcome)
             if solver := self.recipe.solver:
                 await self._roll_out(outcome, solver)
-                if self.recipe.control:
+                if self.recipe.options["control"]:
                     await self._control(outcome, solver)
             if auditor := self.recipe.auditor:
                 await self._audit(outcome, auditor)
@@ -147,7 +148,7 @@ class Stages:
         recipe = self.recipe
         request, _ = self.request(outcome.candidate)
         prompt = request
-        for repairs in range(recipe.repairs + 1 if recipe.translator else 1):
+        for repairs in range(recipe.options["repairs"] + 1 if recipe.translator else 1):
             if recipe.translator:
                 await self._translate(outcome, recipe.translator, prompt, repairs)
             else:
@@ -184,7 +185,7 @@ class Stages:
         )
         outcome.row |= {"content": story.content, "definitions": story.definitions}
         outcome.row["made"] = made.model_dump(mode="json", exclude_none=True)
-        if fault := guards.fault(story, names, allow_symbols=recipe.allow_symbols):
+        if fault := guards.fault(story, names, allow_symbols=recipe.options["allow_symbols"]):
             raise (
                 _SetAside(UNFAITHFUL, f"a repair is malformed: {fault}")
                 if repairs
@@ -206,22 +207,22 @@ class Stages:
             prompt += f"\n\nAn earlier try could not be read ({verdict.reason}), so keep the code plain."
         return verdict
 
-    async def _tally(self, outcome: StoryOutcome, solver: Model, method: str, stage: str) -> PassCount:
+    async def _tally(self, outcome: StoryOutcome, solver: Model, method: Method, stage: str) -> PassCount:
         pair = Pair.model_validate(outcome.row)
-        prompt = self.prompts.solve(pair, method)
+        prompt = self.prompts.solve(pair, method.name)
 
         async def draw(sample: int) -> GradeStatus:
             reply = await self._ask(outcome, solver, stage, prompt, sample)
-            return grade(reply.text, pair.solution, reply.finish_reason).status
+            return cast(GradeStatus, method.score(pair, reply.text, reply.finish_reason)["status"])
 
         tally = await measure(self.recipe.rule, draw)
         if tally.hard is None:
-            reason = f"too many rollouts were cut off or malformed: {tally.void} on the {method} form"
-            raise _SetAside(UNDECIDED if method == "natural" else CONTROL, reason)
+            reason = f"too many rollouts were cut off or malformed: {tally.void} on the {method.name} form"
+            raise _SetAside(UNDECIDED if method.shows_story else CONTROL, reason)
         return tally
 
     async def _roll_out(self, outcome: StoryOutcome, solver: Model) -> None:
-        outcome.tally = tally = await self._tally(outcome, solver, "natural", "rollout")
+        outcome.tally = tally = await self._tally(outcome, solver, NATURAL, "rollout")
         drawn = tally.passes + tally.misses
         outcome.row["difficulty"] = Difficulty(
             solver=solver.name,
@@ -230,13 +231,13 @@ class Stages:
             rollouts=drawn,
             hard=cast(bool, tally.hard),
             filtered=True,
-            stopped_early=drawn < self.recipe.rollouts,
+            stopped_early=drawn < self.recipe.options["rollouts"],
         ).model_dump(exclude_none=True)
         if not tally.hard:
             raise _SetAside(EASY, f"the solver finds it easy: {tally.passes} passes in {drawn}")
 
     async def _control(self, outcome: StoryOutcome, solver: Model) -> None:
-        tally = await self._tally(outcome, solver, "formal", "control")
+        tally = await self._tally(outcome, solver, FORMAL, "control")
         outcome.row["difficulty"]["control_passed"] = not tally.hard
         if tally.hard:
             drawn = tally.passes + tally.misses

@@ -1,11 +1,12 @@
 """Asks a grid of models, methods and samples about some items."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from concretize.core.errors import InputError
+from concretize.core.options import listed
 from concretize.core.records import Answered
 from concretize.core.runs import Manifest
 from concretize.models.caller import Caller
@@ -30,12 +31,12 @@ def reply_fields(reply: Reply) -> dict[str, Any]:
     }
 
 
-def read_methods(given: str | Iterable[str], known: Sequence[str]) -> tuple[str, ...]:
+def read_methods(given: str | Iterable[str], known: Collection[str]) -> tuple[str, ...]:
     """A list, or names joined by commas."""
-    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given) if name.strip()]
+    names = listed(given)
     if not names or not set(names) <= set(known):
         raise InputError(f"--methods {','.join(names)!r}: choose from {', '.join(known)}, joined by commas")
-    return tuple(dict.fromkeys(names))
+    return names
 
 
 @dataclass(frozen=True)

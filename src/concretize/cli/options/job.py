@@ -26,24 +26,3 @@ class Working:
             "dry_run": self.dry_run,
             "limits": calling.limits(),
         }
-
-
-@dataclass(frozen=True)
-class Evaluating:
-    model: Annotated[
-        list[str] | None,
-        Option(help="Such as openai/o3, server/NAME@URL, hf/REPO or batch/NAME@FOLDER. Repeatable."),
-    ] = None
-    methods: Annotated[str, Option(help="Joined by commas.")] = "formal,natural,abstract,z3"
-    samples: Annotated[int, Option(help="Replies for each pair and method.")] = 1
-    judge: Annotated[
-        str | None, Option(help="A model that labels why formal and natural answers missed.")
-    ] = None
-
-    def options(self, calling: Calling) -> dict[str, Any]:
-        return {
-            "models": calling.models("model", self.model),
-            "methods": self.methods,
-            "samples": self.samples,
-            "judge": calling.model("judge", self.judge, aside=True),
-        }
