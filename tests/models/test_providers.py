@@ -48,7 +48,7 @@ def test_a_provider_gets_its_own_key_and_no_other(journal, server, kind):
         cap: 32768,
         **seed,
     }
-    assert asked.use.dropped == {"gemini": ["seed"], "deepseek": ["seed", "temperature"]}.get(kind, [])
+    assert asked.use.dropped == {"gemini": ["seed"], "deepseek": ["seed"]}.get(kind, [])
 
 
 def test_ollamas_own_variable_names_its_host(server, monkeypatch):

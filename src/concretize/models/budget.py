@@ -19,6 +19,8 @@ from concretize.models.calls import Call
 from concretize.models.journal import Usage
 from concretize.models.settings import Limits, Model
 
+ASSUMED = "assumed for calls that a gateway, a timeout or an interrupt cut"
+
 # What a chat template may add to a prompt, its own system message included.
 _TEMPLATE_TOKENS = 128
 # Where only total costs are known, a prompt token is taken to cost between these shares of a reply token.
@@ -30,7 +32,11 @@ _HEADROOM = 2
 
 @dataclass
 class _Account:
-    """One model's charges. `rates` has, for each share, the dearest reply token that they imply."""
+    """One model's charges.
+
+    `rates` has, for each share, the highest price of a reply token that the reported costs imply. `assumed` has
+    the prompt and reply tokens of attempts that are counted at their worst case.
+    """
 
     prices: tuple[float, float] | None = None
     free: bool = False
@@ -40,6 +46,7 @@ class _Account:
     charges: int = 0
     largest: int = 0
     overrun: tuple[int, int] = (0, 0)
+    assumed: tuple[int, int] = (0, 0)
     rates: dict[float, float] = field(default_factory=dict)
 
     def add(self, usage: Usage) -> None:
@@ -65,11 +72,10 @@ class _Account:
 
     @property
     def cost(self) -> float:
-        return (
-            (self.at_most(self.prompt_tokens, self.completion_tokens) or 0)
-            if self.prices
-            else self.recorded_cost
+        known = (
+            self.at_most(self.prompt_tokens, self.completion_tokens) if self.prices else self.recorded_cost
         )
+        return (known or 0) + (self.at_most(*self.assumed) or 0)
 
 
 def worst_case(model: str, call: Call) -> Usage:
@@ -107,7 +113,14 @@ class Budget:
 
     @property
     def tokens(self) -> int:
-        return sum(account.prompt_tokens + account.completion_tokens for account in self._accounts.values())
+        counted = sum(
+            account.prompt_tokens + account.completion_tokens for account in self._accounts.values()
+        )
+        return counted + self.assumed_tokens
+
+    @property
+    def assumed_tokens(self) -> int:
+        return sum(sum(account.assumed) for account in self._accounts.values())
 
     @property
     def cost(self) -> float:
@@ -120,6 +133,13 @@ class Budget:
     def charge(self, charges: Iterable[Usage]) -> None:
         for usage in charges:
             self._accounts[usage.model].add(usage)
+
+    def assume(self, worst: Usage) -> None:
+        account = self._accounts[worst.model]
+        account.assumed = (
+            account.assumed[0] + worst.prompt_tokens,
+            account.assumed[1] + worst.completion_tokens,
+        )
 
     def note_overrun(self, model: str, *, prompt: int = 0, completion: int = 0) -> None:
         """A server may add a long prompt of its own, or think beyond the cap. Later calls allow for that."""
@@ -162,14 +182,14 @@ class Budget:
         tokens = worst.prompt_tokens + worst.completion_tokens
         used = self.tokens + sum(map(sum, self._reserved.values()))
         if used + tokens > self._max_tokens:
-            return _explain("--max-tokens-total", self._max_tokens, used, tokens, ",.0f")
+            return self._explain("--max-tokens-total", self._max_tokens, used, tokens, ",.0f")
         cost = self._accounts[worst.model].at_most(*worst[1:3]) or 0
         spent = self.cost + sum(
             self._accounts[name].at_most(*held) or 0 for name, held in self._reserved.items()
         )
         unknown = self._cost_is_unknown(worst.model)
         if spent + cost > self._max_cost * (1 + 1e-12) or (unknown and spent >= self._max_cost):
-            return _explain("--max-cost", self._max_cost, spent, cost, ".6g")
+            return self._explain("--max-cost", self._max_cost, spent, cost, ".6g")
         return None
 
     def _cap_that_fits(self, worst: Usage) -> int:
@@ -192,14 +212,14 @@ class Budget:
             for name, held in self._reserved.items()
         )
 
-
-def _explain(flag: str, limit: float, used: float, needed: float, style: str) -> str:
-    if needed > limit and not used:
+    def _explain(self, flag: str, limit: float, used: float, needed: float, style: str) -> str:
+        if needed > limit and not used:
+            return (
+                f"the budget {flag} {limit:{style}} is less than the {needed:{style}} that one call may take; "
+                "raise it, or lower --max-tokens"
+            )
+        assumed = f", with {self.assumed_tokens:,} tokens {ASSUMED}" if self.assumed_tokens else ""
         return (
-            f"the budget {flag} {limit:{style}} is less than the {needed:{style}} that one call may take; "
-            "raise it, or lower --max-tokens"
+            f"the budget {flag} {limit:{style}} is reached ({used:{style}} is used{assumed}, and the next call may "
+            f"take {needed:{style}}); raise it, or lower --max-tokens, to continue"
         )
-    return (
-        f"the budget {flag} {limit:{style}} is reached ({used:{style}} is used, and the next call may take "
-        f"{needed:{style}}); raise it, or lower --max-tokens, to continue"
-    )

@@ -196,5 +196,5 @@ class Caller:
     async def _end_progress(self, display: asyncio.Task[None]) -> None:
         display.cancel()
         await asyncio.gather(display, return_exceptions=True)
-        if self._progress.fresh:
+        if self._progress.fresh or (self.failed and self._ledger.budget.assumed_tokens):
             say(self._progress.line(self._ledger.budget))

@@ -10,6 +10,8 @@ Messages = list[dict[str, str]]
 
 # Characters in one reply, reasoning included. Escaped as JSON, that still fits on a line of a results file.
 LONGEST_REPLY = 8_000_000
+# A call that fails after this many seconds had probably reached the model.
+SLOW_FAILURE = 1.0
 
 _AT_THE_CAP = frozenset({"length", "max_tokens", "max_output_tokens", "model_length"})
 _LONGEST_MESSAGE = 300
@@ -43,9 +45,12 @@ class Call:
 class Reply:
     """`text` is the content as it came, and `reasoning` what the server returned apart from it.
 
-    `dropped` names the settings that did not reach the model. `lowered_cap` is the cap that applied, where
-    the model had no room for the one asked for. `estimated` says that the reply's tokens were not counted by
-    the model. `served` has the `model`, `fingerprint` and `provider` that the server named.
+    Attributes:
+        reasoning_tokens: Those of the `completion_tokens` that went into reasoning, if they were reported.
+        dropped: The settings that did not reach the model.
+        lowered_cap: The cap that applied, where the model had no room for the one asked for.
+        estimated: The server did not count the `completion_tokens`.
+        served: The `model`, `fingerprint` and `provider` that the server named.
     """
 
     text: str
@@ -57,7 +62,12 @@ class Reply:
     dropped: tuple[str, ...] = ()
     lowered_cap: int | None = None
     estimated: bool = False
+    reasoning_tokens: int | None = None
     served: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.text) + len(self.reasoning or "") > LONGEST_REPLY
 
     @property
     def note(self) -> str | None:
@@ -89,8 +99,24 @@ class CallDeferred(NoReply):
     """The call was not asked: a batch is waiting, this is a dry run, or the run has stopped."""
 
 
-class Refused(Exception):
-    """A backend turned a call down, and would do so again."""
+@dataclass(eq=False)
+class AttemptError(Exception):
+    """One attempt gave no reply.
+
+    `billed` is the usage that the server reported all the same. With `may_be_billed`, the model may have done
+    the work and no usage came back, so the attempt is counted at its worst case.
+    """
+
+    message: str
+    billed: Reply | None = None
+    may_be_billed: bool = False
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Refused(AttemptError):
+    """The call is not retried, since it would fail again."""
 
 
 class PromptRefused(Refused):
@@ -100,22 +126,23 @@ class PromptRefused(Refused):
 Unfit = PromptRefused
 
 
-@dataclass
-class TransientError(Exception):
+class TooLong(Refused):
+    def __init__(self, billed: Reply | None = None) -> None:
+        message = f"the reply is longer than the limit of {LONGEST_REPLY:,} characters"
+        super().__init__(message, billed, may_be_billed=billed is None)
+
+
+@dataclass(eq=False)
+class TransientError(AttemptError):
     """An error that may be gone on the next try.
 
-    `wait` is the pause that the server asked for, and `billed` what it charged all the same. `fatal` is the
-    message to stop with if the error outlasts the retries and no other call gets through.
+    `wait` is the pause that the server asked for. `fatal` is the message to stop with if the error outlasts
+    the retries and no other call gets through.
     """
 
-    message: str
     throttled: bool = False
     wait: float | None = None
-    billed: Reply | None = None
     fatal: str | None = None
-
-    def __str__(self) -> str:
-        return self.message
 
 
 class Backend(Protocol):

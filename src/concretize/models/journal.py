@@ -46,9 +46,21 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# These are made on first use, so a journal from before them is read as it is.
+_LATER_TABLES = """
+BEGIN;
+-- The fields of a reply that have no column in `replies`, as JSON.
+CREATE TABLE details (key TEXT NOT NULL, cap INTEGER NOT NULL, fields TEXT NOT NULL, PRIMARY KEY (key, cap));
+-- Attempts that may have been billed and brought no usage, at their worst case. `cut` is by the server's side.
+CREATE TABLE unconfirmed (
+    model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL, cut INTEGER NOT NULL
+);
+COMMIT;
+"""
+_DETAILS = ("estimated", "reasoning_tokens", "served")
 # A cut-off reply stands for any cap up to its own, and a finished one for any cap that it fits.
 _FIND = """
-SELECT text, reasoning, finish_reason, prompt_tokens, completion_tokens, cost, dropped, lowered_cap
+SELECT text, reasoning, finish_reason, prompt_tokens, completion_tokens, cost, dropped, lowered_cap, cap
 FROM replies WHERE key = :key AND CASE finish_reason
     WHEN 'length' THEN cap >= :cap ELSE cap <= :cap OR completion_tokens <= :cap END
 ORDER BY cap != :cap, rowid LIMIT 1
@@ -73,17 +85,29 @@ class Journal:
         self.path = path
         self._read_only = read_only
         self._db: sqlite3.Connection | None = None
+        self._has_later_tables = False
         self._cleanup = ExitStack()
 
     def close(self) -> None:
         self._cleanup.close()
 
     def find(self, call: Call) -> Reply | None:
-        for *fields, dropped, lowered in self._run(_FIND, {"key": call.key, "cap": call.cap}):
+        for *fields, dropped, lowered, cap in self._run(_FIND, {"key": call.key, "cap": call.cap}):
             text, reasoning, finish, prompt, completion, cost = fields
             lowered = lowered if lowered and lowered < call.cap else None
+            rows = self._read_later("SELECT fields FROM details WHERE key = ? AND cap = ?", (call.key, cap))
+            details = json.loads(rows[0][0]) if rows else {}
+            details = {name: details[name] for name in _DETAILS if name in details}
             return Reply(
-                text, reasoning, finish, prompt, completion, cost, tuple(json.loads(dropped)), lowered
+                text,
+                reasoning,
+                finish,
+                prompt,
+                completion,
+                cost,
+                tuple(json.loads(dropped)),
+                lowered,
+                **details,
             )
         return None
 
@@ -95,10 +119,23 @@ class Journal:
         counts = (reply.prompt_tokens, reply.completion_tokens, reply.cost)
         ending = (reply.finish_reason, reply.lowered_cap, json.dumps(reply.dropped))
         row = (call.key, call.cap, model, *counts, *ending, reply.text, reply.reasoning)
+        if reply.estimated or reply.served or reply.reasoning_tokens is not None:
+            details = json.dumps({name: getattr(reply, name) for name in _DETAILS})
+            self._write_later(
+                "INSERT OR REPLACE INTO details VALUES (?, ?, ?)", (call.key, call.cap, details)
+            )
         self._write("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def add_fault(self, call: Call, usage: Usage) -> None:
         self._write("INSERT INTO faults VALUES (?, ?, ?, ?, ?)", (call.key, *usage))
+
+    def add_unconfirmed(self, worst: Usage, *, cut: bool) -> None:
+        self._write_later("INSERT INTO unconfirmed VALUES (?, ?, ?, ?)", (*worst[:3], cut))
+
+    def unconfirmed(self) -> list[tuple[Usage, bool]]:
+        """Each attempt that may have been billed, at its worst case, and whether it was cut."""
+        rows = self._read_later("SELECT * FROM unconfirmed", ())
+        return [(Usage(model, prompt, completion), bool(cut)) for model, prompt, completion, cut in rows]
 
     def failed_before(self, call: Call) -> bool:
         return bool(self._run("SELECT 1 FROM faults WHERE key = ? LIMIT 1", (call.key,)))
@@ -133,6 +170,21 @@ class Journal:
         if not self._read_only:
             self._run(statement, values)
 
+    def _write_later(self, statement: str, values: Any) -> None:
+        if not self._read_only:
+            with self._explained():
+                db = self._connection()
+                if not self._has_later_tables:
+                    db.executescript(_LATER_TABLES)
+                    self._has_later_tables = True
+            self._run(statement, values)
+
+    def _read_later(self, query: str, values: Any) -> list[Any]:
+        if self._db is None and self.path.exists():
+            with self._explained():
+                self._connection()
+        return self._run(query, values) if self._has_later_tables else []
+
     def _run(self, statement: str, values: Any) -> list[Any]:
         with self._explained():
             return self._connection().execute(statement, values).fetchall()
@@ -145,6 +197,7 @@ class Journal:
                 db.execute("PRAGMA journal_mode = WAL")
                 db.executescript(_SCHEMA)
             db.execute("PRAGMA synchronous = NORMAL")
+            self._has_later_tables = bool(db.execute("PRAGMA table_info(details)").fetchall())
             self._db = db
         return self._db
 

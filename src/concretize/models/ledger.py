@@ -12,16 +12,21 @@ def _usage(model: str, reply: Reply) -> Usage:
 
 
 class Ledger:
+    """`waiting` has the unanswered calls of batches. `cut_models` have had a call cut, in any attempt."""
+
     def __init__(self, journal: Journal, budget: Budget) -> None:
         self.journal = journal
         self.budget = budget
         self.waiting: dict[tuple[str, int], Usage] = {}
+        self.cut_models: set[str] = set()
 
     def open(self) -> None:
         """Count what earlier attempts spent, and what their batches still may."""
         self.budget.charge(self.journal.spent())
         for model, tokens in self.journal.overruns().items():
             self.budget.note_overrun(model, completion=tokens)
+        for worst, cut in self.journal.unconfirmed():
+            self._assume(worst, cut)
         self.waiting = self.journal.waiting()
         for worst in self.waiting.values():
             self.budget.hold(worst)
@@ -47,10 +52,20 @@ class Ledger:
         self.budget.charge([usage] if billed else [])
         self.journal.add_fault(call, usage)
 
+    def record_unconfirmed(self, call: Call, model: str, *, cut: bool) -> None:
+        """Count an attempt that may have been billed, and brought no usage, at its worst case."""
+        self._assume(worst := worst_case(model, call), cut)
+        self.journal.add_unconfirmed(worst, cut=cut)
+
     def record_waiting(self, call: Call, worst: Usage) -> None:
         self.journal.add_waiting(call, worst)
         self.waiting[call.key, call.cap] = worst
         self.budget.hold(worst)
+
+    def _assume(self, worst: Usage, cut: bool) -> None:
+        self.budget.assume(worst)
+        if cut:
+            self.cut_models.add(worst.model)
 
     def _note_long_prompt(self, call: Call, model: str, reply: Reply) -> None:
         self.budget.note_overrun(model, prompt=reply.prompt_tokens - worst_case(model, call).prompt_tokens)

@@ -51,7 +51,7 @@ class LiveRoute:
         backend = self._profile.address.provider.backend(self._profile, session)
         session.cleanup.push_async_callback(backend.close)
         limiter = session.shared(name, lambda: RateLimiter(session.limits.concurrency))
-        return Retrier(name, backend, limiter, session.ledger, session.limits.retries)
+        return Retrier(self._profile.model, backend, limiter, session.ledger, session.limits.retries)
 
     def _start(self, pending: PendingCall) -> None:
         def ended(task: asyncio.Task[Reply]) -> None:

@@ -102,7 +102,7 @@ class Profile:
         sampling = {
             name: value
             for name, value in chosen_settings(self.model).items()
-            if value is not None and name not in self._dropped
+            if value is not None and (name == "max_tokens" or name not in self._dropped)
         }
         lowered = {LOWERED_CAP: self._lowest_cap} if self._lowest_cap < self.cap else {}
         base = weights.origin(self.address.name, self.model.revision) if self._is_local else None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from concretize.models.budget import Budget
+from concretize.models.budget import ASSUMED, Budget
 from concretize.models.calls import Reply
 from concretize.models.cost import money
 
@@ -41,10 +41,11 @@ class Progress:
         ended = self.done + self.failed + self.deferred
         guessed = sum(forecast() for forecast in self.forecasts)
         left = max(self.expected - ended, 0) + guessed
+        assumed = budget.assumed_tokens
         parts = [
             f"{self.done:,}/{'~' if guessed else ''}{ended + left:,} calls done",
             f"{self.failed:,} failed",
-            f"{budget.tokens:,} tokens",
+            f"{budget.tokens:,} tokens" + (f" ({assumed:,} {ASSUMED})" if assumed else ""),
         ]
         if budget.cost:
             parts.append(f"cost {money(budget.cost)}")

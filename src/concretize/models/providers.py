@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 
 def _chat(profile: "Profile", session: "Session") -> "Backend":
     from concretize.models.openai_chat.backend import ChatBackend
+    from concretize.models.openai_chat.client import HttpClient
+    from concretize.models.remote.endpoint import Endpoint
 
-    return ChatBackend(profile.model, session.limits)
+    endpoint = Endpoint(profile.model)
+    return ChatBackend(endpoint, HttpClient(endpoint, session.limits.timeout))
 
 
 def _local(profile: "Profile", session: "Session") -> "Backend":
@@ -64,7 +67,7 @@ class Provider:
         header_envs: Headers to send, each with the variable that holds its value.
         cap_field: The request field for the token cap.
         unsent: Settings that are left out of requests.
-        ignored: Settings that are accepted and have no effect.
+        ignored_when_thinking: Settings that are accepted, and have no effect on a reply with reasoning.
         may_report_cost: Replies may state their cost, so `--max-cost` needs no prices.
         free: Calls cost nothing unless the user gives prices.
         cuts_prompts: The server shortens a long prompt without saying so.
@@ -81,7 +84,7 @@ class Provider:
     header_envs: Mapping[str, str] = field(default_factory=dict)
     cap_field: str = "max_tokens"
     unsent: tuple[str, ...] = ()
-    ignored: tuple[str, ...] = ()
+    ignored_when_thinking: tuple[str, ...] = ()
     may_report_cost: bool = False
     free: bool = False
     cuts_prompts: bool = False
@@ -95,7 +98,10 @@ PROVIDERS = {
         cap_field="max_completion_tokens",
     ),
     "deepseek": Provider(
-        "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", unsent=("seed",), ignored=("temperature",)
+        "https://api.deepseek.com/v1",
+        "DEEPSEEK_API_KEY",
+        unsent=("seed",),
+        ignored_when_thinking=("temperature",),
     ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", unsent=("seed",)

@@ -1,12 +1,20 @@
-"""Retries a call after transient errors, with exponential backoff. No backend retries by itself."""
+"""Retries a call after transient errors, with exponential backoff. No backend retries by itself.
+
+A gateway may cut a call that stays silent for long, while the model goes on and is paid. Such a call is
+counted at its worst case, and from then on that model's calls are streamed, which keeps them from being silent.
+"""
 
 import asyncio
+import logging
 import random
+import time
 from dataclasses import dataclass, replace
 
 from concretize.core.errors import ConcretizeError, ModelError, Unfinished
 from concretize.models.budget import worst_case
 from concretize.models.calls import (
+    SLOW_FAILURE,
+    AttemptError,
     Backend,
     Call,
     CallDeferred,
@@ -14,15 +22,21 @@ from concretize.models.calls import (
     PromptRefused,
     Refused,
     Reply,
+    TooLong,
     TransientError,
 )
 from concretize.models.ledger import Ledger
 from concretize.models.rate_limit import RateLimiter
+from concretize.models.settings import Model
 
 FIRST_WAIT = 0.5
 LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 1800
 FAILURES_IN_A_ROW = 50
+# A call that is cut this often, though streamed, is not retried again: each try may be paid for in full.
+MOST_STREAMED_CUTS = 2
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -34,6 +48,7 @@ class PendingCall:
     sent: bool = False
     wanted: bool = True
     failed_before: bool = False
+    streamed_cuts: int = 0
     last_error: str | None = None
     # Set when this call's outcome shows that the run should stop.
     stop_reason: ConcretizeError | None = None
@@ -43,11 +58,15 @@ class PendingCall:
 class Retrier:
     """Sends calls to one model, with retries, a rate limit and a budget."""
 
-    model: str
+    settings: Model
     backend: Backend
     limiter: RateLimiter
     ledger: Ledger
     retries: int
+
+    @property
+    def model(self) -> str:
+        return self.settings.name
 
     async def fetch(self, pending: PendingCall) -> Reply:
         tries = 0.0
@@ -64,7 +83,7 @@ class Retrier:
                     raise CallDeferred("the run has stopped") from None
                 pause = self._pause(fault, tries)
                 replies.append(self.limiter.replies)
-                if tries >= self.retries:
+                if tries >= self.retries or pending.streamed_cuts >= MOST_STREAMED_CUTS:
                     if fault.fatal and replies[0] == replies[-1]:
                         raise ModelError(fault.fatal) from None
                     raise self._failed(pending, fault) from None
@@ -79,7 +98,7 @@ class Retrier:
             self.limiter.slot() as round,
             budget.reserving(worst_case(self.model, pending.call)) as (cap, shortfall),
         ):
-            call = replace(pending.call, cap=cap)
+            call = replace(pending.call, cap=cap, stream=self._streams)
             if shortfall and self.ledger.journal.find(call):  # it has been cut off under this cap before
                 raise Unfinished(shortfall)
             reply = await self._send(pending, call, round)
@@ -90,18 +109,50 @@ class Retrier:
                 raise Unfinished(shortfall)
             return reply
 
+    @property
+    def _streams(self) -> bool:
+        return self.settings.stream or self.model in self.ledger.cut_models
+
     async def _send(self, pending: PendingCall, call: Call, round: int) -> Reply:
-        pending.sent, pending.last_error = True, None
+        pending.sent, pending.last_error, started = True, None, time.monotonic()
         try:
-            return await self.backend.complete(call)
-        except TransientError as fault:
-            if fault.billed:
-                self.ledger.record_fault(call, self.model, fault.billed)
-            if fault.throttled:
-                self.limiter.slow_down(round, fault.wait or 0)
+            reply = await self.backend.complete(call)
+            if reply.is_too_long:
+                raise TooLong(reply)
+            return reply
+        except AttemptError as error:
+            transient = isinstance(error, TransientError)
+            if error.billed:
+                self.ledger.record_fault(call, self.model, error.billed)
+            elif error.may_be_billed:
+                if transient:
+                    self._note_cut(pending, call, error, time.monotonic() - started)
+                self.ledger.record_unconfirmed(call, self.model, cut=transient)
+            if isinstance(error, TransientError) and error.throttled:
+                self.limiter.slow_down(round, error.wait or 0)
+            raise
+        except asyncio.CancelledError:
+            if self.settings.address.provider.remote:
+                self.ledger.record_unconfirmed(call, self.model, cut=False)
             raise
         finally:
             pending.sent = False
+
+    def _note_cut(self, pending: PendingCall, call: Call, error: AttemptError, seconds: float) -> None:
+        pending.streamed_cuts += call.stream and seconds >= SLOW_FAILURE
+        fix = (
+            "raise any gateway's time limit, or lower --max-tokens" if call.stream else "it is streamed next"
+        )
+        error.message = (
+            f"the {'streamed ' * call.stream}call was cut after {seconds:,.0f} s ({error}); it may have been "
+            f"billed, so it counts at its worst case; {fix}"
+        )
+        if not self._streams:
+            _log.warning(
+                "%s: a call was cut after %.0f s, as a gateway cuts one that stays silent; "
+                "this model's calls are streamed from now on (--stream does that from the start)",
+                *(self.model, seconds),
+            )
 
     def _pause(self, fault: TransientError, tries: float) -> float:
         if fault.wait and fault.wait > LONGEST_RETRY_AFTER:

@@ -5,9 +5,13 @@ answers to a large batch do not fit in memory.
 """
 
 import errno
+import gzip
 import json
+import os
+import re
 import sqlite3
 import tempfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +21,7 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.files import MAX_LINE, open_text, writing
 from concretize.core.seeds import digest
+from concretize.models.calls import TooLong
 
 MOST_LINES = 50_000
 MOST_BYTES = 190_000_000
@@ -29,6 +34,7 @@ CREATE TABLE answers (id TEXT, row TEXT, failed INTEGER);
 CREATE INDEX answers_by_id ON answers (id);
 CREATE TABLE unwritten (model TEXT, line TEXT);
 """
+_ID = re.compile(r'"custom_id": ?"([\w-]+)"')
 # Ids are a prefix, a hyphen and a number, and "." is the character after "-".
 _WITH_PREFIX = "id > :prefix || '-' AND id < :prefix || '.'"
 
@@ -47,28 +53,48 @@ def _failed(answer: Row) -> bool:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    with open_text(path) as file:
-        file.reconfigure(errors="replace")  # type: ignore[attr-defined]
+    """The lines that are not blank, of a plain or gzipped file. An overlong answer becomes an error."""
+    with path.open("rb") as start:
+        gzipped = start.read(2) == b"\x1f\x8b"
+    with (
+        gzip.open(path, "rt", encoding="utf-8", errors="replace") if gzipped else open_text(path, "replace")
+    ) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), start=1):
-            if text := line.lstrip("\ufeff").strip():
+            rest = line
+            while len(rest) == MAX_LINE and not rest.endswith("\n"):
+                rest = file.readline(MAX_LINE)
+            if len(line) == MAX_LINE and (id := _ID.search(line[:1000] + rest[-1000:])):
+                failure = {"response": {"status_code": 413}, "error": str(TooLong())}
+                yield number, json.dumps({"custom_id": id[1], **failure})
+            elif text := line.lstrip("\ufeff").strip():
                 yield number, text
 
 
+def _files(folder: Path) -> Iterator[Path]:
+    """At any depth, apart from hidden ones. Opening a journal would release this process's lock on it."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths = (Path(parent, name) for name in names if not name.startswith(".") and ".sqlite" not in name)
+        yield from filter(Path.is_file, paths)
+
+
 class BatchFolder:
-    """`unreadable` has the first line of each file that was passed over, such as a cut-off last one."""
+    """`unreadable` has the first place in each file that was passed over. `other_files` hold no batch rows."""
 
     def __init__(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: is not a folder; write batch/NAME@FOLDER")
         self.path = path
-        self.unreadable: dict[Path, int] = {}
+        self.unreadable: dict[Path, str] = {}
+        self.other_files: list[Path] = []
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
         self._request_files = 0
-        for file in sorted([*path.glob("[!.]*"), *path.glob("[!.]*/[!.]*")]):
-            # Opening a journal would release the lock that this process holds on it.
-            if file.is_file() and ".sqlite" not in file.name:
+        for file in sorted(_files(path)):
+            try:
                 self._index(file)
+            except (EOFError, gzip.BadGzipFile, zlib.error):
+                self.unreadable.setdefault(file, "the end of the gzipped data")
 
     def close(self) -> None:
         self._db.close()
@@ -141,7 +167,9 @@ class BatchFolder:
                 self._note_request(row["custom_id"], str(path.relative_to(self.path)), row["body"])
                 has_requests = True
             elif known:
-                self.unreadable.setdefault(path, number)
+                self.unreadable.setdefault(path, f"line {number}")
             elif count >= 100:
                 break
         self._request_files += has_requests
+        if not known:
+            self.other_files.append(path)

@@ -14,7 +14,7 @@ from pathlib import Path
 from concretize.core.errors import Unfinished
 from concretize.models.batch.files import BatchFolder, Row
 from concretize.models.budget import worst_case
-from concretize.models.calls import Call, CallDeferred, CallFailed, Reply, one_line
+from concretize.models.calls import Call, CallDeferred, CallFailed, Reply, TooLong, one_line
 from concretize.models.openai_chat import response as responses
 from concretize.models.openai_chat.request import Body, RequestBuilder, cap_of
 from concretize.models.openai_chat.response import ErrorResponse
@@ -28,9 +28,14 @@ def _outcome(answer: Row, call: Call) -> Reply | ErrorResponse:
     """OpenAI puts an error in the response's body or beside it. vLLM puts it beside, with a status."""
     response = answer["response"] if isinstance(answer.get("response"), dict) else {}
     status = response["status_code"] if isinstance(response.get("status_code"), int) else 200
+    outcome: Reply | ErrorResponse
     if error := answer.get("error"):
-        return responses.read_error(status, error if isinstance(error, dict) else {"message": error}, {})
-    return responses.read(status, response.get("body", response), {}, call)
+        outcome = responses.read_error(status, error if isinstance(error, dict) else {"message": error}, {})
+    else:
+        outcome = responses.read(status, response.get("body", response), {}, call)
+    if isinstance(outcome, Reply) and outcome.is_too_long:
+        return ErrorResponse(413, str(TooLong()), billed=outcome)
+    return responses.or_cut_off(outcome, call)
 
 
 def _cap(id: str) -> int:
@@ -124,15 +129,20 @@ class BatchRoute:
             )
         if not notes:
             return None
-        for path, line in islice(self._folder.unreadable.items(), _FILES_NAMED):
-            notes.append(f"{path}, line {line} could not be read as one whole JSON object")
+        for path, place in islice(self._folder.unreadable.items(), _FILES_NAMED):
+            notes.append(f"{path}, {place} could not be read as one whole JSON object")
+        if earlier and (others := self._folder.other_files):
+            names = ", ".join(str(path.relative_to(folder)) for path in others[:_FILES_NAMED])
+            notes.append(
+                f"{len(others):,} file(s) hold no batch rows ({names}), so unpack any archive among them"
+            )
         notes.append(f"put the answer files in {folder}, under any name, and run the same command")
         return "; ".join(notes)
 
     def _builder(self, profile: Profile, call: Call) -> RequestBuilder:
         """What an earlier round refused is not sent again, since each refusal costs a round of hours."""
         if profile.model.name not in self._builders:
-            self._builders[profile.model.name] = builder = RequestBuilder(profile.address)
+            self._builders[profile.model.name] = builder = RequestBuilder(profile.address, batched=True)
             for body, answer in self._folder.failures():
                 outcome = _outcome(answer, call)
                 if isinstance(outcome, ErrorResponse) and body.get("model") == profile.address.name:

@@ -7,20 +7,21 @@ limit and for an empty account.
 import re
 
 from concretize.core.errors import ModelError
-from concretize.models.calls import PromptRefused, Refused, TransientError
+from concretize.models.calls import SLOW_FAILURE, PromptRefused, Refused, TransientError
 from concretize.models.openai_chat.request import Body, refused_field
 from concretize.models.openai_chat.response import ErrorResponse
 from concretize.models.remote.endpoint import Endpoint
 
+_GATEWAY_TIMEOUTS = (504, 524)
 _NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_not_active"}
-_UNFIT_LABELS = {
+_BAD_PROMPT_LABELS = {
     "exceed_context_size_error",
     "context_length_exceeded",
     "content_filter",
     "content_policy_violation",
     "invalid_prompt",
 }
-_UNFIT = re.compile(
+_BAD_PROMPT = re.compile(
     r"context (?:length|size|window)|(?:prompt|input) is too long|flagged|moderation", re.IGNORECASE
 )
 # Gemini answers a bad key, and several providers an unknown model, with a plain 400.
@@ -31,7 +32,8 @@ _EMPTY_ACCOUNT = re.compile(
     re.IGNORECASE,
 )
 _NO_MODEL = re.compile(
-    r"\bmodel\b.{0,200}(?:not exist|not found)|(?:not a valid|invalid|unknown) model|is pinned to",
+    r"\bmodel\b.{0,200}(?:not exist|not found)|(?:not a valid|invalid|unknown) model|is pinned to"
+    r"|(?:supported|available|valid) (?:API )?model(?:s| names?) (?:are|is)|model identifier is invalid",
     re.IGNORECASE,
 )
 
@@ -39,14 +41,18 @@ _NO_MODEL = re.compile(
 def _fix(error: ErrorResponse, endpoint: Endpoint) -> str | None:
     """What the user has to fix, where the fault is not with one call."""
     status, message = error.status, error.message
-    if status == 402 or error.labels & _NO_CREDIT or (status == 400 and _EMPTY_ACCOUNT.search(message)):
+    if (
+        (status == 402 and not error.is_throttled)
+        or error.labels & _NO_CREDIT
+        or (status == 400 and _EMPTY_ACCOUNT.search(message))
+    ):
         return "the account is out of credit; add some and run the same command again"
     if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(message)):
         return endpoint.key_fix
     if (
         status in (404, 405)
         or "model_not_found" in error.labels
-        or (status == 400 and _NO_MODEL.search(message))
+        or (status == 400 and (error.param == "model" or _NO_MODEL.search(message)))
     ):
         return "check the model's name, and that the URL ends in /v1"
     if 300 <= status < 400:
@@ -54,13 +60,20 @@ def _fix(error: ErrorResponse, endpoint: Endpoint) -> str | None:
     return None
 
 
-def classify(error: ErrorResponse, body: Body, endpoint: Endpoint, *, has_answered: bool) -> Exception:
+def classify(
+    error: ErrorResponse, body: Body, endpoint: Endpoint, seconds: float, *, has_answered: bool
+) -> Exception:
+    """`seconds` is how long the error took to come."""
     status = error.status
     said = f"HTTP {status}: {endpoint.redact(error.message)}"
+    if error.tokens_over_limit:
+        return PromptRefused(
+            f"{said}; one call is over the account's rate limit, so lower --max-tokens or raise the limit"
+        )
     if (
-        error.labels & _UNFIT_LABELS
+        error.labels & _BAD_PROMPT_LABELS
         or status == 413
-        or (status in (400, 403, 422) and _UNFIT.search(error.message))
+        or (status in (400, 403, 422) and _BAD_PROMPT.search(error.message))
     ):
         return PromptRefused(said)
     if fix := _fix(error, endpoint):
@@ -73,5 +86,7 @@ def classify(error: ErrorResponse, body: Body, endpoint: Endpoint, *, has_answer
         return ModelError(f"{endpoint.model}: {said}; correct or remove the setting '{field}'")
     if error.is_refusal:
         return Refused(said)
-    throttled = status in (429, 529) or (status == 503 and error.wait is not None)
-    return TransientError(said, throttled=throttled, wait=error.wait, billed=error.billed)
+    cut = not (error.is_throttled or error.billed) and (
+        status in _GATEWAY_TIMEOUTS or seconds >= SLOW_FAILURE
+    )
+    return TransientError(said, error.billed, cut, throttled=error.is_throttled, wait=error.wait)

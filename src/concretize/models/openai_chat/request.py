@@ -11,7 +11,7 @@ from concretize.models.openai_chat.response import ErrorResponse
 Body = dict[str, Any]
 
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
-_DROPPABLE = ("seed", "top_p", "temperature", "reasoning_effort")
+_DROPPABLE = ("seed", "top_p", "temperature", "reasoning_effort", "stream", "stream_options")
 _SMALLEST_CAP = 16
 _SMALLEST_CONTEXT = 1000
 
@@ -29,6 +29,9 @@ _TOO_HIGH = r"too (?:large|big|high)|exceed|must be <="
 _PROMPT = re.compile(
     r"(?<!at least )\b(\d+) (?:in the messages|input tokens|tokens from the input|of text input)"
 )
+# An alias such as gemini-flash-latest has no version, and stands for the newest.
+_GEMINI = re.compile(r"\bgemini-(?:(\d{1,2})(?:\.(\d{1,2}))?\b|[a-z-]+-latest)")
+_CLAUDE = re.compile(r"(?:^|[ /.])claude-")
 
 
 def cap_of(body: Body) -> int | None:
@@ -49,26 +52,44 @@ def refused_field(error: ErrorResponse, body: Body) -> str | None:
     return min(named)[1] if named else None
 
 
+def _ignored(address: Address, reply: Reply) -> set[str]:
+    """The settings that this model, in the mode that `reply` shows, accepts and does not apply."""
+    thought = reply.reasoning or reply.reasoning_tokens
+    ignored = set(address.provider.ignored_when_thinking if thought else ())
+    name = f"{reply.served.get('model', '')} {address.name}".lower()
+    if (gemini := _GEMINI.search(name)) and (
+        not gemini[1] or (int(gemini[1]), int(gemini[2] or 0)) >= (3, 6)
+    ):
+        ignored |= {"temperature", "top_p"}
+    if _CLAUDE.search(name):
+        ignored.add("seed")
+        # Anthropic's own OpenAI-style endpoint ignores the effort. Gateways that apply it report reasoning.
+        if not reply.reasoning and reply.reasoning_tokens is None:
+            ignored.add("reasoning_effort")
+    return ignored
+
+
 class RequestBuilder:
-    def __init__(self, address: Address) -> None:
+    """Remembers what the server has refused, and leaves that out of later requests."""
+
+    def __init__(self, address: Address, *, batched: bool = False) -> None:
         self._address = address
+        self._batched = batched
         self._cap_field = address.provider.cap_field
         self._unsent = set(address.provider.unsent)
         self._ceiling: int | None = None
 
     def body(self, call: Call, cap: int) -> Body:
-        """An extra field set to null is left out. An extra `seed` is already mixed into the call's own."""
-        seed = call.seed if call.sampling.get("seed", 0) is not None else None
-        settings = {**call.sampling, "seed": seed, self._cap_field: min(cap, self._ceiling or cap)}
-        sent = {
-            name: value for name, value in settings.items() if value is not None and name not in self._unsent
-        }
+        settings = {**call.settings, self._cap_field: min(cap, self._ceiling or cap)}
+        if call.stream and "stream" not in self._unsent:
+            settings = {"stream": True, "stream_options": {"include_usage": True}, **settings}
+        sent = {name: value for name, value in settings.items() if name not in self._unsent}
         return {"model": self._address.name, "messages": call.messages, **sent}
 
     def described(self, reply: Reply, call: Call, body: Body) -> Reply:
         """`reply`, with a note of how `body` fell short of the call."""
-        asked = {name for name, value in {"seed": call.seed, **call.sampling}.items() if value is not None}
-        dropped = {name for name in asked if name not in body or name in self._address.provider.ignored}
+        ignored = {*reply.dropped, *_ignored(self._address, reply)}
+        dropped = {name for name in call.settings if name not in body or name in ignored}
         cap = cap_of(body) or call.cap
         # llama.cpp takes any cap, and simply stops where its context ends.
         fills_a_context = reply.prompt_tokens + reply.completion_tokens >= _SMALLEST_CONTEXT
@@ -87,6 +108,9 @@ class RequestBuilder:
             return False
         if field in _DROPPABLE:
             self._unsent.add(field)
+        # A reasoning model names one refused setting at a time, and a round of a batch takes hours.
+        if field == "temperature" and self._batched:
+            self._unsent.add("top_p")
         return field in _DROPPABLE
 
     def lower_cap(self, error: ErrorResponse, call: Call, body: Body) -> int | None:
@@ -95,6 +119,8 @@ class RequestBuilder:
         It depends on the call alone, and never on which calls came before.
         """
         cap, message = cap_of(body) or call.cap, re.sub(r"(?<=\d),(?=\d{3})", "", error.message)
+        if error.tokens_over_limit:
+            return room if (room := cap - error.tokens_over_limit) >= _SMALLEST_CAP else None
         about_cap = error.param in CAP_FIELDS or re.search(rf"\b{cap}\b|max_\w*tokens", message)
         if error.status not in (400, 422) or not about_cap or "exceed_context_size_error" in error.labels:
             return None

@@ -5,22 +5,22 @@ import math
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from concretize.core.reasoning_tags import after_thinking
-from concretize.models.calls import Call, Reply, estimate_tokens, well_formed
+from concretize.models.calls import Call, Reply, counted_reply, one_line, well_formed
 
 # The server gave up, so the text is not what the model would have said.
 BROKEN_OFF = frozenset({"abort", "aborted", "cancelled", "error", "insufficient_system_resource", "timeout"})
-_AT_THE_CAP = frozenset({"length", "max_tokens", "max_output_tokens", "model_length"})
+_SERVED = {"model": "model", "fingerprint": "system_fingerprint", "provider": "provider"}
+_RATE_LIMIT = re.compile(r"\bLimit:? (\d[\d,]{0,15}),? Requested:? (\d[\d,]{0,15})")
 _RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
 
 
 @dataclass(frozen=True)
 class ErrorResponse:
-    """A server's error. `labels` are its `type`, `code` and `status`, in lower case.
+    """A server's error. `labels` are its `type`, `code`, `status` and `reason`, in lower case.
 
     The message may echo a key, so it is redacted before it is shown. `billed` is any usage that came with it.
     """
@@ -33,12 +33,32 @@ class ErrorResponse:
     billed: Reply | None = None
 
     @property
+    def tokens_over_limit(self) -> int:
+        """By how much the request alone is over a limit on tokens a minute, so that no wait can help."""
+        found = _RATE_LIMIT.search(self.message) if self.status in (413, 429) else None
+        limit, requested = (int(count.replace(",", "")) for count in found.groups()) if found else (0, 0)
+        return max(requested - limit, 0) if limit else 0
+
+    @property
+    def is_throttled(self) -> bool:
+        """OpenRouter answers 402 while the calls in flight have reserved the account's credit."""
+        if self.status == 402:
+            return self.wait is not None or "in_flight_budget_exhausted" in self.labels
+        waits = self.status in (429, 529) or (self.status == 503 and self.wait is not None)
+        return waits and not self.tokens_over_limit
+
+    @property
     def is_refusal(self) -> bool:
         """Whether the status blames the request, and not the moment."""
-        return 400 <= self.status < 500 and self.status not in (408, 409, 424, 425, 429, 499)
+        return (
+            400 <= self.status < 500
+            and self.status not in (408, 409, 424, 425, 499)
+            and not self.is_throttled
+        )
 
 
-def _table(value: Any) -> dict[str, Any]:
+def first_object(value: Any) -> dict[str, Any]:
+    """`value` or its first item, if that is a JSON object. Otherwise an empty one."""
     if isinstance(value, list) and value:
         value = value[0]
     return value if isinstance(value, dict) else {}
@@ -49,35 +69,46 @@ def _text(content: Any, kind: str = "text") -> str:
     if isinstance(content, list):
         parts = [part for part in content if isinstance(part, dict) and part.get("type", "text") == kind]
         return "".join(_text(part.get(kind)) for part in parts)
-    return well_formed(content) if isinstance(content, str) and kind == "text" else ""
+    return content if isinstance(content, str) and kind == "text" else ""
 
 
 def _number(value: Any) -> float | None:
     return value if type(value) in (int, float) and 0 <= value < 1e12 else None
 
 
-def _counted(text: str, reasoning: str, finish: str, usage: dict[str, Any], call: Call) -> Reply:
-    prompt, completion = _number(usage.get("prompt_tokens")), _number(usage.get("completion_tokens"))
-    if prompt and (total := _number(usage.get("total_tokens"))):
-        completion = max(completion or 0, total - prompt)  # Gemini counts thinking in the total alone
-    if not completion and finish == "length":
-        completion = call.cap
-    elif not completion and (text or reasoning):
-        completion = min(call.cap, estimate_tokens(len((text + reasoning).encode())))
-    prompt = prompt or estimate_tokens(call.size)
-    return Reply(
-        text, reasoning or None, finish, int(prompt), int(completion or 0), _number(usage.get("cost"))
+def message_parts(message: dict[str, Any]) -> tuple[str, str]:
+    """The text and the reasoning of a message, or of a chunk's delta."""
+    reasoning = _text(message.get("reasoning")) or _text(message.get("reasoning_content"))
+    text = _text(message.get("content")) or _text(message.get("refusal"))
+    return text, reasoning or _text(message.get("content"), "thinking")
+
+
+def _cost(usage: dict[str, Any]) -> float | None:
+    """With the user's own provider key, OpenRouter's `cost` is only its fee."""
+    cost = _number(usage.get("cost"))
+    if usage.get("is_byok") is not True:
+        return cost
+    upstream = _number(first_object(usage.get("cost_details")).get("upstream_inference_cost"))
+    return None if upstream is None else upstream + (cost or 0)
+
+
+def _reply(whole: dict[str, Any], call: Call) -> Reply:
+    choice, usage = first_object(whole.get("choices")), first_object(whole.get("usage"))
+    prompt, completion, total = (
+        int(_number(usage.get(f"{name}_tokens")) or 0) for name in ("prompt", "completion", "total")
     )
-
-
-def _finish_reason(choice: dict[str, Any], text: str, usage: dict[str, Any], call: Call) -> str:
-    """A reply that used its whole cap and never got past its reasoning was cut off, even if it says `stop`."""
-    finish = _text(choice.get("finish_reason")).lower()[:64]
-    used_up = (_number(usage.get("completion_tokens")) or 0) >= call.cap
-    unanswered = used_up and finish == "stop" and not (after_thinking(text) or "").strip()
-    if finish in _AT_THE_CAP or (used_up and not finish) or unanswered:
-        return "length"
-    return finish or "stop"
+    if prompt:
+        completion = max(completion, total - prompt)  # Gemini counts thinking in the total alone
+    text, reasoning = message_parts(first_object(choice.get("message")))
+    thinking = _number(first_object(usage.get("completion_tokens_details")).get("reasoning_tokens"))
+    return replace(
+        counted_reply(call, text, reasoning, _text(choice.get("finish_reason")), prompt, completion),
+        cost=_cost(usage),
+        reasoning_tokens=None if thinking is None else int(thinking),
+        served={
+            name: one_line(value) for name, field in _SERVED.items() if (value := _text(whole.get(field)))
+        },
+    )
 
 
 def _retry_after(headers: Mapping[str, str], body: Any) -> float | None:
@@ -104,16 +135,17 @@ def read_error(
     status: int, body: Any, headers: Mapping[str, str], billed: Reply | None = None
 ) -> ErrorResponse:
     """The error may be nested, flat (SGLang), in a list (Gemini), in a choice (OpenRouter) or plain text."""
-    whole = _table(body)
-    inner = whole.get("error") or _table(whole.get("choices")).get("error") or whole
-    error = _table(inner) or {"message": inner}
+    whole = first_object(body)
+    inner = whole.get("error") or first_object(whole.get("choices")).get("error") or whole
+    error = first_object(inner) or {"message": inner}
     message = error.get("message") or error.get("detail") or body or "an empty body"
     if status == 200 and error.get("code") in (401, 402, 429):
         status = error["code"]
+    labels = [*map(error.get, ("type", "code", "status")), first_object(error.get("metadata")).get("reason")]
     return ErrorResponse(
         status,
         well_formed(message if isinstance(message, str) else json.dumps(message))[:20_000],
-        frozenset(str(error[name]).lower() for name in ("type", "code", "status") if error.get(name)),
+        frozenset(str(label).lower() for label in labels if label),
         _text(error.get("param")) or None,
         _retry_after(headers, body),
         billed,
@@ -122,19 +154,23 @@ def read_error(
 
 def read(status: int, body: Any, headers: Mapping[str, str], call: Call) -> Reply | ErrorResponse:
     """`body` is parsed JSON, or the text that would not parse."""
-    whole = _table(body)
-    choice, usage = _table(whole.get("choices")), _table(whole.get("usage"))
-    message = _table(choice.get("message"))
-    text = _text(message.get("content")) or _text(message.get("refusal"))
-    reasoning = _text(message.get("reasoning")) or _text(message.get("reasoning_content"))
-    reasoning = reasoning or _text(message.get("content"), "thinking")
-    reply = _counted(text, reasoning, _finish_reason(choice, text, usage, call), usage, call)
-    billed = reply if usage or text or reasoning else None
+    whole = first_object(body)
+    choice, reply = first_object(whole.get("choices")), _reply(whole, call)
+    has_words = reply.text or reply.reasoning
+    billed = reply if first_object(whole.get("usage")) or has_words else None
     if status != 200 or not choice or whole.get("error") or choice.get("error"):
         return read_error(status, body, headers, billed)
     if reply.finish_reason in BROKEN_OFF:
         return ErrorResponse(status, f"the reply ended with '{reply.finish_reason}'", billed=billed)
     # A reply that ran out, or was filtered, while thinking has no message on some servers.
-    if reply.finish_reason == "stop" and not (message and (text or reasoning or choice.get("finish_reason"))):
+    has_message = first_object(choice.get("message")) and (has_words or choice.get("finish_reason"))
+    if reply.finish_reason == "stop" and not has_message:
         return ErrorResponse(status, "the reply has no message", billed=billed)
     return reply
+
+
+def or_cut_off(outcome: Reply | ErrorResponse, call: Call) -> Reply | ErrorResponse:
+    """OpenAI sends an error in place of a reply whose reasoning used up a small cap."""
+    if isinstance(outcome, ErrorResponse) and "model output limit was reached" in outcome.message:
+        return counted_reply(call, "", None, "length", None, None)
+    return outcome

@@ -17,6 +17,10 @@ from concretize.models.settings import Model
 _LONG_SECRET = 16
 
 
+class Unreachable(Exception):
+    """No connection could be made."""
+
+
 def _shown(variable: str) -> str:
     """People do paste the key itself where its variable's name belongs."""
     return variable if re.fullmatch(r"[A-Z][A-Z0-9_]*", variable) else "the variable that --key-env names"
@@ -49,7 +53,7 @@ class Endpoint:
     """`headers` holds everything that identifies the user. Nothing else from the environment is sent."""
 
     def __init__(self, model: Model) -> None:
-        address = model.address
+        self.address = address = model.address
         self.model = model.name
         self.headers: dict[str, str] = {}
         self.url = address.place or self._provider_url(address)

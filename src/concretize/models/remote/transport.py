@@ -10,8 +10,8 @@ import json
 import socket
 import ssl
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -21,12 +21,14 @@ import certifi
 
 from concretize.core.errors import ModelError
 from concretize.core.version import VERSION
-from concretize.models.calls import TransientError
-from concretize.models.remote.endpoint import Endpoint
+from concretize.models.calls import LONGEST_REPLY, TooLong, TransientError
+from concretize.models.remote.endpoint import Endpoint, Unreachable
 
 _CONNECT_TIMEOUT = 30
 # Just under the 5 s after which uvicorn, and so vLLM, closes an idle connection.
 _IDLE_TIMEOUT = 4
+# Bytes in one body or event: the longest reply with every character escaped, and some room.
+LARGEST_BODY = 7 * LONGEST_REPLY
 
 
 class HttpResponse(NamedTuple):
@@ -35,10 +37,6 @@ class HttpResponse(NamedTuple):
     status: int
     body: Any
     headers: Mapping[str, str]
-
-
-class Unreachable(Exception):
-    """No connection could be made."""
 
 
 def _allow_more_sockets() -> None:
@@ -82,12 +80,53 @@ def proxy_for(url: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _parsed(content: bytes) -> Any:
+def _parsed(content: bytes | bytearray) -> Any:
     text = content.decode("utf-8-sig", errors="replace")
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return text.strip()
+
+
+async def _body(response: aiohttp.ClientResponse) -> Any:
+    content = bytearray()
+    async for block in response.content.iter_any():
+        content += block
+        if len(content) > LARGEST_BODY:
+            raise TooLong
+    return _parsed(content)
+
+
+@contextmanager
+def _watching_for_cuts() -> Iterator[None]:
+    try:
+        yield
+    except (aiohttp.ClientError, OSError) as error:
+        raise TransientError(f"the connection broke ({type(error).__name__})", may_be_billed=True) from None
+
+
+async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
+    """The data of each server-sent event. Chat servers put each on one line."""
+    line = bytearray()
+    with _watching_for_cuts():
+        async for block in response.content.iter_any():
+            *ended, rest = block.split(b"\n")
+            for end in ended:
+                line += end
+                if line.startswith(b"data:"):
+                    if (data := _parsed(line[5:])) == "[DONE]":
+                        return
+                    if data and isinstance(data, str):
+                        raise TransientError("a chunk of the stream is not JSON", may_be_billed=True)
+                    yield data
+                line.clear()
+            line += rest
+            if len(line) > LARGEST_BODY:
+                raise TooLong
+
+
+def timed_out(timeout: float) -> TransientError:
+    return TransientError(f"no reply within the --timeout of {timeout:g} s", may_be_billed=True)
 
 
 class Transport:
@@ -97,7 +136,7 @@ class Transport:
         self._proxy = proxy_for(endpoint.url)
         self._headers = {
             "user-agent": f"concretize/{VERSION}",
-            "accept": "application/json",
+            "accept": "application/json, text/event-stream",
             **endpoint.headers,
         }
         tls = _tls() if endpoint.url.startswith("https") else True
@@ -111,23 +150,30 @@ class Transport:
         )
         _allow_more_sockets()
 
-    async def post(self, path: str, body: Mapping[str, Any]) -> HttpResponse:
-        """Raises `Unreachable` or `TransientError`. The HTTP client's own messages may quote a proxy's password."""
+    async def post(
+        self, path: str, body: Mapping[str, Any], join: Callable[[AsyncIterator[Any]], Awaitable[Any]]
+    ) -> HttpResponse:
+        """`join` makes a body of a stream's events. The HTTP client's own messages may quote a proxy's password."""
         options: dict[str, Any] = {"headers": self._headers, "proxy": self._proxy, "allow_redirects": False}
-        try:
-            async with (
-                asyncio.timeout(self._timeout),
-                self._session.post(self._endpoint.url + path, json=body, **options) as response,
-            ):
-                return HttpResponse(response.status, _parsed(await response.read()), response.headers)
-        except aiohttp.ClientConnectorError as error:
-            raise Unreachable(self._endpoint.redact(str(error.os_error))) from None
-        except (aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError, aiohttp.InvalidURL) as error:
-            raise Unreachable(type(error).__name__) from None
-        except TimeoutError:
-            raise TransientError(f"no reply within the --timeout of {self._timeout:g} s") from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise TransientError(f"the connection broke ({type(error).__name__})") from None
+        with _watching_for_cuts():
+            try:
+                async with (
+                    asyncio.timeout(self._timeout),
+                    self._session.post(self._endpoint.url + path, json=body, **options) as response,
+                ):
+                    streamed = response.status == 200 and response.content_type == "text/event-stream"
+                    content = await (join(_events(response)) if streamed else _body(response))
+                    return HttpResponse(response.status, content, response.headers)
+            except aiohttp.ClientConnectorError as error:
+                raise Unreachable(self._endpoint.redact(str(error.os_error))) from None
+            except (
+                aiohttp.ConnectionTimeoutError,
+                aiohttp.ClientHttpProxyError,
+                aiohttp.InvalidURL,
+            ) as error:
+                raise Unreachable(type(error).__name__) from None
+            except TimeoutError:
+                raise timed_out(self._timeout) from None
 
     async def close(self) -> None:
         await self._session.close()
