@@ -3,7 +3,9 @@ import json
 import pytest
 
 from concretize import InputError
-from concretize.data.texts import read_texts
+from concretize.core.files import MAX_LINE
+from concretize.data.rows import hub_rows
+from concretize.data.texts import read_text_rows, read_texts
 from concretize.pipeline.backgrounds import MAX_CHARACTERS, Backgrounds
 
 TEXTS = ['"It is late," she said.', "He didn't wait."]
@@ -46,7 +48,7 @@ def test_parquet_and_folders(tmp_path):
 
 
 def test_a_hub_data_set_is_read_no_further_than_needed(monkeypatch):
-    def hub_rows(*asked):
+    def hub_rows(*asked, join):
         assert asked == ("someone/prompts", None, "train")
         while True:
             yield "row", {"prompt": "A prompt.", "story": "It was late . <newline> Very ."}
@@ -73,3 +75,19 @@ def test_long_public_stories_are_cut_at_a_sentence(public_data):
     texts = Backgrounds.load(public_data / "stories").texts
     assert len(texts) == 40
     assert all(len(text) <= MAX_CHARACTERS and text[-1] in ".!?\"'" for text in texts)
+
+
+def test_splits_are_joined_for_texts_and_the_one_taken_is_named_elsewhere(monkeypatch, caplog):
+    splits = {f"{n}ppl": [{"quiz": f"An island of {n}.", "solution": [True] * n}] for n in (2, 3, 4)}
+    monkeypatch.setattr("datasets.load_dataset", lambda name, config: splits)
+    assert read_text_rows("someone/knights:train") == [(rows[0]["quiz"], rows[0]) for rows in splits.values()]
+    assert [row for _, row in hub_rows("someone/knights", None, "test")] == splits["2ppl"]
+    assert caplog.messages[-1].endswith("Of its 3 splits, this takes 2ppl: 1 rows.")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json", "a.jsonl", "a.txt", "a.wp_target"])
+def test_one_huge_line_is_refused(tmp_path, name):
+    (tmp_path / name).write_bytes(b"x" * (MAX_LINE + 1))
+    with pytest.raises(InputError, match=r"longer than the limit|not valid JSON"):
+        read_texts(tmp_path / name)
+    (tmp_path / name).unlink()

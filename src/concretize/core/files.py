@@ -63,19 +63,27 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         raise InputError(f"{path}: is not valid TOML; repair it: {error}") from None
 
 
-def read_jsonl(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row with its line number. Blank lines are skipped."""
+def read_lines(path: PathLike) -> Iterator[str]:
+    """Each line with its ending. One past the limit is refused before the rest of it is read."""
     with open_text(path) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
-            where = f"{path}, line {number}"
             if len(line) > MAX_LINE:
-                raise InputError(f"{where}: is longer than the limit of {MAX_LINE:,} characters; shorten it")
-            # Joining files with `cat` leaves byte-order marks in the middle.
-            if not (text := line.lstrip("\ufeff").strip()):
-                continue
-            row = _parse(text, where, "write one whole JSON object on each line")
+                raise InputError(
+                    f"{path}, line {number}: is longer than the limit of {MAX_LINE:,} characters; shorten it"
+                )
+            yield line
+
+
+def read_jsonl(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row with its line number. Blank lines are skipped."""
+    for number, line in enumerate(read_lines(path), start=1):
+        # Joining files with `cat` leaves byte-order marks in the middle.
+        if text := line.lstrip("\ufeff").strip():
+            row = _parse(text, f"{path}, line {number}", "write one whole JSON object on each line")
             if not isinstance(row, dict):
-                raise InputError(f"{where}: is not a JSON object; write one object on each line")
+                raise InputError(
+                    f"{path}, line {number}: is not a JSON object; write one object on each line"
+                )
             yield number, row
 
 

@@ -29,24 +29,29 @@ def fingerprint(pair: Pair) -> str:
 
 
 def read_pairs(source: PathLike | Iterable[Pair], *, with_easy: bool = False) -> list[Pair]:
+    return list(iter_pairs(source, with_easy=with_easy))
+
+
+def iter_pairs(source: PathLike | Iterable[Pair], *, with_easy: bool = False) -> Iterator[Pair]:
     """The pairs of a file, or those given. `with_easy` adds the tellings that its build rejected as easy."""
     rows: Iterable[tuple[str, Any]]
     if isinstance(source, str | os.PathLike):
         name, rows = str(source), _rows(Path(source), with_easy)
     else:
         name, rows = "pairs", ((f"pair {number}", pair) for number, pair in enumerate(source, start=1))
-    pairs: dict[str, Pair] = {}
+    ids: set[str] = set()
     for where, row in rows:
         if isinstance(row, dict) and "code" in row and not {"content", "definitions"} & row.keys():
             raise InputError(f"{where}: is a template with no 'content'; make pairs with build --templates")
         pair = validated(Pair, row, where)
         if problem := _fault(pair):
             raise InputError(f"{where}: {problem}")
-        if pairs.setdefault(pair.id, pair) is not pair:
+        if pair.id in ids:
             raise InputError(f"{where}: the id {pair.id!r} is used twice; give each pair its own")
-    if not pairs:
+        ids.add(pair.id)
+        yield pair
+    if not ids:
         raise InputError(f"{name}: holds no pairs; make some with concretize build")
-    return list(pairs.values())
 
 
 def _rows(path: Path, with_easy: bool) -> Iterator[tuple[str, dict[str, Any]]]:

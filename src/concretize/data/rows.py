@@ -2,22 +2,26 @@
 
 import csv
 import json
+import logging
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import InputError, require_extra
-from concretize.core.files import MAX_LINE, open_text, read_json, read_jsonl
+from concretize.core.files import MAX_LINE, open_text, read_json, read_jsonl, read_lines
 
 Row = tuple[str, dict[str, Any]]
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
+_LONGEST_HEADER = 100_000
+
+_log = logging.getLogger(__name__)
 
 
 def _holds_lines(path: Path) -> bool:
     """Whether a `.json` file is really JSON Lines, as `datasets` writes it."""
     with open_text(path) as file:
-        lines = (line for line in file if line.strip())
+        lines = filter(str.strip, iter(lambda: file.readline(MAX_LINE), ""))
         first, second = next(lines, ""), next(lines, None)
     try:
         return second is not None and isinstance(json.loads(first), dict)
@@ -36,8 +40,7 @@ def _json_rows(path: Path) -> Iterator[Row]:
 
 def _csv_rows(path: Path) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    with open_text(path) as file:
-        lines = file.readlines()
+    lines = list(read_lines(path))
     mark = max(",;\t|", key=lambda mark: _header(lines, mark)[1])
     skipped, _ = _header(lines, mark)
     # Many programs write tabs between cells and leave the quotes in a cell as they are.
@@ -73,7 +76,9 @@ def _header(lines: list[str], mark: str) -> tuple[int, int]:
     for above, line in enumerate(lines[:10]):
         if line.count('"') % 2:
             break  # a cell that runs over several lines, so the rows have begun
-        names = [name for name in next(csv.reader([line], delimiter=mark), []) if name.strip()]
+        names = [
+            name for name in next(csv.reader([line[:_LONGEST_HEADER]], delimiter=mark), []) if name.strip()
+        ]
         if len(names) > 1 and all(len(name.split()) <= 3 for name in names):
             return above, len(names) - 100 * above
     return 0, -1000
@@ -103,15 +108,33 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 
 def hub_rows(
-    name: str, config: str | None, split: str, fix: str = "check its name, or give a file"
+    name: str,
+    config: str | None,
+    split: str,
+    fix: str = "check its name, or give a file",
+    *,
+    join: bool = False,
 ) -> Iterator[Row]:
-    """A data set's `split`, or else its first. `fix` says what to do when it cannot be had."""
+    """A data set's `split`. If it has no such split, all of its splits with `join`, and otherwise its first.
+
+    `fix` says what to do when it cannot be loaded.
+    """
     require_extra("data", "reading from the Hugging Face Hub", "datasets")
     import datasets
 
     try:
         splits = datasets.load_dataset(name, config)
     except Exception as error:  # datasets and the Hub's client share no base error
-        raise InputError(f"{name}: cannot be had from the Hub ({type(error).__name__}); {fix}") from None
-    rows = splits[split] if split in splits else next(iter(splits.values()))
-    return ((f"{name}, row {number}", row) for number, row in enumerate(rows, start=1))
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise InputError(f"{name}: cannot be loaded from the Hub ({reason}); {fix}") from None
+    taken = [split] if split in splits else list(splits)[: None if join else 1]
+    if split not in splits and len(splits) > 1:
+        _log.warning(
+            "%s has no split '%s'. Of its %d splits, this takes %s: %d rows.",
+            *(name, split, len(splits), ", ".join(taken), sum(len(splits[part]) for part in taken)),
+        )
+    return (
+        (f"{name}, {part}, row {number}", row)
+        for part in taken
+        for number, row in enumerate(splits[part], start=1)
+    )

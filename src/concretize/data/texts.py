@@ -7,56 +7,60 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, open_text, read_json, read_text
-from concretize.data.rows import Row, hub_rows, read_rows
+from concretize.core.files import PathLike, read_json, read_lines, read_text
+from concretize.data.rows import SUFFIXES, Row, hub_rows, read_rows
 
-_TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 _PROSE = (".txt", ".md", ".text")
 _COLUMNS = ("story", "background", "quiz", "puzzle", "content", "text", "question", "problem", "body", "code")
 _SHORTEST = 12  # under another name, anything shorter is taken for an id
 _HUB_NAME = re.compile(r"(?:hf://datasets/|hf/|hf:)?([\w-][\w.-]*/[\w-][\w.-]*?)(?::([\w.-]+))?")
 _SEPARATOR = re.compile(r"^[ \t]*(?:-{3,}|={3,}|\f)[ \t]*$", re.MULTILINE)
 
+Text = tuple[str, dict[str, Any]]  # with the row that it came from, which is empty for prose
 
-def read_texts(source: PathLike, limit: int | None = None) -> list[str]:
+
+def read_text_rows(source: PathLike, limit: int | None = None) -> list[Text]:
     """The first `limit` texts of a file, a folder of files, or a Hub data set (`OWNER/NAME[:CONFIG]`)."""
-    texts = list(islice(filter(None, map(str.strip, _texts(source))), limit))
+    texts = list(islice(((text.strip(), row) for text, row in _texts(source) if text.strip()), limit))
     if not texts:
         raise InputError(f"{source}: holds no text; give one with at least one")
     return texts
 
 
-def _texts(source: PathLike) -> Iterator[str]:
+def read_texts(source: PathLike, limit: int | None = None) -> list[str]:
+    return [text for text, _ in read_text_rows(source, limit)]
+
+
+def _texts(source: PathLike) -> Iterator[Text]:
     path = Path(source)
     hub = _HUB_NAME.fullmatch(str(source))
     if path.is_dir():
         for file in sorted(filter(_holds_texts, path.rglob("*"))):
             # In a folder, a prose file is one text.
-            yield from [read_text(file)] if file.suffix.lower() in _PROSE else _file_texts(file)
+            yield from [(read_text(file), {})] if file.suffix.lower() in _PROSE else _file_texts(file)
     elif hub and not path.parent.exists() and not _holds_texts(path, exists=False):
-        yield from _column(hub_rows(hub[1], hub[2], "train"))
+        yield from _column(hub_rows(hub[1], hub[2], "train", join=True))
     else:
         yield from _file_texts(path)
 
 
 def _holds_texts(file: Path, exists: bool = True) -> bool:
     about_the_data = file.name.startswith(".") or file.stem.upper() in ("README", "LICENSE", "SOURCE")
-    known = file.suffix.lower() in (*_TABLES, *_PROSE, ".wp_target")
+    known = file.suffix.lower() in (*SUFFIXES, *_PROSE, ".wp_target")
     return known and not about_the_data and (file.is_file() or not exists)
 
 
-def _file_texts(path: Path) -> Iterator[str]:
+def _file_texts(path: Path) -> Iterator[Text]:
     if path.suffix.lower() == ".json" and (listed := _listed(path)):
         yield from _column((f"{path}, row {number}", row) for number, row in enumerate(listed, start=1))
     elif path.suffix.lower() in (".csv", ".tsv"):
         yield from _column(_with_its_first_row(read_rows(path)))
-    elif path.suffix.lower() in _TABLES:
+    elif path.suffix.lower() in SUFFIXES:
         yield from _column(read_rows(path))
     elif path.suffix.lower() == ".wp_target":
-        with open_text(path) as file:
-            yield from map(_detokenised, file)
+        yield from ((_detokenised(line), {}) for line in read_lines(path))
     else:
-        yield from _split(read_text(path))
+        yield from ((text, {}) for text in _split(read_text(path)))
 
 
 def _listed(path: Path) -> list[dict[str, Any]]:
@@ -94,8 +98,8 @@ def _split(text: str) -> list[str]:
     )
 
 
-def _column(rows: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[str]:
-    """The column with a telling name, or else the first row's longest text."""
+def _column(rows: Iterable[Row]) -> Iterator[Text]:
+    """The column with a usual name for one, or else the first row's longest text."""
     column = None
     for where, row in rows:
         if column is None:
@@ -107,7 +111,7 @@ def _column(rows: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[str]:
             column = next((names[name] for name in _COLUMNS if name in names), longest)
         if column not in row or not isinstance(row[column], str | None):
             raise InputError(f"{where}: has no text under {column or 'story'!r}; give every row one")
-        yield _detokenised(text) if "<newline>" in (text := row[column] or "") else text
+        yield _detokenised(text) if "<newline>" in (text := row[column] or "") else text, row
 
 
 def _detokenised(line: str) -> str:
