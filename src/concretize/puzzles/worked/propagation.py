@@ -1,0 +1,120 @@
+"""Draws the consequences of new facts, and writes a line for each step."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from concretize.core.records import Value
+from concretize.logic.terms import Node, evaluate, is_variable, variables
+from concretize.puzzles.worked.restatement import Literal, literal_text
+
+# The values that each variable may still take.
+Domains = dict[str, tuple[Value, ...]]
+# A step goes through at most this many cases, unless just one of its variables is open.
+_MAX_CASES = 100
+
+
+def fact_text(name: str, values: Sequence[Value]) -> str:
+    if len(values) > 1:
+        return f"{name} in {{{', '.join(map(str, values))}}}"
+    return literal_text(name, values[0]) if isinstance(values[0], bool) else f"{name} = {values[0]}"
+
+
+class ByFact:
+    """For forbidden pairs: a line for each new fact, with all that it forces."""
+
+    def __init__(self, pairs: Sequence[Sequence[Literal]]) -> None:
+        self._forced: dict[Literal, list[Literal]] = {}
+        for pair in pairs:
+            for literal, (name, holds) in zip(pair, reversed(pair), strict=True):
+                self._forced.setdefault(literal, []).append((name, not holds))
+
+    def propagate(self, domains: Domains, changed: str | None, lines: list[str]) -> bool:
+        """Narrow `domains` after a change to one variable, or at the start. False means a clash."""
+        queue = deque([changed] if changed else [])
+        while queue:
+            fact = (queue[0], bool(domains[queue.popleft()][0]))
+            forced = self._forced.get(fact, [])
+            line = (
+                f"{literal_text(*fact)} forces {', '.join(literal_text(*one) for one in forced) or 'nothing'}"
+            )
+            for name, holds in forced:
+                if holds not in domains[name]:
+                    lines.append(f"{line}: clash.")
+                    return False
+                if len(domains[name]) > 1:
+                    domains[name] = (holds,)
+                    queue.append(name)
+            lines.append(f"{line}.")
+        if changed:
+            known = (fact_text(name, values) for name, values in domains.items() if len(values) == 1)
+            lines.append(f"Known: {', '.join(known)}.")
+        return True
+
+
+class ByRule:
+    """For any constraints: a line for each rule that narrows a variable."""
+
+    def __init__(self, terms: Sequence[Node]) -> None:
+        self._terms = terms
+        self._scopes = [list(dict.fromkeys(name for _, name in variables(term))) for term in terms]
+
+    def propagate(self, domains: Domains, changed: str | None, lines: list[str]) -> bool:
+        """Narrow `domains` after a change to one variable, or at the start. False means a clash."""
+        queue = [index for index, scope in enumerate(self._scopes) if changed is None or changed in scope]
+        while queue:
+            index = queue.pop(0)
+            left = _narrowed(self._terms[index], {name: domains[name] for name in self._scopes[index]})
+            if left is None:
+                lines.append(f"Rule {index + 1} cannot hold: clash.")
+                return False
+            if news := {name: values for name, values in left.items() if values != domains[name]}:
+                domains.update(news)
+                lines.append(
+                    f"Rule {index + 1} forces {', '.join(itertools.starmap(fact_text, news.items()))}."
+                )
+                touched = (
+                    other for other, scope in enumerate(self._scopes) if not news.keys().isdisjoint(scope)
+                )
+                queue += [other for other in touched if other not in queue]
+        return True
+
+
+def _narrowed(term: Node, domains: Domains) -> Domains | None:
+    """What the constraint leaves of its variables' domains, or None if it cannot hold."""
+    if term[0] == "distinct" and all(map(is_variable, term[1:])) and len(domains) == len(term) - 1:
+        return _all_different(domains)
+    sizes = [len(values) for values in domains.values()]
+    if math.prod(sizes) > max([_MAX_CASES, *sizes]):
+        return domains
+    cases = [case for case in itertools.product(*domains.values()) if _holds(term, domains, case)]
+    if not cases:
+        return None
+    columns = zip(domains.items(), map(set, zip(*cases, strict=True)), strict=True)
+    return {name: tuple(value for value in values if value in seen) for (name, values), seen in columns}
+
+
+def _holds(term: Node, names: Domains, case: tuple[Value, ...]) -> bool:
+    try:
+        return bool(evaluate(term, dict(zip(names, case, strict=True))))
+    except ZeroDivisionError:
+        return False
+
+
+def _all_different(domains: Domains) -> Domains | None:
+    """A value that is taken leaves the others. If none is spare, one with a single taker goes to it."""
+    taken = [values[0] for values in domains.values() if len(values) == 1]
+    left = {
+        name: values if len(values) == 1 else tuple(value for value in values if value not in taken)
+        for name, values in domains.items()
+    }
+    offered = [value for values in left.values() for value in values]
+    if len(set(taken)) < len(taken) or not all(left.values()) or len(set(offered)) < len(left):
+        return None
+    if len(set(offered)) > len(left):
+        return left
+    return {
+        name: tuple(value for value in values if offered.count(value) == 1)[:1] or values
+        for name, values in left.items()
+    }

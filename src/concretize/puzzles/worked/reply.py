@@ -1,0 +1,38 @@
+"""Puts the parts of a worked solution together for a method."""
+
+from dataclasses import replace
+
+from concretize.core.errors import InputError
+from concretize.core.records import Pair
+from concretize.logic.printer import to_code
+from concretize.logic.reader import read_code
+from concretize.puzzles.methods import method_named
+from concretize.puzzles.parse_story import answer_text, code_text
+from concretize.puzzles.worked.restatement import quoted_rules, rule_list, rules_in_story_order
+from concretize.puzzles.worked.search import NoSteps, solve
+
+MAX_STEP_CHARACTERS = 30_000
+
+
+def worked_solution(pair: Pair, method: str) -> str:
+    """A whole right reply to `prompt(pair, method)`, with its reasoning.
+
+    Raises:
+        InputError: If the steps would pass 30,000 characters, or an integer has no range to search.
+    """
+    asked = method_named(method)
+    problem = read_code(pair.code if asked.code is None else asked.code(pair))
+    parts = []
+    if asked.shows_story:
+        rules = rules_in_story_order(pair, problem)
+        problem = replace(problem, constraints=tuple(rule.term for rule in rules))
+        parts.append(quoted_rules(rules, pair.definitions))
+    if asked.writes_code:
+        parts.append(code_text(f"```python\n{to_code(problem)}```"))
+    if asked.gives_answer:
+        try:
+            steps, values = solve(problem, MAX_STEP_CHARACTERS)
+        except NoSteps as reason:
+            raise InputError(f"pair {pair.id}: has no worked solution, since {reason}") from None
+        parts += [rule_list(problem.constraints), "\n".join(steps), answer_text(values)]
+    return "\n\n".join(filter(None, parts))

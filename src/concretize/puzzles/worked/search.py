@@ -1,0 +1,81 @@
+"""Solves a problem as a person would on paper: propagate, suppose, and take a supposition back on a clash."""
+
+from collections import Counter
+
+from concretize.core.records import Solution
+from concretize.logic.problem import Problem, ranges
+from concretize.logic.terms import variables
+from concretize.puzzles.worked.propagation import ByFact, ByRule, Domains, fact_text
+from concretize.puzzles.worked.restatement import forbidden_pairs
+
+_MAX_VALUES = 1000
+
+
+class NoSteps(Exception):
+    """Its text says why the steps cannot be written."""
+
+
+def solve(problem: Problem, max_characters: int) -> tuple[list[str], Solution]:
+    """The lines of the search, and the first solution that it reaches, which is empty if there is none."""
+    pairs = forbidden_pairs(problem.constraints)
+    rules = ByFact(pairs) if pairs else ByRule(problem.constraints)
+    domains = _domains(problem)
+    priority = {name: (0, 0) for name in domains} if pairs else _priorities(problem)
+    suppositions: list[tuple[str, Domains]] = []
+    lines: list[str] = []
+    changed = None
+    while True:
+        consistent = rules.propagate(domains, changed, lines)
+        if sum(map(len, lines)) + len(lines) > max_characters:
+            raise NoSteps(f"its steps would pass {max_characters:,} characters; use a smaller size")
+        undecided = [name for name, values in domains.items() if len(values) > 1]
+        if consistent and not undecided:
+            return lines, {name: values[0] for name, values in domains.items()}
+        if consistent:
+            changed = min(
+                undecided, key=lambda name: (priority[name][0], len(domains[name]), priority[name][1])
+            )
+            suppositions.append((changed, {**domains, changed: domains[changed][1:]}))
+            domains[changed] = domains[changed][:1]
+        elif suppositions:
+            changed, domains = suppositions.pop()
+        else:
+            return lines, {}
+        lines.append(f"{'Suppose' if consistent else 'So'} {fact_text(changed, domains[changed])}.")
+
+
+def _domains(problem: Problem) -> Domains:
+    bounds = {name: (one.low, one.high) for name, one in ranges(problem).items()}
+    for term in problem.constraints:
+        match term:
+            case ("==", ("int", name), int(value)) | ("==", int(value), ("int", name)):
+                bounds.setdefault(name, (value, value))
+    domains: Domains = {}
+    for sort, name in problem.variables:
+        if sort == "bool":
+            domains[name] = (True, False)
+        elif sort == "enum":
+            domains[name] = tuple(problem.enums[name].values)
+        elif name not in bounds:
+            raise NoSteps(f"{name} has no range to search; give it one")
+        else:
+            low, high = bounds[name]
+            end = high + 1 if isinstance(high, int) else int(bounds[high][1])
+            if not 0 < end - low <= _MAX_VALUES:
+                raise NoSteps(f"{name} does not have 1 to {_MAX_VALUES:,} values; change its range")
+            domains[name] = tuple(range(low, end))
+    return domains
+
+
+def _priorities(problem: Problem) -> dict[str, tuple[int, int]]:
+    """Each variable's group of connected variables, and minus its number of rules. Lower goes first.
+
+    One group is finished before the next begins, so that a clash never takes back unrelated work.
+    """
+    scopes = [{name for _, name in variables(term)} for term in problem.constraints]
+    groups = {name: place for place, (_, name) in enumerate(problem.variables)}
+    for scope in scopes:
+        joined = {groups[name] for name in scope}
+        groups = {name: min(joined) if group in joined else group for name, group in groups.items()}
+    counts = Counter(name for scope in scopes for name in scope)
+    return {name: (group, -counts[name]) for name, group in groups.items()}
