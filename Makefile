@@ -26,5 +26,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.all: $(INPUTS) | $(BIN)/python
-	$(PIP) --editable '.[data,local,train,suites,dev]'
+	$(PIP) --editable '.[data,local,train,suites,providers,pandas,dev]'
 	touch .venv/.local $@

@@ -20,7 +20,7 @@ def solve(problem: Problem, max_characters: int) -> tuple[list[str], Solution]:
     pairs = forbidden_pairs(problem.constraints)
     rules = ByFact(pairs) if pairs else ByRule(problem.constraints)
     domains = _domains(problem)
-    priority = {name: (0, 0) for name in domains} if pairs else _priorities(problem)
+    priority = dict.fromkeys(domains, (0, 0)) if pairs else _priorities(problem)
     suppositions: list[tuple[str, Domains]] = []
     lines: list[str] = []
     changed = None
