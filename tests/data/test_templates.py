@@ -213,16 +213,19 @@ def test_the_command_prints_its_verdict_and_exits_by_it(verify, monkeypatch):
         ).status
         == 1
     )
-    monkeypatch.setattr("concretize.logic.smt.TIME_LIMIT", 0)
+    monkeypatch.setattr("concretize.logic.work.MAX_WORK", 1)
     assert verify(PYTHON, swapped).status == 3
 
 
 def test_the_command_names_the_file_that_is_unreadable(verify):
-    for files, name in (((PYTHON, "import os"), "reply.txt"), (("import os", PYTHON), "template.py")):
+    for files, name in (
+        ((PYTHON, "s = Solver(); s.add(p)"), "reply.txt"),
+        (("s = Solver(); s.add(p)", PYTHON), "template.py"),
+    ):
         ran = verify(*files)
         assert ran.status == 2
         assert name in ran.err
-        assert "line 1: importing os" in ran.err
+        assert "line 1: 'p' is not defined" in ran.err
         assert len(ran.err.splitlines()) == 1
 
 

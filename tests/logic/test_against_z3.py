@@ -27,6 +27,7 @@ from concretize.logic.reader import Unreadable, read_code
 from concretize.logic.reader.line_cache import read_program, read_whole
 from concretize.logic.solver import solutions
 from concretize.logic.terms import evaluate, size, substituted, variables
+from concretize.logic.work import WorkLimit
 
 FAMILIES = ["sat", "int", "abelian"]
 CELLS = [
@@ -87,7 +88,7 @@ def test_remembered_lines_read_as_the_whole_program_does(seeds=range(800)):
 def test_the_pieces_of_a_constraint_hold_where_it_does(seeds=range(300)):
     for seed in seeds:
         (term,) = read_code(random_code(seed)).constraints
-        pieces = list(cut(term, size(term)))
+        pieces = list(cut(term, size(term), WorkLimit()))
         for cell in random.Random(seed).sample(CELLS, 12):
             assert all(evaluate(piece.term, cell) for piece in pieces) == evaluate(term, cell), show(term)
 

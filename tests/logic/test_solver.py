@@ -1,7 +1,7 @@
 import pytest
 from support.programs import HEAD
 
-from concretize.logic import smt
+from concretize.logic import work
 from concretize.logic.problem import violated
 from concretize.logic.reader import read_code
 from concretize.logic.solver import Undecided, solutions
@@ -85,6 +85,6 @@ def test_solutions_that_differ_only_in_an_auxiliary_count_as_one():
 
 
 def test_a_hard_problem_is_undecided(monkeypatch):
-    monkeypatch.setattr(smt, "TIME_LIMIT", 0.2)
+    monkeypatch.setattr(work, "MAX_Z3_WORK", 100_000)
     with pytest.raises(Undecided):
         solved("x*x*x + y*y*y + z*z*z == 114")

@@ -1,8 +1,6 @@
 """`concretize verify`."""
 
-import re
 from enum import StrEnum
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -18,23 +16,10 @@ class Match(StrEnum):
     STRICT = "strict"
 
 
-def _template_code(path: Path) -> str:
-    from concretize.core.files import read_text
-
-    if path.suffix.lower() not in (".jsonl", ".cnf", ".dimacs"):
-        text = read_text(path)
-        if not re.search(r"^[ \t]*+p[ \t]++cnf\b", text, re.MULTILINE):
-            return text
-    from concretize.data.templates import read_templates
-
-    first, *others = islice(read_templates(path), 2)
-    if others:
-        raise InputError(f"{path}: holds several templates; give a file with one")
-    return first.code
-
-
 def command(
-    template: Annotated[Path, typer.Argument(help="A template: Z3 code, DIMACS, or one row of JSON Lines.")],
+    template: Annotated[
+        Path, typer.Argument(help="A template: Z3 code, SMT-LIB, DIMACS, or one row of JSON Lines.")
+    ],
     candidate: Annotated[Path, typer.Argument(help="A file with Z3 code, or with a model's whole reply.")],
     rename: Annotated[
         bool, typer.Option("--rename", help="Look for a bijection between the variables, and print it.")
@@ -49,8 +34,9 @@ def command(
     """
     from concretize.api.verify import verify
     from concretize.core.files import read_text
+    from concretize.data.templates import read_template_code
 
-    codes = _template_code(template), read_text(candidate)
+    codes = read_template_code(template), read_text(candidate, errors="replace")
     try:
         verdict = verify(*codes, rename=rename, match=match.value)
     except InputError as error:

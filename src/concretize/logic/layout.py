@@ -3,48 +3,35 @@
 The constraints stay as the user wrote them otherwise, and the solutions are the same.
 """
 
-import keyword
 import math
-import re
-import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
+from concretize.logic.enumerations import integer_term
 from concretize.logic.matching.arithmetic import multiple, summed
 from concretize.logic.matching.canonical import CanonicalForm, Entailment, form_of
 from concretize.logic.matching.domains import Domain, domain_of
 from concretize.logic.matching.normal_form import normal
 from concretize.logic.matching.pieces import Piece, cut, piece
-from concretize.logic.printer import RESERVED
+from concretize.logic.names import renamed
+from concretize.logic.printer import identifier, is_identifier
 from concretize.logic.problem import Problem, range_term
-from concretize.logic.smt import Clock
-from concretize.logic.terms import Node, Term, size, substituted, variables
-
-
-def _is_safe(name: str) -> bool:
-    is_free = not keyword.iskeyword(name) and name not in RESERVED and not name.startswith("__")
-    return is_free and name.isidentifier() and name == unicodedata.normalize("NFKC", name)
+from concretize.logic.terms import Node, Term, size, variables
+from concretize.logic.work import WorkLimit
 
 
 def _safely_named(problem: Problem) -> Problem:
-    taken = {name for _, name in problem.variables if _is_safe(name)}
-    renaming: dict[Node, Term] = {}
-    for sort, name in problem.variables:
-        if not _is_safe(name):
-            stem = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")
-            safe = stem = stem if _is_safe(stem) else f"v_{stem}"
-            number = 1
-            while safe in taken:
-                safe = f"{stem}_{(number := number + 1)}"
-            taken.add(safe)
-            renaming[sort, name] = (sort, safe)
-    renamed = (
-        tuple(substituted(t, renaming) for t in terms) for terms in (problem.variables, problem.constraints)
-    )
-    return Problem(*renamed)
+    taken = {name for _, name in problem.variables if is_identifier(name)}
+    names = {}
+    for _, name in problem.variables:
+        if not is_identifier(name):
+            names[name] = identifier(name, taken)
+            taken.add(names[name])
+    return renamed(problem, names)
 
 
 def _pieces(term: Node) -> list[Piece]:
-    return list(cut(term, size(term)))
+    return list(cut(integer_term(term), size(term), WorkLimit()))
 
 
 def _split_ranges(term: Node) -> Iterator[Node]:
@@ -72,7 +59,7 @@ def _congruence(rest: Term, modulus: Term, domain: Domain) -> Node:
 
 def _without_multiples(problem: Problem, form: CanonicalForm) -> Problem:
     """Rewrites `e == k*m` with `%`, so that `k` is not in the answer, unless its bounds exclude a solution."""
-    entailment, gone = Entailment(form, Clock()), set()
+    entailment, gone = Entailment(form, WorkLimit()), set()
     replacements: dict[Node, Node | None] = {}
     for new, written in form.pieces.items():
         for k in sorted(written.variables - form.variables):
@@ -85,7 +72,7 @@ def _without_multiples(problem: Problem, form: CanonicalForm) -> Problem:
                 gone.add(k)
                 replacements |= {term: plain if written in _pieces(term) else None for term in users}
     constraints = filter(None, (replacements.get(term, term) for term in problem.constraints))
-    return Problem(tuple(v for v in problem.variables if v not in gone), tuple(constraints))
+    return Problem(tuple(v for v in problem.variables if v not in gone), tuple(constraints), problem.enums)
 
 
 def _range(variable: Node, domain: Domain, bounds: list[Piece]) -> Node | None:
@@ -102,8 +89,8 @@ def _range(variable: Node, domain: Domain, bounds: list[Piece]) -> Node | None:
 
 def lay_out(problem: Problem) -> Problem:
     problem = _safely_named(problem)
-    problem = Problem(
-        problem.variables, tuple(part for t in problem.constraints for part in _split_ranges(t))
+    problem = replace(
+        problem, constraints=tuple(part for t in problem.constraints for part in _split_ranges(t))
     )
     form = form_of(problem)
     problem, domain = _without_multiples(problem, form), form.domain
@@ -121,4 +108,4 @@ def lay_out(problem: Problem) -> Problem:
         for t in problem.constraints
         if not all(p in domain.pieces and stated.entails(p) for p in _pieces(t))
     ]
-    return Problem(problem.variables, (*ranges, *rest))
+    return replace(problem, constraints=(*ranges, *rest))

@@ -1,9 +1,13 @@
 """Writes terms and problems as Z3 Python code."""
 
+import keyword
+import re
+import unicodedata
+from collections.abc import Collection
 from itertools import groupby
 
 from concretize.logic.problem import Problem
-from concretize.logic.terms import FALSE, TRUE, Node, Term
+from concretize.logic.terms import FALSE, TRUE, Node, Term, substituted
 
 _CALLS = {
     "not": "Not",
@@ -16,13 +20,27 @@ _CALLS = {
     "abs": "Abs",
 }
 _BINDING = {"==": 1, "!=": 1, "<": 1, "<=": 1, ">": 1, ">=": 1, "+": 2, "-": 2, "*": 3, "/": 3, "%": 3}
-
-
 # The names that printed code needs for itself.
-RESERVED = frozenset(
+_RESERVED = frozenset(
     {*_CALLS.values(), "AtMost", "AtLeast", "PbEq", "BoolVal", "IntVal", "Bool", "Bools", "Int", "Ints"}
-    | {"Solver", "solver"}
+    | {"Solver", "solver", "EnumSort", "Const", "Consts"}
 )
+
+
+def is_identifier(name: str) -> bool:
+    """Whether printed code can use the name as it is."""
+    is_free = not keyword.iskeyword(name) and name not in _RESERVED and not name.startswith("__")
+    return is_free and name.isidentifier() and name == unicodedata.normalize("NFKC", name)
+
+
+def identifier(name: str, taken: Collection[str] = ()) -> str:
+    """The name, or the nearest to it that printed code can use and that is not taken."""
+    stem = name if is_identifier(name) else re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")
+    free = stem = stem if is_identifier(stem) else f"v_{stem}"
+    number = 1
+    while free in taken:
+        free = f"{stem}_{(number := number + 1)}"
+    return free
 
 
 def _operand(term: Term, context: int, others: list[Term]) -> str:
@@ -36,8 +54,10 @@ def show(term: Term, context: int = 0) -> str:
     if isinstance(term, int):
         return str(term)
     op, *args = term
-    if op in ("bool", "int"):
+    if op in ("bool", "int", "enum"):
         return str(args[0])
+    if op == "value":
+        return identifier(args[0])
     if term in (TRUE, FALSE):
         return f"BoolVal({term == TRUE})"
     if op == "distinct":
@@ -57,17 +77,38 @@ def show(term: Term, context: int = 0) -> str:
     return f"({text})" if binding < context else text
 
 
-def _declarations(variables: tuple[Node, ...]) -> list[str]:
-    """One line for each run of Booleans, and for each run of integers that share a first letter."""
+def _declarations(problem: Problem, sorts: dict[str, str]) -> list[str]:
+    """One line for each run of Booleans, of one enumeration, and of integers that share a first letter."""
+
+    def kind(variable: Node) -> tuple[str, str]:
+        sort, name = variable
+        return sort, problem.enums[name].name if sort == "enum" else name[0] if sort == "int" else ""
+
     lines = []
-    for (sort, _), run in groupby(variables, key=lambda v: (v[0], v[1][0] if v[0] == "int" else "")):
+    for (sort, key), run in groupby(problem.variables, key=kind):
         names = [name for _, name in run]
-        maker = sort.capitalize() + ("s" if len(names) > 1 else "")
-        lines.append(f"{', '.join(names)} = {maker}('{' '.join(names)}')")
+        maker, rest = ("Const", f", {sorts[key]}") if sort == "enum" else (sort.capitalize(), "")
+        lines.append(f"{', '.join(names)} = {maker}{'s' * (len(names) > 1)}('{' '.join(names)}'{rest})")
     return lines
 
 
 def to_code(problem: Problem) -> str:
-    """A template's code. Names must be Python identifiers that hide nothing of Z3's."""
-    adds = (f"solver.add({show(term)})" for term in problem.constraints)
-    return "\n".join(["from z3 import *", "solver = Solver()", *_declarations(problem.variables), *adds, ""])
+    """A template's code. The variables' names must pass `is_identifier`."""
+    taken = {name for _, name in problem.variables}
+
+    def claim(name: str) -> str:
+        taken.add(free := identifier(name, taken))
+        return free
+
+    lines = ["from z3 import *", "solver = Solver()"]
+    sorts: dict[str, str] = {}
+    values: dict[Node, Term] = {}
+    for enum in problem.enumerations:
+        names = [claim(value) for value in enum.values]
+        values |= {term: ("enum", name) for term, name in zip(enum.terms(), names, strict=True)}
+        sorts[enum.name] = claim(enum.name)
+        unpacked = ", ".join(names) + "," * (len(names) == 1)
+        lines.append(f"{sorts[enum.name]}, ({unpacked}) = EnumSort({enum.name!r}, {list(enum.values)!r})")
+    terms = (substituted(term, values) if values else term for term in problem.constraints)
+    adds = (f"solver.add({show(term)})" for term in terms)
+    return "\n".join([*lines, *_declarations(problem, sorts), *adds, ""])

@@ -1,17 +1,37 @@
 """A template's logic: its variables and constraints, apart from any way of writing them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from concretize.logic.terms import Node, evaluate
+from concretize.logic.terms import Node, Value, evaluate
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    """A sort with a fixed list of named values, as made by Z3's `EnumSort`."""
+
+    name: str
+    values: tuple[str, ...]
+
+    def terms(self) -> list[Node]:
+        return [("value", value, self.name) for value in self.values]
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`constraints` has one term for each constraint added to the solver, ranges included, in order."""
+    """`constraints` has one term for each constraint added to the solver, ranges included, in order.
+
+    `enums` gives the enumeration of each `enum` variable, by the variable's name.
+    """
 
     variables: tuple[Node, ...]
     constraints: tuple[Node, ...]
+    enums: Mapping[str, Enumeration] = field(default_factory=dict, hash=False)
+
+    @property
+    def enumerations(self) -> list[Enumeration]:
+        """Each enumeration once, in the order of the variables."""
+        return list(dict.fromkeys(self.enums[name] for sort, name in self.variables if sort == "enum"))
 
 
 @dataclass(frozen=True)
@@ -44,7 +64,7 @@ def ranges(problem: Problem) -> dict[str, Range]:
     return found
 
 
-def violated(problem: Problem, values: Mapping[str, bool | int]) -> tuple[int, ...]:
+def violated(problem: Problem, values: Mapping[str, Value]) -> tuple[int, ...]:
     """The indices of the constraints that `values` breaks. Dividing by zero breaks one."""
 
     def holds(term: Node) -> bool:
@@ -54,3 +74,13 @@ def violated(problem: Problem, values: Mapping[str, bool | int]) -> tuple[int, .
             return False
 
     return tuple(index for index, term in enumerate(problem.constraints) if not holds(term))
+
+
+def satisfies(problem: Problem, values: Mapping[str, Value]) -> bool:
+    """Whether `values` gives every variable a value of its sort, and breaks no constraint."""
+
+    def has_value(sort: str, name: str) -> bool:
+        value = values.get(name)
+        return value in problem.enums[name].values if sort == "enum" else type(value).__name__ == sort
+
+    return all(has_value(*variable) for variable in problem.variables) and not violated(problem, values)

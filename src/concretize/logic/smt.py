@@ -5,48 +5,41 @@ Terms go over as SMT-LIB text that we write, with numbered variables, so no text
 on earlier questions.
 """
 
-import time
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from concretize.logic.terms import FALSE, TRUE, Node, Term, is_variable
+from concretize.logic.work import Undecided, WorkLimit
 
-TIME_LIMIT = 10.0  # seconds for one verdict, or for one problem's solutions
-_HURRIED = 2.0  # seconds for the details, once a verdict is certain
+_DETAILS_WORK = 2_000_000  # for listing differences, once the verdict is certain
+_CHECK_WORK = 5_000  # what starting a check costs beyond Z3's own count
 
 _NAMES = {"implies": "=>", "if": "ite", "==": "=", "!=": "distinct", "neg": "-", "/": "div", "%": "mod"}
 _COUNTS = {"atmost": "<=", "atleast": ">=", "exactly": "="}
 
 
-class Undecided(Exception):
-    """No answer was found within the limits. It says nothing about what the answer is."""
-
-
-class Clock:
-    def __init__(self) -> None:
-        self.end = time.monotonic() + TIME_LIMIT
-
-    def hurry(self) -> None:
-        self.end = min(self.end, time.monotonic() + _HURRIED)
-
-    def left(self) -> float:
-        """Seconds left. Raises `Undecided` when there are none."""
-        seconds = self.end - time.monotonic()
-        if seconds <= 0:
-            raise Undecided(f"the time limit of {TIME_LIMIT:g} seconds ran out")
-        return seconds
-
-
 class Z3Session:
-    """For one thread and one question. Making it loads Z3."""
+    """For one thread and one question. Z3 is loaded when it is first needed."""
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, work: WorkLimit) -> None:
+        self.work = work
+        self.allowance = work.z3_left
+        self.counted = 0
+        self.symbols: dict[Node, str] = {}
+
+    @cached_property
+    def z3(self) -> Any:
         import z3
 
-        self.z3 = z3
-        self.clock = clock
-        self.context = z3.Context()
-        self.symbols: dict[Node, str] = {}
+        return z3
+
+    @cached_property
+    def context(self) -> Any:
+        return self.z3.Context()
+
+    def hurry(self) -> None:
+        self.allowance = min(self.allowance, _DETAILS_WORK)
 
     def _text(self, term: Term) -> str:
         if isinstance(term, int):
@@ -64,7 +57,9 @@ class Z3Session:
     def formulas(self, terms: Iterable[Node]) -> Any:
         assertions = [f"(assert {self._text(term)})" for term in terms]
         declarations = [f"(declare-const {name} {v[0].title()})" for v, name in self.symbols.items()]
-        return self.z3.parse_smt2_string("".join(declarations + assertions), ctx=self.context)
+        text = "".join(declarations + assertions)
+        self.work.spend(2 * len(text))
+        return self.z3.parse_smt2_string(text, ctx=self.context)
 
     def solver(self, terms: Iterable[Node]) -> Any:
         solver = self.z3.Solver(ctx=self.context)
@@ -73,13 +68,20 @@ class Z3Session:
         return solver
 
     def satisfiable(self, solver: Any) -> bool:
-        solver.set(timeout=max(1, int(self.clock.left() * 1000)))
-        try:
-            result = solver.check()
-        except self.z3.Z3Exception as error:
-            raise Undecided(f"Z3 gave up ({error})") from None
+        left, result = min(self.allowance, self.work.z3_left), self.z3.unknown
+        if left > 0:
+            solver.set(rlimit=left)
+            try:
+                result = solver.check()
+            except self.z3.Z3Exception as error:
+                raise Undecided(f"Z3 gave up ({error})") from None
+            # The count runs on from one check to the next in a context.
+            counted = getattr(solver.statistics(), "rlimit_count", self.counted)
+            spent, self.counted = counted - self.counted + _CHECK_WORK, counted
+            self.allowance -= spent
+            self.work.z3_left -= spent
         if result == self.z3.unknown:
-            raise Undecided(f"Z3 found no answer within the time limit of {TIME_LIMIT:g} seconds")
+            raise Undecided("Z3 found no answer within the limit on work")
         return bool(result == self.z3.sat)
 
     def implies(self, premises: Iterable[Node], claim: Node) -> bool:

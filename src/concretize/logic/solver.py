@@ -7,16 +7,18 @@ from collections.abc import Collection, Iterable
 from itertools import islice, product
 
 from concretize.logic import truth_tables
+from concretize.logic.enumerations import integer_problem, value_names
 from concretize.logic.matching.canonical import pieces_of
 from concretize.logic.matching.congruences import MAX_SPLIT_SIZE, by_cases
 from concretize.logic.matching.domains import domain_of
 from concretize.logic.matching.pieces import Piece
 from concretize.logic.problem import Problem
 from concretize.logic.reader.state import Constraint
-from concretize.logic.smt import Clock, Undecided, Z3Session
-from concretize.logic.terms import Node, size, variables
+from concretize.logic.smt import Z3Session
+from concretize.logic.terms import Node, Value, size, variables
+from concretize.logic.work import Undecided, WorkLimit
 
-__all__ = ["Undecided", "solutions"]
+__all__ = ["Undecided", "only_valid_solutions", "solutions"]
 
 Assignment = dict[Node, bool | int]
 
@@ -50,7 +52,7 @@ def _first_cells(
 
 
 def _by_tables(
-    problem: Problem, pieces: Collection[Piece], shown: list[Node], limit: int, clock: Clock
+    problem: Problem, pieces: Collection[Piece], shown: list[Node], limit: int, work: WorkLimit
 ) -> list[Assignment]:
     domain = domain_of(pieces)
     used = sorted({variable for term in problem.constraints for variable in variables(term)}.union(shown))
@@ -59,14 +61,13 @@ def _by_tables(
     for space, own in spaces:
         cells = space.cells
         for piece in own:
-            clock.left()
-            cells &= space.cells if piece in domain.pieces else space.table(piece.term)
+            cells &= space.cells if piece in domain.pieces else space.table(piece.term, work)
         parts.append(_first_cells(space, cells, shown, limit))
     return [{k: v for part in row for k, v in part.items()} for row in islice(product(*parts), limit)]
 
 
-def _by_z3(constraints: list[Node], shown: list[Node], limit: int, clock: Clock) -> list[Assignment]:
-    session = Z3Session(clock)
+def _by_z3(constraints: list[Node], shown: list[Node], limit: int, work: WorkLimit) -> list[Assignment]:
+    session = Z3Session(work)
     solver = session.solver(constraints)
     found: list[Assignment] = []
     while len(found) < limit and session.satisfiable(solver):
@@ -86,17 +87,38 @@ def _linearised(problem: Problem, pieces: Iterable[Piece]) -> list[Node]:
 
 def solutions(
     problem: Problem, limit: int = 2, *, over: Collection[str] | None = None
-) -> list[dict[str, bool | int]]:
-    """Up to `limit` solutions, the same ones each time. Raises `Undecided` when Z3 runs out of time.
+) -> list[dict[str, Value]]:
+    """Up to `limit` solutions, the same ones each time. Raises `Undecided` at the limit on work.
 
     With `over`, a solution holds those names alone, and two that agree on them count as one. A name that the
     problem does not declare is left out.
     """
+    enums, names = problem.enums, value_names(problem)
+    problem = integer_problem(problem, names)
     shown = [variable for variable in problem.variables if over is None or variable[1] in over]
-    clock, pieces = Clock(), dict[Piece, Piece]()
+    work, pieces = WorkLimit(), dict[Piece, Piece]()
     try:
-        pieces = pieces_of([Constraint(term, size(term)) for term in problem.constraints], clock)
-        found = _by_tables(problem, pieces, shown, limit, clock)
+        pieces = pieces_of([Constraint(term, size(term)) for term in problem.constraints], work)
+        found = _by_tables(problem, pieces, shown, limit, work)
     except (truth_tables.NoTable, Undecided):
-        found = _by_z3(_linearised(problem, pieces), shown, limit, clock)
-    return [{variable[1]: values[variable] for variable in shown} for values in found]
+        found = _by_z3(_linearised(problem, pieces), shown, limit, WorkLimit())
+    return [{v[1]: names[values[v]] if v[1] in enums else values[v] for v in shown} for values in found]
+
+
+def only_valid_solutions(template: Problem, candidate: Problem) -> bool:
+    """Whether the candidate has solutions and each one solves the template, or neither has any.
+
+    A variable that the candidate lacks may take any value. Raises `Undecided`.
+    """
+    if not solutions(candidate, 1, over=()):
+        return not solutions(template, 1, over=())
+    sorts = {name: sort for sort, name in candidate.variables}
+    if any(sorts.get(name, sort) != sort for sort, name in template.variables):
+        return False
+    declared = tuple(dict.fromkeys(candidate.variables + template.variables))
+    names = value_names(template, candidate)
+    given = integer_problem(
+        Problem(declared, candidate.constraints, {**template.enums, **candidate.enums}), names
+    )
+    broken = ("not", ("and", *integer_problem(template, names).constraints))
+    return not solutions(Problem(given.variables, (*given.constraints, broken)), 1, over=())

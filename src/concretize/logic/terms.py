@@ -2,10 +2,11 @@
 
 A term is a whole number, or a tuple of an operator and its arguments:
 
-    ("bool", name)  ("int", name)                     variables
+    ("bool", name)  ("int", name)  ("enum", name)     variables
+    ("value", name, enumeration)                      one of an enumeration's values
     ("not", p)  ("and", *ps)  ("or", *ps)  ("implies", p, q)  ("xor", p, q)
-    ("if", p, a, b)                                   of either sort
-    ("==", a, b)  ("!=", a, b)  ("distinct", *xs)     of either sort
+    ("if", p, a, b)                                   of any sort
+    ("==", a, b)  ("!=", a, b)  ("distinct", *xs)     of any sort
     ("<", a, b)  ("<=", a, b)  (">", a, b)  (">=", a, b)
     ("+", *xs)  ("-", a, b)  ("neg", a)  ("*", a, b)  ("/", a, b)  ("%", a, b)  ("abs", a)
     ("atmost", k, *ps)  ("atleast", k, *ps)  ("exactly", k, *ps)
@@ -19,13 +20,25 @@ from typing import Any
 
 Node = tuple[Any, ...]
 Term = int | Node
+Value = bool | int | str  # a value of an enumeration is its name
 
 TRUE: Node = ("and",)
 FALSE: Node = ("or",)
+_SORTS = frozenset({"bool", "int", "enum"})
+_LEAVES = _SORTS | {"value"}
 
 
 def is_variable(term: Term) -> bool:
-    return not isinstance(term, int) and term[0] in ("bool", "int")
+    return not isinstance(term, int) and term[0] in _SORTS
+
+
+def is_value(term: Term) -> bool:
+    return not isinstance(term, int) and term[0] == "value"
+
+
+def is_leaf(term: Term) -> bool:
+    """Whether the term is a number, a variable or a value of an enumeration."""
+    return isinstance(term, int) or term[0] in _LEAVES
 
 
 def variables(term: Term) -> Iterator[Node]:
@@ -35,24 +48,24 @@ def variables(term: Term) -> Iterator[Node]:
         part = waiting.pop()
         if isinstance(part, int):
             continue
-        if part[0] in ("bool", "int"):
+        if part[0] in _SORTS:
             yield part
-        else:
+        elif part[0] != "value":
             waiting += part[:0:-1]
 
 
 def substituted(term: Term, replacements: Mapping[Node, Term]) -> Any:
-    """The term with variables replaced, all at once."""
+    """The term with variables or values replaced, all at once."""
     if isinstance(term, int):
         return term
-    if is_variable(term):
+    if term[0] in _LEAVES:
         return replacements.get(term, term)
     return (term[0], *(substituted(argument, replacements) for argument in term[1:]))
 
 
 def size(term: Term) -> int:
     """How many operators, variables and numbers the term has."""
-    return 1 if isinstance(term, int) or is_variable(term) else 1 + sum(map(size, term[1:]))
+    return 1 if isinstance(term, int) or term[0] in _LEAVES else 1 + sum(map(size, term[1:]))
 
 
 def remainder(a: int, b: int) -> int:
@@ -92,11 +105,12 @@ _MEANING: dict[str, Callable[..., Any]] = {
 }
 
 
-def evaluate(term: Term, values: Mapping[str, bool | int]) -> bool | int:
+def evaluate(term: Term, values: Mapping[str, Value]) -> Any:
     """The term's value. Raises `ZeroDivisionError` where Z3 would leave the value open."""
     if isinstance(term, int):
         return term
     if is_variable(term):
         return values[term[1]]
-    value: bool | int = _MEANING[term[0]](*(evaluate(argument, values) for argument in term[1:]))
-    return value
+    if term[0] == "value":
+        return term[1]
+    return _MEANING[term[0]](*(evaluate(argument, values) for argument in term[1:]))

@@ -13,6 +13,7 @@ from typing import Any
 from concretize.logic.matching.domains import Domain, count, members
 from concretize.logic.matching.normal_form import normal
 from concretize.logic.terms import Node, Term, quotient, remainder
+from concretize.logic.work import WorkLimit
 
 _MAX_BITS = 2**22  # in the tables of all of a space's variables
 _CACHED_BITS = 2**18
@@ -52,9 +53,13 @@ class Space:
         for variable in variables & domain.links.keys():
             self.cells &= _TableBuilder(self).truth(normal(("<", variable, domain.links[variable])))
 
-    def table(self, term: Node) -> int:
+    def table(self, term: Node, work: WorkLimit) -> int:
         """The cells where a normal term holds."""
-        return _TableBuilder(self).truth(term) & self.cells
+        builder = _TableBuilder(self)
+        try:
+            return builder.truth(term) & self.cells
+        finally:
+            work.spend(2 * min(builder.spent, _MAX_WORK))
 
 
 _cached = lru_cache(maxsize=2048)(Space)
@@ -75,11 +80,12 @@ class _TableBuilder:
     def __init__(self, space: Space) -> None:
         self.space = space
         self.all = space.cells
-        self.left = _MAX_WORK // (1 + space.size // 4096)
+        self.cost = 1 + space.size // 4096
+        self.spent = 0
 
     def _pay(self, work: int) -> None:
-        self.left -= work
-        if self.left < 0:
+        self.spent += work * self.cost
+        if self.spent > _MAX_WORK:
             raise NoTable
 
     def truth(self, term: Node) -> int:

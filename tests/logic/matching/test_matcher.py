@@ -9,7 +9,7 @@ from support.programs import renamed, respelt
 
 import concretize
 from concretize import InputError, verify
-from concretize.logic import smt
+from concretize.logic import smt, work
 from concretize.logic.matching.index import Index, shape
 from concretize.logic.reader import read_code
 
@@ -28,9 +28,10 @@ def code(*lines):
     return HEAD + "".join(f"solver.add({line})\n" for line in lines)
 
 
-@pytest.mark.parametrize("case", cases("matching"), ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", cases("matching") + cases("matching-2"), ids=lambda case: case["id"])
 def test_the_matching_cases(case):
-    assert verify(case["template"], case["candidate"], rename=case["rename"]).status == case["expected"]
+    status = verify(case["template"], case["candidate"], rename=case["rename"]).status
+    assert status in (("different", "unreadable") if case["expected"] == "not_same" else (case["expected"],))
 
 
 @pytest.mark.parametrize("case", cases("round-trips"), ids=lambda case: case["id"])
@@ -196,15 +197,15 @@ CUBES = "x*x*x + y*y*y + z*z*z != 114"
 
 
 @pytest.mark.parametrize("rename", [False, True])
-def test_past_the_time_limit_the_verdict_is_undecided(monkeypatch, rename):
-    monkeypatch.setattr(smt, "TIME_LIMIT", 0.3)
+def test_past_the_limit_on_work_the_verdict_is_undecided(monkeypatch, rename):
+    monkeypatch.setattr(work, "MAX_Z3_WORK", 100_000)
     verdict = verify(code("x + y > z"), code("x + y > z", CUBES), rename=rename)
     assert verdict.status == "undecided"
-    assert "time limit" in verdict.reason
+    assert "limit on work" in verdict.reason
 
 
 def test_one_certain_difference_outweighs_an_open_question(monkeypatch):
-    monkeypatch.setattr(smt, "_HURRIED", 0.1)
+    monkeypatch.setattr(smt, "_DETAILS_WORK", 100_000)
     verdict = verify(code("x + y > z"), code("x + y > z", CUBES, "a"))
     assert (verdict.status, verdict.extra) == ("different", ("solver.add(a)",))
 
@@ -237,7 +238,7 @@ def test_rename_tells_apart_what_colours_cannot():
 
 
 def test_rename_that_gives_up_is_undecided(monkeypatch):
-    monkeypatch.setattr(smt, "TIME_LIMIT", 0.3)
+    monkeypatch.setattr(work, "MAX_WORK", 300_000)
     ours, theirs = cycles(*[6] * 30, link="Or"), cycles(*[6] * 28, 12, link="Or")
     assert verify(ours, theirs, rename=True).status == "undecided"
 

@@ -44,9 +44,9 @@ def in_main(code):
         ("if s.check() == sat:\n  s.add(a)", "unreadable"),
         ("def pin(): s.add(a)\nwhile s.check() == sat:\n  pin()", "unreadable"),
         ("s.add(And(a, s.check() == sat))", "unreadable"),
-        ("s.check()\nclass Pin:\n  s.add(a)", "unreadable"),
+        ("s.check()\nclass Pin:\n  s.add(a)", "different"),
         ("s.check()\ns.from_string('(assert a)')", "unreadable"),
-        ("s.check()\npin = (round(1), a)[1]\ns.add(pin)", "unreadable"),
+        ("s.check()\npin = (hash(1), a)[1]\ns.add(pin)", "unreadable"),
     ],
 )
 def test_an_answer_cannot_hide_in_the_tail(tail, expected, place):
@@ -160,7 +160,7 @@ def test_a_congruence_may_be_split_by_the_values_of_its_modulus(end, expected):
 
 def test_hundreds_of_wide_constraints_are_not_all_spread(monkeypatch):
     spread, calls = pieces._spread, []
-    monkeypatch.setattr(pieces, "_spread", lambda part: calls.append(part) or spread(part))
+    monkeypatch.setattr(pieces, "_spread", lambda part, work: calls.append(part) or spread(part, work))
     wide = "v = BoolVector('v', 14)\nfor i in range(200): s.add(AtMost(*v, Bool(f'w{i}'), 4))"
     verdict = concretize.verify(CODE, CODE + wide)
     assert (verdict.status, verdict.missing, len(verdict.extra)) == ("different", (), 200)

@@ -134,22 +134,22 @@ def test_constraints_that_are_pushed_checked_and_popped_still_count():
         ("solver.add(a == 1)", "expects a Boolean"),
         ("solver.add([a], [b])", "expects a Boolean"),
         ("solver.add(x // 2 == 1)", "'//' is not available"),
-        ("solver.add(x == 0.5)", "expects an integer"),
+        ("solver.add(x == 0.5)", "reals cannot be read"),
         ("solver.add(Implies(a))", "Implies() is called with the wrong arguments"),
         ("solver.add(d)", "'d' is not defined"),
         ("solver.add(Int('a') > 0)", "both as a Bool and as an Int"),
-        ("solver.add(ForAll([x], x > 0))", "'ForAll' is not defined"),
+        ("solver.add(ForAll([x], x > 0))", "write a loop"),
         ("solver.add(Exists([x], x > y))", "only as a congruence"),
         ("solver.add([a, b][x])", "cannot be indexed by a Z3 expression"),
         ("solver.add([a][1])", "IndexError"),
-        ("solver.maximize(x)", "'.maximize' of a solver"),
+        ("solver.maximize(x)", "objectives cannot be read"),
         ("solver.pop()", "no push()"),
         ("solver.model()", "before check()"),
         ("p, q = Bools('p q r')", "3 values cannot be unpacked into 2 names"),
-        ("class Rule: pass", "ClassDef"),
+        ("with solver: pass", "With"),
         ("return a", "outside a function"),
         ("  solver.add(a)", "not valid Python"),
-        ("import os", "importing os"),
+        ("import os; os.getcwd()", "os.getcwd is outside"),
         ("import sys; sys.modules", "sys.modules is outside"),
         ("import math; solver.add(x < math.pi)", "math.pi is outside"),
         ("from . import z3", "importing"),
@@ -283,7 +283,7 @@ def test_the_final_code_is_found_in_a_reply(reply):
         f"Final Z3 Code:\n{CODE}solver.add(a or b",
         f"Final Z3 Code:\n{CODE}for p in [a, b]\n    solver.add(p)",
         f"Final Z3 Code:\n{CODE}while True:\n    pass",
-        f"Final Z3 Code:\nimport os\n{CODE}",
+        f"Final Z3 Code:\nimport os\nos.getcwd()\n{CODE}",
         f"```python\n{CODE}this is not code\n```",
     ],
 )
@@ -303,9 +303,14 @@ def test_the_public_programs_are_read_as_the_docs_say(public_data):
         try:
             outcomes["read"] += bool(read_code(json.loads(line)["code"]).constraints)
         except Unreadable as error:
-            kinds = {"imize'": "objective", "'Real": "sort", "'Array'": "sort", "check() decides": "branch"}
+            kinds = {
+                "objectives": "objective",
+                "reals": "sort",
+                "arrays": "sort",
+                "check() decides": "branch",
+            }
             outcomes[next((kind for mark, kind in kinds.items() if mark in error.reason), "broken")] += 1
-    assert outcomes == {"read": 43, "objective": 17, "sort": 3, "branch": 1, "broken": 8}
+    assert outcomes == {"read": 43, "objective": 17, "sort": 2, "branch": 1, "broken": 9}
 
 
 def test_names_from_an_alphabet_in_a_titled_fence_are_read():

@@ -17,8 +17,10 @@ from concretize.logic import truth_tables
 from concretize.logic.matching.canonical import CanonicalForm, Entailment, Group
 from concretize.logic.matching.domains import count
 from concretize.logic.matching.pieces import Piece
-from concretize.logic.smt import Clock, Undecided
+from concretize.logic.problem import Enumeration
+from concretize.logic.reader.state import Program
 from concretize.logic.terms import Node, evaluate
+from concretize.logic.work import Undecided, WorkLimit
 
 Renaming = dict[Node, Node]
 
@@ -52,12 +54,11 @@ def _roles(entailment: Entailment, group: Group, pieces: set[Piece]) -> dict[Nod
     table = entailment.table(space, pieces)
     if table == space.cells:
         return None
-    whole = f"{len(group)} {table & 1} {table >> max(space.size - 1, 0)}"
-    return {
-        variable: f"{whole} {[(table & cells).bit_count() for cells in column.values()]}"
-        for variable, column in space.columns.items()
-        if variable in group
-    }
+    # An enumeration's values may be renamed too, so nothing may depend on their order.
+    unordered = {variable for variable in group if variable[1] in entailment.template.program.enums}
+    whole = f"{len(group)}" if unordered else f"{len(group)} {table & 1} {table >> max(space.size - 1, 0)}"
+    counts = {v: [(table & cells).bit_count() for cells in space.columns[v].values()] for v in group}
+    return {v: f"{whole} {sorted(own) if v in unordered else own}" for v, own in counts.items()}
 
 
 def _ranked(signatures: dict[Node, Any], history: list[Any]) -> dict[Node, int]:
@@ -88,11 +89,12 @@ def _refined(
     return colours, digest(history)[:32]
 
 
-def colouring(form: CanonicalForm, clock: Clock) -> Colouring:
-    domain, entailment = form.domain, Entailment(form, clock)
+def colouring(form: CanonicalForm, work: WorkLimit) -> Colouring:
+    domain, entailment = form.domain, Entailment(form, work)
     integers = [variable for variable in form.variables if variable[0] == "int"]
     is_exact = all(count(domain.span(variable)) < math.inf for variable in integers)
-    labels = {variable: repr(domain.span(variable)) for variable in integers}
+    enums = form.program.enums
+    labels = {v: f"enum {count(domain.span(v))}" if v[1] in enums else repr(domain.span(v)) for v in integers}
     shared: dict[tuple[Node, Node], list[str]] = {pair: ["below"] for pair in domain.links.items()}
     for group, pieces in form.groups.items():
         try:
@@ -119,7 +121,7 @@ def _graph(side: Colouring, order: list[Node]) -> Any:
     return graph
 
 
-def _isomorphisms(ours: Colouring, theirs: Colouring, clock: Clock) -> Iterator[Renaming]:
+def _isomorphisms(ours: Colouring, theirs: Colouring, work: WorkLimit) -> Iterator[Renaming]:
     by_colour = {colour: variable for variable, colour in ours.colours.items()}
     if len(by_colour) == len(ours.colours):
         yield {variable: by_colour[colour] for variable, colour in theirs.colours.items()}
@@ -127,7 +129,7 @@ def _isomorphisms(ours: Colouring, theirs: Colouring, clock: Clock) -> Iterator[
     import rustworkx
 
     def alike(a: object, b: object) -> bool:
-        clock.left()  # rustworkx's own limit ends a search as if nothing had been there to find
+        work.spend(10)  # rustworkx's own limit ends a search as if nothing had been there to find
         return a == b
 
     left, right = sorted(theirs.colours), sorted(ours.colours)
@@ -148,15 +150,34 @@ def _by_sort(ours: Colouring, theirs: Colouring) -> Iterator[Renaming]:
             yield dict(zip(left, booleans + integers, strict=True))
 
 
+def value_renamings(template: Program, candidate: Program, renaming: Renaming) -> Iterator[Renaming]:
+    """Every way to give the candidate's values the template's names: by name first, then by position."""
+    named = (
+        (candidate.enums.get(theirs[1]), template.enums.get(ours[1])) for theirs, ours in renaming.items()
+    )
+    sorts = {theirs: ours for theirs, ours in sorted(named, key=repr) if theirs and ours}
+    return _value_renamings(list(sorts.items()))
+
+
+def _value_renamings(sorts: list[tuple[Enumeration, Enumeration]]) -> Iterator[Renaming]:
+    if not sorts:
+        yield {}
+    elif len(sorts[0][0].values) == len(sorts[0][1].values):
+        (theirs, ours), *rest = sorts
+        for names in permutations(theirs.values if set(theirs.values) == set(ours.values) else ours.values):
+            own = dict(zip(theirs.terms(), Enumeration(theirs.name, names).terms(), strict=True))
+            yield from (own | others for others in _value_renamings(rest))
+
+
 def _fixed_by_range(form: CanonicalForm) -> int:
     return sum(count(span) == 1 for span in form.domain.spans.values())
 
 
-def proposals(template: CanonicalForm, candidate: CanonicalForm, clock: Clock) -> Iterator[Renaming]:
+def proposals(template: CanonicalForm, candidate: CanonicalForm, work: WorkLimit) -> Iterator[Renaming]:
     """Every renaming of the candidate's variables that could make it the template. Raises `Undecided`."""
-    ours, theirs = colouring(template, clock), colouring(candidate, clock)
+    ours, theirs = colouring(template, work), colouring(candidate, work)
     if ours.shape == theirs.shape:
-        yield from _isomorphisms(ours, theirs, clock)
+        yield from _isomorphisms(ours, theirs, work)
     # What one side fixes by a range, the other may fix by a constraint, and then the colours differ.
     ranges_differ = _fixed_by_range(template) != _fixed_by_range(candidate)
     if ranges_differ or not (ours.is_exact and theirs.is_exact):

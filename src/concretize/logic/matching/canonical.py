@@ -1,12 +1,12 @@
 """A program as a set of pieces over a domain, and which of two programs' pieces follow from the other's."""
 
-import copy
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from concretize.logic import truth_tables
+from concretize.logic.enumerations import integer_term, membership
 from concretize.logic.matching.congruences import (
     MAX_SPLIT_SIZE,
     as_congruence,
@@ -19,8 +19,9 @@ from concretize.logic.matching.pieces import Piece, SpreadLimit, cut
 from concretize.logic.printer import show
 from concretize.logic.problem import Problem
 from concretize.logic.reader.state import Constraint, Program
-from concretize.logic.smt import Clock, Undecided, Z3Session
-from concretize.logic.terms import Node, Term, size
+from concretize.logic.smt import Z3Session
+from concretize.logic.terms import Node, Term, size, variables
+from concretize.logic.work import Undecided, WorkLimit
 
 MAX_PIECES = 30_000
 _SMALL = 12  # parts of a constraint that is always quick to cut
@@ -30,7 +31,10 @@ Group = frozenset[Node]
 
 @dataclass(frozen=True, eq=False)
 class CanonicalForm:
-    """`pieces` maps each piece to the one it was written as, which differs where a multiple was eliminated."""
+    """`pieces` maps each piece to the one it was written as, which differs where a multiple was eliminated.
+
+    In `program` and in the pieces, enumerations are integers.
+    """
 
     program: Program
     pieces: dict[Piece, Piece]
@@ -39,7 +43,7 @@ class CanonicalForm:
 
     @cached_property
     def domain(self) -> Domain:
-        return domain_of(self.pieces)
+        return domain_of(self.pieces, fixed_values=False)
 
     @cached_property
     def groups(self) -> dict[Group, set[Piece]]:
@@ -59,7 +63,9 @@ class CanonicalForm:
             s
             for s in self.program.stated
             if written
-            and not written.isdisjoint([*cut(s.term, s.size, spread_limit if s.size > _SMALL else None)])
+            and not written.isdisjoint(
+                [*cut(s.term, s.size, WorkLimit(), spread_limit if s.size > _SMALL else None)]
+            )
         )
         return tuple(dict.fromkeys(map(line_of, stated)))
 
@@ -67,6 +73,11 @@ class CanonicalForm:
 def line_of(stated: Constraint) -> str:
     text = stated.text or f"solver.add({show(stated.term)})"
     return text if len(text) <= 2000 else f"{text[:2000]} ..."
+
+
+def in_order(pieces: Iterable[Piece]) -> list[Piece]:
+    """Z3's work depends on the order of its questions, and a set's order on the process."""
+    return sorted(pieces, key=lambda piece: repr(piece.term))
 
 
 def grouped(pieces: Iterable[Piece]) -> dict[Group, set[Piece]]:
@@ -77,17 +88,33 @@ def grouped(pieces: Iterable[Piece]) -> dict[Group, set[Piece]]:
 
 
 def pieces_of(
-    stated: Iterable[Constraint], clock: Clock, spread_limit: SpreadLimit | None = None
+    stated: Iterable[Constraint], work: WorkLimit, spread_limit: SpreadLimit | None = None
 ) -> dict[Piece, Piece]:
     pieces = {}
     for term, parts, _ in stated:
-        for piece in cut(term, parts, spread_limit if parts > _SMALL else None):
+        for piece in cut(term, parts, work, spread_limit if parts > _SMALL else None):
             pieces[piece] = piece
-            if parts > _SMALL:
-                clock.left()
             if len(pieces) > MAX_PIECES:
                 raise Undecided(f"the constraints fall into more than the limit of {MAX_PIECES:,} pieces")
     return pieces
+
+
+def with_integers(program: Program) -> Program:
+    """Each enumeration variable that is used becomes an integer, with its values as its range."""
+    if not program.enums:
+        return program
+    used = {name for stated in program.stated for _, name in variables(stated.term)}
+    declared = (
+        Constraint(
+            membership(name, enum),
+            1 + 3 * len(enum.values),
+            f"Const({name!r}, EnumSort({enum.name!r}, {list(enum.values)!r})[0])",
+        )
+        for name, enum in program.enums.items()
+        if name in used
+    )
+    stated = (Constraint(integer_term(c.term), c.size, line_of(c)) for c in program.stated)
+    return Program(tuple(map(integer_term, program.variables)), (*declared, *stated), program.enums)
 
 
 def _variables(pieces: Iterable[Piece]) -> frozenset[Node]:
@@ -102,27 +129,29 @@ def _users(pieces: Iterable[Piece]) -> dict[Node, list[Piece]]:
     return users
 
 
-def candidate_form(program: Program, template: CanonicalForm, clock: Clock) -> CanonicalForm:
+def candidate_form(program: Program, template: CanonicalForm, work: WorkLimit) -> CanonicalForm:
     """An integer that the template lacks may be an auxiliary multiple."""
+    program = with_integers(program)
     widest = template.width + 2  # room for a multiple and its modulus
-    pieces = pieces_of(program.stated, clock, SpreadLimit(widest))
-    variables = _variables(pieces)
-    if unknown := sorted(v for v in variables - template.variables if v[0] == "int"):
+    pieces = pieces_of(program.stated, work, SpreadLimit(widest))
+    used = _variables(pieces)
+    if unknown := sorted(v for v in used - template.variables if v[0] == "int"):
         users = _users(pieces)
         for k in unknown:
             eliminate(pieces, k, users[k], lambda modulus: modulus not in unknown)
-        variables = _variables(pieces)
-    return CanonicalForm(program, pieces, variables, widest)
+        used = _variables(pieces)
+    return CanonicalForm(program, pieces, used, widest)
 
 
-def template_form(program: Program, clock: Clock) -> CanonicalForm:
+def template_form(program: Program, work: WorkLimit) -> CanonicalForm:
     """An integer counts as an auxiliary multiple if it multiplies the modulus, or has no range."""
-    pieces = pieces_of(program.stated, clock)
+    program = with_integers(program)
+    pieces = pieces_of(program.stated, work)
     form = CanonicalForm(program, pieces, _variables(pieces))
     integers = [variable for variable in form.variables if variable[0] == "int"]
     if not integers:
         return form
-    domain = form.domain
+    domain = domain_of(pieces)
     moduli = {*domain.links.values(), ("int", "MOD")}
     unbounded = {variable for variable in integers if count(domain.span(variable)) == math.inf}
     equations = [p for p in pieces if p.term[0] == "==" and p.term[1][0] != "%" and p.variables & moduli]
@@ -142,21 +171,17 @@ def template_form(program: Program, clock: Clock) -> CanonicalForm:
 
 def form_of(problem: Problem) -> CanonicalForm:
     stated = tuple(Constraint(term, size(term)) for term in problem.constraints)
-    return template_form(Program(problem.variables, stated), Clock())
+    return template_form(Program(problem.variables, stated, problem.enums), WorkLimit())
 
 
 class Entailment:
     """Decides what follows from what in a template's domain: by tables where they fit, and otherwise by Z3."""
 
-    def __init__(self, template: CanonicalForm, clock: Clock) -> None:
+    def __init__(self, template: CanonicalForm, work: WorkLimit) -> None:
         self.template = template
         self.domain = template.domain
-        self.clock = clock
-        self.solver_clock = copy.copy(clock)
-
-    @cached_property
-    def session(self) -> Z3Session:
-        return Z3Session(self.solver_clock)
+        self.work = work
+        self.session = Z3Session(work)
 
     @cached_property
     def _ambiguous(self) -> set[Group]:
@@ -170,8 +195,7 @@ class Entailment:
     def table(self, space: truth_tables.Space, pieces: Iterable[Piece]) -> int:
         cells = space.cells
         for piece in pieces:
-            self.clock.left()
-            cells &= space.table(self.meaning(piece))
+            cells &= space.table(self.meaning(piece), self.work)
         return cells
 
     def unimplied(self, group: Group, premises: Collection[Piece], claims: Collection[Piece]) -> list[Piece]:
@@ -184,7 +208,9 @@ class Entailment:
             return [claim for claim in claims if given & ~self.table(space, (claim,))]
         except truth_tables.NoTable:
             terms = self.domain.terms(group) + [self._for_z3(piece) for piece in premises]
-            return [claim for claim in claims if not self.session.implies(terms, self._for_z3(claim))]
+            return [
+                claim for claim in in_order(claims) if not self.session.implies(terms, self._for_z3(claim))
+            ]
 
     def _for_z3(self, piece: Piece) -> Node:
         term = self.meaning(piece)

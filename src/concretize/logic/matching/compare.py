@@ -6,11 +6,11 @@ No group may use what another implies, so code that only states the answer does 
 
 from dataclasses import dataclass, field
 
-from concretize.logic.matching.canonical import CanonicalForm, Entailment, Group, grouped
+from concretize.logic.matching.canonical import CanonicalForm, Entailment, Group, grouped, in_order
 from concretize.logic.matching.congruences import as_remainder
 from concretize.logic.matching.domains import Domain, domain_of
 from concretize.logic.matching.pieces import Piece
-from concretize.logic.smt import Clock, Undecided
+from concretize.logic.work import Undecided, WorkLimit
 
 
 @dataclass
@@ -60,7 +60,7 @@ def _missing_ranges(entailment: Entailment, groups: dict[Group, set[Piece]], kep
     Its ranges are whatever it says that holds throughout the template's domain. They must rule out the rest.
     """
     domain, harmless = entailment.domain, set(kept)
-    for group, pieces in groups.items():
+    for group, pieces in sorted(groups.items(), key=lambda item: sorted(item[0])):
         if any(variable[0] == "int" for variable in group):
             harmless |= pieces.difference(entailment.unimplied(group, (), pieces))
     own = domain_of(harmless)
@@ -71,15 +71,15 @@ def _missing_ranges(entailment: Entailment, groups: dict[Group, set[Piece]], kep
     others = harmless - own.pieces
     if any(piece.variables & differing for piece in others):
         terms = [piece.term for piece in harmless]
-        return [piece for piece in doubted if not entailment.session.implies(terms, piece.term)]
+        return [piece for piece in in_order(doubted) if not entailment.session.implies(terms, piece.term)]
     return [piece for piece in doubted if not own.entails(piece)]
 
 
-def compare(template: CanonicalForm, candidate: CanonicalForm, clock: Clock) -> Mismatch:
+def compare(template: CanonicalForm, candidate: CanonicalForm, work: WorkLimit) -> Mismatch:
     found = Mismatch()
     if _are_spelt_alike(set(template.pieces), set(candidate.pieces), template.domain):
         return found
-    domain, entailment = template.domain, Entailment(template, clock)
+    domain, entailment = template.domain, Entailment(template, work)
     ours, theirs = template.groups, grouped(candidate.pieces.keys() - domain.pieces)
     unknown = candidate.variables - template.variables
     # A small Boolean group may yet prove to say nothing. Any other use of an unknown variable is extra.
@@ -88,9 +88,9 @@ def compare(template: CanonicalForm, candidate: CanonicalForm, clock: Clock) -> 
             found.extra += theirs.pop(group)
             found.in_candidate += 1
     # Small groups first: they are the cheapest, and one difference settles the verdict.
-    for group in sorted(ours.keys() | theirs.keys(), key=len):
+    for group in sorted(ours.keys() | theirs.keys(), key=lambda group: (len(group), sorted(group))):
         if found.missing or found.extra:
-            entailment.solver_clock.hurry()
+            entailment.session.hurry()
         try:
             _compare_group(entailment, group, ours.get(group, set()), theirs.get(group, set()), found)
         except Undecided as error:

@@ -113,16 +113,18 @@ def _filtered(span: Span, variable: Node, piece: Piece) -> Span | None:
         return None
 
 
-def _range(variable: Node, pieces: list[Piece], is_linked: bool) -> tuple[Span, list[Piece]]:
+def _range(variable: Node, pieces: list[Piece], is_linked: bool, may_fix: bool) -> tuple[Span, list[Piece]]:
     """One variable's span, and the pieces that give it.
 
     A piece that names the value of a variable that has a range is a constraint. Were it a range, every other
-    constraint would be compared at that one value.
+    constraint would be compared at that one value. With `may_fix`, it is the range of one that has no other.
     """
     spans = {piece: span for piece in pieces if (span := _span(piece.term)) is not None}
     wide = {piece: span for piece, span in spans.items() if count(span) != 1}
     span = _intersection(wide.values())
     if span and (span[0][0] == -math.inf or (span[-1][1] == math.inf and not is_linked)):
+        if len(wide) < len(spans) and not may_fix:
+            return EVERYTHING, []
         wide, span = spans, _intersection(spans.values())
     used = list(wide)
     for piece in sorted(set(pieces) - spans.keys(), key=lambda piece: repr(piece.term))[:8]:
@@ -132,7 +134,7 @@ def _range(variable: Node, pieces: list[Piece], is_linked: bool) -> tuple[Span, 
     return span, used
 
 
-def _domain(pieces: frozenset[Piece]) -> Domain:
+def _domain(pieces: frozenset[Piece], fixed_values: bool) -> Domain:
     unary: dict[Node, list[Piece]] = {}
     orders: dict[Node, list[tuple[Node, Piece]]] = {}
     for piece in pieces:
@@ -140,7 +142,13 @@ def _domain(pieces: frozenset[Piece]) -> Domain:
             orders.setdefault(pair[0], []).append((pair[1], piece))
         else:
             unary.setdefault(next(iter(piece.variables)), []).append(piece)
-    ranges = {variable: _range(variable, own, variable in orders) for variable, own in unary.items()}
+    ranges = {v: _range(v, own, v in orders, fixed_values) for v, own in unary.items()}
+    # A fixed modulus, as in `MOD == 7`, is what bounds `g` in `0 <= g < MOD`.
+    open_ended = [
+        u for u, (span, _) in ranges.items() if span and -math.inf < span[0][0] < span[-1][1] == math.inf
+    ]
+    for top in {v for u in open_ended for v, _ in orders.get(u, ()) if v in unary}:
+        ranges[top] = _range(top, unary[top], top in orders, True)
     spans = {variable: span for variable, (span, _) in ranges.items()}
     used = [piece for _, own in ranges.values() for piece in own]
     links = {}
@@ -165,7 +173,8 @@ def _domain(pieces: frozenset[Piece]) -> Domain:
 _cached = lru_cache(maxsize=512)(_domain)
 
 
-def domain_of(pieces: Iterable[Piece]) -> Domain:
+def domain_of(pieces: Iterable[Piece], *, fixed_values: bool = True) -> Domain:
+    """With `fixed_values`, `x == 34` counts as the range of an `x` that has no other."""
     bounds = frozenset([piece for piece in pieces if piece.may_bound])
     is_small = len(bounds) <= 100 and all(piece.is_small for piece in bounds)
-    return _cached(bounds) if is_small else _domain(bounds)
+    return (_cached if is_small else _domain)(bounds, fixed_values)

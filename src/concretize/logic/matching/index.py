@@ -6,14 +6,14 @@ from concretize.logic.matching.bijections import colouring
 from concretize.logic.matching.canonical import form_of
 from concretize.logic.matching.matcher import match, read_template
 from concretize.logic.problem import Problem
-from concretize.logic.smt import Clock
+from concretize.logic.work import WorkLimit
 
 Label = TypeVar("Label")
 
 
 def shape(problem: Problem) -> str:
     """A key that renaming, reordering and respelling leave alone. Different templates seldom share one."""
-    return colouring(form_of(problem), Clock()).shape
+    return colouring(form_of(problem), WorkLimit()).shape
 
 
 class Index(Generic[Label]):
@@ -34,4 +34,4 @@ class Index(Generic[Label]):
 
     @staticmethod
     def _shape(code: str) -> str:
-        return colouring(read_template(code), Clock()).shape
+        return colouring(read_template(code), WorkLimit()).shape

@@ -6,18 +6,20 @@ The paper runs both programs and compares simplified syntax. That is `strict` he
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from html import escape
 from typing import Literal
 
 from concretize.core.errors import InputError
-from concretize.logic.matching.bijections import Renaming, proposals
+from concretize.logic.matching.bijections import Renaming, proposals, value_renamings
 from concretize.logic.matching.canonical import CanonicalForm, candidate_form, template_form
 from concretize.logic.matching.compare import compare
 from concretize.logic.matching.strict import compare_syntax
+from concretize.logic.problem import Enumeration
 from concretize.logic.reader import Unreadable
 from concretize.logic.reader.replies import read_final
 from concretize.logic.reader.state import Constraint, Program
-from concretize.logic.smt import Clock, Undecided
 from concretize.logic.terms import substituted
+from concretize.logic.work import Undecided, WorkLimit
 
 Status = Literal["same", "different", "unreadable", "undecided"]
 _CACHED_LENGTH = 5_000
@@ -28,7 +30,7 @@ class Verdict:
     """Whether a candidate states a template's constraints.
 
     Attributes:
-        status: `same`, `different`, `unreadable`, or `undecided` when a solver ran out of time.
+        status: `same`, `different`, `unreadable`, or `undecided` when the limit on work was reached.
         missing: The template's constraints that the candidate does not state, as the template writes them.
         extra: The candidate's constraints that the template does not state.
         reason: One line that explains any status but `same`.
@@ -45,13 +47,22 @@ class Verdict:
     precision: float = 0.0
     recall: float = 0.0
 
+    def _repr_html_(self) -> str:
+        """How Jupyter shows a verdict: its status and reason, then what is missing and extra."""
+        lists = {"Missing": "\n".join(self.missing), "Extra": "\n".join(self.extra)}
+        blocks = "".join(f"<b>{name}</b><pre>{escape(lines)}</pre>" for name, lines in lists.items() if lines)
+        status = f'<b style="color: {"#17794a" if self.status == "same" else "#c0362c"}">{self.status}</b>'
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{status} {escape(self.reason)}</p>{blocks}</div>'
+        )
+
 
 _SAME = Verdict("same", precision=1.0, recall=1.0)
 
 
 def _template(code: str) -> CanonicalForm:
     try:
-        return template_form(read_final(code), Clock())
+        return template_form(read_final(code), WorkLimit())
     except Unreadable as error:
         raise InputError(f"the template cannot be read: {error}; correct it") from None
 
@@ -75,14 +86,18 @@ def _reason(template: CanonicalForm, candidate: CanonicalForm, missing: int, ext
         parts.append(f"nothing is said of {_listed(absent)}")
     if unknown := sorted(theirs.keys() - ours.keys()):
         parts.append(f"the template has no {_listed(unknown)}")
-    if mistyped := sorted(name for name in ours if theirs.get(name, ours[name]) != ours[name]):
+    shared = sorted(ours.keys() & theirs.keys())
+    values = [{n: set(e.values) for n, e in form.program.enums.items()} for form in (template, candidate)]
+    if other_values := [name for name in shared if values[0].get(name) != values[1].get(name)]:
+        parts.append(f"the template has other values for {_listed(other_values)}")
+    if mistyped := [name for name in shared if ours[name] != theirs[name] and name not in other_values]:
         parts.append(f"Bool and Int are swapped for {_listed(mistyped)}")
     return "; ".join(parts)
 
 
-def _by_meaning(template: CanonicalForm, program: Program, clock: Clock) -> Verdict:
-    candidate = candidate_form(program, template, clock)
-    found = compare(template, candidate, clock)
+def _by_meaning(template: CanonicalForm, program: Program, work: WorkLimit) -> Verdict:
+    candidate = candidate_form(program, template, work)
+    found = compare(template, candidate, work)
     if found.is_none:
         return _SAME
     if not found.missing and not found.extra:
@@ -98,8 +113,8 @@ def _by_meaning(template: CanonicalForm, program: Program, clock: Clock) -> Verd
     )
 
 
-def _by_syntax(template: CanonicalForm, program: Program, clock: Clock) -> Verdict:
-    missing, extra, shared = compare_syntax(template.program, program, clock)
+def _by_syntax(template: CanonicalForm, program: Program, work: WorkLimit) -> Verdict:
+    missing, extra, shared = compare_syntax(template.program, program, work)
     if not missing and not extra:
         return _SAME
     return Verdict(
@@ -112,30 +127,39 @@ def _by_syntax(template: CanonicalForm, program: Program, clock: Clock) -> Verdi
     )
 
 
-def _renamed(program: Program, renaming: Renaming) -> Program:
+def _renamed(program: Program, renaming: Renaming, values: Renaming) -> Program:
     """A variable that is not renamed, such as an auxiliary multiple, moves out of the way if it must."""
-    taken = {name for _, name in renaming.values()}
-    full = {v: (v[0], f"{v[1]}\0") for v in program.variables if v[1] in taken} | renaming
+    names = {theirs[1]: ours[1] for theirs, ours in renaming.items()}
+    names = {name: f"{name}\0" for name in names.values()} | names
+    full = {(sort, name): (sort, names.get(name, name)) for sort, name in program.variables} | values
     stated = tuple(Constraint(substituted(term, full), size) for term, size, _ in program.stated)
-    return Program(tuple(full.get(variable, variable) for variable in program.variables), stated)
+    enums = {
+        names.get(name, name): Enumeration(enum.name, tuple(values.get(v, v)[1] for v in enum.terms()))
+        for name, enum in program.enums.items()
+    }
+    return Program(tuple(full[variable] for variable in program.variables), stated, enums)
 
 
 def _up_to_names(
     template: CanonicalForm,
     program: Program,
-    clock: Clock,
-    check: Callable[[CanonicalForm, Program, Clock], Verdict],
+    work: WorkLimit,
+    check: Callable[[CanonicalForm, Program, WorkLimit], Verdict],
 ) -> Verdict:
-    by_name = check(template, program, clock)
+    by_name = check(template, program, work)
     if by_name.status == "same":
         return replace(
             by_name, mapping={v[1]: v[1] for v in template.program.variables if v in template.variables}
         )
-    for renaming in proposals(template, template_form(program, clock), clock):
-        clock.left()
-        if check(template, _renamed(program, renaming), clock).status == "same":
-            names = {ours: theirs[1] for theirs, ours in renaming.items()}
-            return replace(_SAME, mapping={v[1]: names[v] for v in template.program.variables if v in names})
+    cost = 30 * sum(stated.size for stated in program.stated)
+    for renaming in proposals(template, template_form(program, work), work):
+        work.spend(cost)
+        for values in value_renamings(template.program, program, renaming):
+            work.spend(cost)
+            if check(template, _renamed(program, renaming, values), work).status == "same":
+                names = {ours: theirs[1] for theirs, ours in renaming.items()}
+                mapping = {v[1]: names[v] for v in template.program.variables if v in names}
+                return replace(_SAME, mapping=mapping)
     return replace(by_name, reason=f"no renaming makes them the same; name for name, {by_name.reason}")
 
 
@@ -146,8 +170,8 @@ def match(template_code: str, code_or_reply: str, *, rename: bool = False, stric
         template = read_template(template_code)
         if not isinstance(code_or_reply, str):
             raise Unreadable(f"the candidate is {type(code_or_reply).__name__}, not text")
-        program, clock = read_final(code_or_reply), Clock()
-        return _up_to_names(template, program, clock, check) if rename else check(template, program, clock)
+        program, work = read_final(code_or_reply), WorkLimit()
+        return _up_to_names(template, program, work, check) if rename else check(template, program, work)
     except Unreadable as error:
         return Verdict("unreadable", reason=str(error))
     except Undecided as error:

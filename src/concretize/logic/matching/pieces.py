@@ -15,6 +15,7 @@ from typing import NamedTuple
 from concretize.logic.matching.arithmetic import OPPOSITE, comparison, summed
 from concretize.logic.matching.normal_form import choice, joined, negated, normal
 from concretize.logic.terms import Node, Term, is_variable, size, variables
+from concretize.logic.work import WorkLimit
 
 MAX_CLAUSES = 2_100  # from one part, which otherwise stays whole
 _MAX_WORK = 20_000
@@ -192,13 +193,16 @@ class _Spreader:
             left -= weight
 
 
-def _spread(part: Node) -> Clauses | None:
+def _spread(part: Node, work: WorkLimit) -> Clauses | None:
     if (part[0] in OPPOSITE and not _first_choice(part[1])) or size(part) > _MAX_SPREAD_SIZE:
         return None
+    spreader = _Spreader()
     try:
-        clauses = _Spreader().clauses(part)
+        clauses = spreader.clauses(part)
     except (_TooMany, RecursionError):
         return None
+    finally:
+        work.spend(20 * min(spreader.work, _MAX_WORK))
     return clauses if len(clauses) <= MAX_CLAUSES else None
 
 
@@ -216,13 +220,13 @@ class SpreadLimit:
         self.left -= any(len(piece.variables) > self.widest for piece in pieces)
 
 
-def _cut(term: Node, spread_limit: SpreadLimit | None = None) -> Iterator[Piece]:
+def _cut(term: Node, work: WorkLimit, spread_limit: SpreadLimit | None = None) -> Iterator[Piece]:
     whole = normal(term)
     for part in whole[1:] if whole[0] == "and" else (whole,):
         kept = piece(part)
         width = len(kept.variables)
         is_hopeless = spread_limit and spread_limit.left <= 0 and width > spread_limit.widest
-        clauses = _spread(part) if width > 2 and not is_hopeless else None
+        clauses = _spread(part, work) if width > 2 and not is_hopeless else None
         found = [kept] if clauses is None else [piece(joined("or", clause)) for clause in clauses]
         if spread_limit:
             spread_limit.note(found)
@@ -230,14 +234,19 @@ def _cut(term: Node, spread_limit: SpreadLimit | None = None) -> Iterator[Piece]
 
 
 @lru_cache(maxsize=30_000)
-def _cached(term: Node) -> tuple[Piece, ...] | None:
-    found = tuple(_cut(term))
-    return found if len(found) <= _CACHED_SIZE else None
+def _cached(term: Node) -> tuple[tuple[Piece, ...], int] | None:
+    """The pieces and the work that they took, which a cache hit must count again."""
+    work = WorkLimit()
+    found = tuple(_cut(term, work))
+    return (found, work.spent) if len(found) <= _CACHED_SIZE else None
 
 
-def cut(term: Node, parts: int, spread_limit: SpreadLimit | None = None) -> Iterable[Piece]:
-    """The pieces of a constraint of about that many parts. A large one is cut lazily and not remembered."""
-    found = _cached(term) if parts <= _CACHED_SIZE and not (spread_limit and spread_limit.left <= 0) else None
-    if found and spread_limit:
-        spread_limit.note(found)
-    return _cut(term, spread_limit) if found is None else found
+def cut(term: Node, parts: int, work: WorkLimit, spread_limit: SpreadLimit | None = None) -> Iterable[Piece]:
+    """The pieces of a constraint of about that many parts. A large one is cut lazily and not cached."""
+    is_cached = parts <= _CACHED_SIZE and not (spread_limit and spread_limit.left <= 0)
+    if not (found := is_cached and _cached(term)):
+        return _cut(term, work, spread_limit)
+    work.spend(found[1])
+    if spread_limit:
+        spread_limit.note(found[0])
+    return found[0]

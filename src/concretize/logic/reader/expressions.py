@@ -2,12 +2,12 @@
 
 import ast
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from concretize.logic.reader import operators, symbolic
 from concretize.logic.reader.library import BUILTINS, attribute
 from concretize.logic.reader.limits import MAX_NESTING, PastLimit, Undefined, Unreadable, number
-from concretize.logic.reader.state import Function, State
+from concretize.logic.reader.state import Function, State, Stream
 from concretize.logic.reader.symbolic import Expr, kind_of
 
 SYMBOLS: dict[type, str] = {
@@ -51,8 +51,19 @@ class Scope:
             scope = scope.parent
         return scope
 
+    def module(self) -> "Scope":
+        return self.parent.module() if self.parent else self
+
     def set(self, name: str, value: Any) -> None:
         self.homes.get(name, self).names[name] = value
+
+
+class Closure(NamedTuple):
+    """What a function that the code defines can reach."""
+
+    definition: ast.FunctionDef | ast.Lambda
+    scope: Scope
+    defaults: dict[str, Any]
 
 
 def outside(node: ast.AST) -> Unreadable:
@@ -66,6 +77,9 @@ class Evaluator:
         self.state = state
         self.implicit = implicit
         self.nesting = 0
+        self.finished: dict[
+            ast.AST, tuple[int, Any]
+        ] = {}  # each call's latest result, and the steps then left
 
     def visit(self, node: Any, scope: Scope) -> Any:
         self.state.spend(1)
@@ -122,8 +136,9 @@ class Evaluator:
             self.bind(target.value if isinstance(target, ast.Starred) else target, value, scope)
 
     def function(
-        self, name: str, spec: ast.arguments, scope: Scope, body: Callable[[Scope], Any]
+        self, name: str, node: ast.FunctionDef | ast.Lambda, scope: Scope, body: Callable[[Scope], Any]
     ) -> Function:
+        spec = node.args
         positional = [arg.arg for arg in spec.posonlyargs + spec.args]
         names = {*positional, *(arg.arg for arg in spec.kwonlyargs)}
         self.state.spend(len(names))
@@ -131,18 +146,18 @@ class Evaluator:
         for arg, default in zip(spec.kwonlyargs, spec.kw_defaults, strict=True):
             if default:
                 defaults[arg.arg] = self.visit(default, scope)
-        if spec.kwarg:
-            raise Unreadable("** parameters are outside the subset that can be read")
 
         def run(state: State, /, *arguments: Any, **keywords: Any) -> Any:
             state.spend(len(names) + 2)
+            if spec.kwarg:
+                raise Unreadable("** parameters are outside the subset that can be read")
             given = dict(zip(positional, arguments, strict=False))
             local, rest = defaults | given | keywords, arguments[len(positional) :]
             if local.keys() != names or given.keys() & keywords.keys() or (rest and not spec.vararg):
                 raise Unreadable(f"{name}() is called with the wrong arguments")
             return body(Scope(local | ({spec.vararg.arg: rest} if spec.vararg else {}), scope))
 
-        return Function(name, run)
+        return Function(name, run, Closure(node, scope, defaults))
 
     def _rounds(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[Scope]:
         for item in self.state.items(self.visit(loops[0].iter, scope)):
@@ -158,7 +173,7 @@ class Evaluator:
     def Constant(self, node: ast.Constant, _: Scope) -> Any:
         if isinstance(node.value, int):
             return number(node.value)
-        if node.value is None or isinstance(node.value, str | float):
+        if node.value in (None, ...) or isinstance(node.value, str | float):
             return node.value
         raise Unreadable(f"{kind_of(node.value)} is outside the subset that can be read")
 
@@ -167,6 +182,8 @@ class Evaluator:
             return owner.names[node.id]
         if (found := self.implicit.get(node.id, BUILTINS.get(node.id))) is not None:
             return found
+        if node.id == "globals":
+            return Function(node.id, lambda _: scope.module().names, scope.module().names)
         raise Undefined(f"'{node.id}' is not defined, or is outside the subset that can be read")
 
     def NamedExpr(self, node: ast.NamedExpr, scope: Scope) -> Any:
@@ -192,10 +209,11 @@ class Evaluator:
                 result[self.state.charged(self.visit(key, scope))] = self.visit(value, scope)
         return result
 
-    def ListComp(self, node: ast.ListComp | ast.SetComp, scope: Scope) -> Any:
+    def ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, scope: Scope) -> Any:
         return [self.visit(node.elt, inner) for inner in self.rounds(node.generators, scope)]
 
-    GeneratorExp = ListComp
+    def GeneratorExp(self, node: ast.GeneratorExp, scope: Scope) -> Any:
+        return Stream(self.ListComp(node, scope))
 
     def SetComp(self, node: ast.SetComp, scope: Scope) -> Any:
         return set(self.state.charged(self.ListComp(node, scope)))
@@ -256,7 +274,7 @@ class Evaluator:
         return self.visit(node.body if self.truth(self.visit(node.test, scope)) else node.orelse, scope)
 
     def Lambda(self, node: ast.Lambda, scope: Scope) -> Any:
-        return self.function("lambda", node.args, scope, lambda inner: self.visit(node.body, inner))
+        return self.function("lambda", node, scope, lambda inner: self.visit(node.body, inner))
 
     def Attribute(self, node: ast.Attribute, scope: Scope) -> Any:
         return attribute(self.visit(node.value, scope), node.attr)
@@ -268,17 +286,27 @@ class Evaluator:
         ends = [part and self.visit(part, scope) for part in (node.lower, node.upper, node.step)]
         return slice(*self.state.charged(ends))
 
+    def operand(self, node: ast.expr, scope: Scope) -> list[Any]:
+        """The values that one argument of a call gives."""
+        return self.spread([node], scope)
+
     def Call(self, node: ast.Call, scope: Scope) -> Any:
-        function, arguments = self.visit(node.func, scope), self.spread(node.args, scope)
+        function = self.visit(node.func, scope)
+        if self.state.checked:
+            arguments = [value for argument in node.args for value in self.operand(argument, scope)]
+        else:
+            arguments = self.spread(node.args, scope)
         keywords = {}
         for keyword in node.keywords:
             if keyword.arg is None:
                 raise Unreadable("** arguments are outside the subset that can be read")
             keywords[keyword.arg] = self.visit(keyword.value, scope)
         try:
-            return self.state.call(function, *arguments, **keywords)
+            result = self.state.call(function, *arguments, **keywords)
         except TypeError:
             raise Unreadable(f"{function.name}() is called with the wrong arguments") from None
+        self.finished[node] = (self.state.left, result)
+        return result
 
 
 def _python_error(error: Exception, line: int) -> Unreadable:

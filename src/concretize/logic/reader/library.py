@@ -1,34 +1,23 @@
-"""The built-in functions, methods and modules that code may use. Nothing else of Python's is reachable.
+"""The built-in functions and methods that code may use. Nothing else of Python's is reachable."""
 
-Generators and iterators are lists here, so all of their items are made and counted at once.
-"""
-
-import itertools
-import string
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from concretize.logic.reader import z3api
+from concretize.logic.reader.declarations import DATATYPE_METHODS, Datatype
 from concretize.logic.reader.limits import Unreadable, string_length
 from concretize.logic.reader.operators import binary, checked, str_format, text
-from concretize.logic.reader.state import Exit, Function, Module, Solver, State
-from concretize.logic.reader.symbolic import FOUND, Expr, integer, kind_of, total
+from concretize.logic.reader.state import Exit, Function, Module, Solver, State, Stream
+from concretize.logic.reader.symbolic import Expr, Opaque, integer, kind_of, total
 from concretize.logic.terms import is_variable
 
 
-def _native(function: Callable[..., Any], state: State, *arguments: Any, **keywords: Any) -> Any:
+def native(function: Callable[..., Any], state: State, *arguments: Any, **keywords: Any) -> Any:
     """For a function whose work and result are no larger than its arguments."""
     state.charged((arguments, keywords))
     return checked(state, function(*arguments, **keywords))
-
-
-def _listed(state: State, rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    drawn = []
-    for row in rows:
-        state.spend(1 + len(row))
-        drawn.append(row)
-    return drawn
 
 
 def _keyed(state: State, key: object) -> Callable[[Any], Any]:
@@ -55,25 +44,20 @@ def _sum(state: State, values: object, start: Any = 0) -> Any:
     return start
 
 
-def _reduce(state: State, function: object, values: object, *start: Any) -> Any:
-    result, *rest = [*start, *state.items(values)]
-    for item in rest:
-        result = state.call(function, result, item)
-    return result
+def _zip(state: State, *values: Any, strict: bool = False) -> Stream:
+    sources = [value.drained() if isinstance(value, Stream) else state.items(value) for value in values]
+    rows = Stream(zip(*sources, strict=strict))
+    state.spend(len(rows))
+    return rows
 
 
-def _zip(state: State, *values: Any, strict: bool = False) -> list[tuple[Any, ...]]:
-    return list(zip(*map(state.items, values), strict=strict))
-
-
-def _arrangements(arrange: Callable[..., Any], state: State, values: object, r: int | None = None) -> Any:
-    state.spend(abs(r or 0))
-    return _listed(state, arrange(state.items(values), r))
-
-
-def _product(state: State, *values: Any, repeat: int = 1) -> list[tuple[Any, ...]]:
-    state.spend(abs(repeat) * len(values))
-    return _listed(state, itertools.product(*map(state.items, values), repeat=repeat))
+def _next(state: State, stream: object, *default: Any) -> Any:
+    if not isinstance(stream, Stream):
+        raise Unreadable(f"{kind_of(stream)} is not an iterator")
+    if not stream and not default:
+        raise Unreadable("Python would raise StopIteration")
+    state.spend(len(stream) // 64)
+    return next(stream.drained(), *default)
 
 
 def _dict(state: State, pairs: Any = (), /, **keywords: Any) -> dict[Any, Any]:
@@ -88,7 +72,7 @@ def _len(_: State, value: Any) -> int:
 
 def _abs(state: State, value: Any) -> Any:
     return (
-        state.call(z3api.Z3.members["Abs"], value) if isinstance(value, Expr) else _native(abs, state, value)
+        state.call(z3api.Z3.members["Abs"], value) if isinstance(value, Expr) else native(abs, state, value)
     )
 
 
@@ -96,7 +80,9 @@ def _exit(*_: Any) -> None:
     raise Exit
 
 
-_TYPES: dict[str, type] = {kind.__name__: kind for kind in (bool, int, float, str, list, tuple, set, dict)}
+_TYPES: dict[str, type] = {
+    kind.__name__: kind for kind in (bool, int, float, str, list, tuple, set, frozenset, dict)
+}
 
 
 def _isinstance(state: State, value: object, kinds: Any) -> bool:
@@ -107,30 +93,33 @@ def _isinstance(state: State, value: object, kinds: Any) -> bool:
     return isinstance(value, tuple(_TYPES[kind.name] for kind in listed))
 
 
-def _chain(state: State, *values: Any) -> list[Any]:
-    return [item for value in values for item in state.items(value)]
-
-
 _PLAIN: tuple[Callable[..., Any], ...] = (bool, int, float, range, divmod, ord, chr)
 _BUILTINS: dict[str, Callable[..., Any]] = {
-    **{function.__name__: partial(_native, function) for function in _PLAIN},
+    **{function.__name__: partial(native, function) for function in _PLAIN},
     "abs": _abs,
     "all": lambda state, values: all(state.charged(state.items(values))),
     "any": lambda state, values: any(state.charged(state.items(values))),
     "dict": _dict,
-    "enumerate": lambda state, values, start=0: list(enumerate(state.items(values), start)),
+    "enumerate": lambda state, values, start=0: Stream(enumerate(state.items(values), start)),
     "exit": _exit,
-    "filter": lambda state, keep, values: list(filter(_keyed(state, keep), state.items(values))),
+    "filter": lambda state, keep, values: Stream(filter(_keyed(state, keep), state.items(values))),
+    "frozenset": lambda state, values=(): frozenset(state.charged(state.items(values))),
     "isinstance": _isinstance,
+    "iter": lambda state, values: values if isinstance(values, Stream) else Stream(state.items(values)),
     "len": _len,
     "list": lambda state, values=(): state.items(values),
-    "map": lambda state, function, *values: [state.call(function, *row) for row in _zip(state, *values)],
+    "map": lambda state, function, *values: Stream(
+        state.call(function, *row) for row in _zip(state, *values)
+    ),
     "max": partial(_extreme, max),
     "min": partial(_extreme, min),
+    "next": _next,
+    "pow": lambda state, base, exp: binary(state, "**", base, exp),
     "print": lambda *_, **__: None,
     "quit": _exit,
     "repr": lambda state, value: text(state, value, conversion="r"),
-    "reversed": lambda state, values: state.items(values)[::-1],
+    "reversed": lambda state, values: Stream(state.items(values)[::-1]),
+    "round": lambda state, value: native(round, state, value),
     "set": lambda state, values=(): set(state.charged(state.items(values))),
     "sorted": _sorted,
     "str": lambda state, value="": text(state, value, conversion="s"),
@@ -140,42 +129,25 @@ _BUILTINS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _functions(table: dict[str, Callable[..., Any]]) -> dict[str, Any]:
+def functions(table: dict[str, Callable[..., Any]]) -> dict[str, Any]:
     return {name: Function(name, run) for name, run in table.items()}
 
 
-BUILTINS = _functions(_BUILTINS) | {"__name__": "__main__"}
-_ITERTOOLS: dict[str, Callable[..., Any]] = {
-    "chain": _chain,
-    "combinations": partial(_arrangements, itertools.combinations),
-    "pairwise": lambda state, values: list(itertools.pairwise(state.items(values))),
-    "permutations": partial(_arrangements, itertools.permutations),
-    "product": _product,
-}
-_HABITUAL = "__future__ collections copy dataclasses enum math numpy operator pprint random re time typing"
-_ALPHABETS = {
-    "ascii_lowercase": string.ascii_lowercase,
-    "ascii_uppercase": string.ascii_uppercase,
-    "ascii_letters": string.ascii_letters,
-    "digits": string.digits,
-}
-MODULES = {
-    "z3": z3api.Z3,
-    "z3.z3": z3api.Z3,
-    "itertools": Module("itertools", _functions(_ITERTOOLS)),
-    "functools": Module("functools", _functions({"reduce": _reduce})),
-    "string": Module("string", dict(_ALPHABETS)),
-    # These serve only annotations and the printing of an answer.
-    "json": Module("json", _functions({"dumps": lambda *_, **__: FOUND})),
-    "sys": Module("sys", _functions({"exit": _exit})),
-    # Models import these out of habit. A use of one is refused where it stands.
-    **{name: Module(name, {}) for name in _HABITUAL.split()},
-}
+def outside_subset(name: str, *, is_inert: bool = False) -> Opaque:
+    return Opaque(f"{name} is outside the subset that can be read", is_inert=is_inert)
+
+
+_FOR_CLASSES = ("object", "Exception", "property", "staticmethod", "classmethod")
+BUILTINS = (
+    functions(_BUILTINS)
+    | {name: outside_subset(name, is_inert=True) for name in _FOR_CLASSES}
+    | {"__name__": "__main__"}
+)
 
 
 def _method(name: str, owner: Any, state: State, *arguments: Any) -> Any:
     """For a method that may look at all of its owner."""
-    return _native(getattr(state.charged(owner), name), state, *arguments)
+    return native(getattr(state.charged(owner), name), state, *arguments)
 
 
 def _by_key(name: str, owner: Any, state: State, key: Any, *rest: Any) -> Any:
@@ -206,9 +178,18 @@ def _methods(run: Callable[..., Any], names: str) -> dict[str, Callable[..., Any
     return {name: partial(run, name) for name in names.split()}
 
 
+def _set_operation(name: str, owner: Any, state: State, *others: Any) -> Any:
+    return _method(name, owner, state, *map(state.items, others))
+
+
+_SET_OPERATIONS = _methods(
+    _set_operation, "union intersection difference issubset issuperset isdisjoint copy"
+)
 _BUILDING_STRINGS: dict[str, Callable[..., Any]] = {"format": str_format, "join": _join, "replace": _replace}
 _METHODS: dict[type, dict[str, Callable[..., Any]]] = {
     Solver: z3api.SOLVER_METHODS,
+    Datatype: DATATYPE_METHODS,
+    frozenset: _SET_OPERATIONS,
     str: _methods(_method, "split splitlines strip lstrip rstrip lower upper title capitalize")
     | _methods(_method, "startswith endswith isdigit isalpha index find count")
     | _BUILDING_STRINGS,
@@ -228,24 +209,38 @@ _METHODS: dict[type, dict[str, Callable[..., Any]]] = {
         "copy": lambda owner, state: _dict(state, owner),
         "update": lambda owner, state, *pairs, **keywords: owner.update(_dict(state, *pairs, **keywords)),
     },
-    set: _methods(_by_key, "add discard remove")
+    set: _SET_OPERATIONS
+    | _methods(_by_key, "add discard remove")
     | {"update": lambda owner, state, values: owner.update(state.charged(state.items(values)))},
+}
+
+
+_METHODS[defaultdict] = _METHODS[dict]
+_FUNCTION_ATTRIBUTES: dict[tuple[str, str], Callable[..., Any]] = {
+    ("chain", "from_iterable"): lambda state, rows: Stream(
+        x for row in state.items(rows) for x in state.items(row)
+    ),
+    ("dict", "fromkeys"): lambda state, keys, value=None: dict.fromkeys(
+        state.charged(state.items(keys)), value
+    ),
 }
 
 
 def attribute(owner: object, name: str) -> Any:
     """Looks `name` up in the tables above, and never on the Python object."""
     if isinstance(owner, Module):
-        if name not in owner.members:
+        if name not in owner.members and not owner.is_inert:
             raise Unreadable(f"{owner.name}.{name} is outside the subset that can be read")
-        return owner.members[name]
+        return owner.members.get(name, outside_subset(f"{owner.name}.{name}", is_inert=True))
+    if isinstance(owner, Opaque) and owner.is_inert:
+        return owner
     if isinstance(owner, Expr) and is_variable(owner.term) and name == "decl":
-        named = Module("a declaration", _functions({"name": lambda _: owner.term[1]}))
+        named = Module("a declaration", functions({"name": lambda _: owner.term[1]}))
         return Function(name, lambda _: named)
-    if owner is MODULES["itertools"].members["chain"] and name == "from_iterable":
-        return Function(name, lambda state, values: _chain(state, *state.items(values)))
+    if isinstance(owner, Function) and owner.holds is None and (owner.name, name) in _FUNCTION_ATTRIBUTES:
+        return Function(name, _FUNCTION_ATTRIBUTES[owner.name, name])
     method = _METHODS.get(type(owner), {}).get(name)
     if method is None:
         what = "a solver" if isinstance(owner, Solver) else kind_of(owner)
         raise Unreadable(f"'.{name}' of {what} is outside the subset that can be read")
-    return Function(name, partial(method, owner))
+    return Function(name, partial(method, owner), owner)

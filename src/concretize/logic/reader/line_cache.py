@@ -26,13 +26,13 @@ from concretize.logic.reader.state import (
     program,
 )
 from concretize.logic.reader.statements import Interpreter
-from concretize.logic.reader.symbolic import FOUND, Expr
+from concretize.logic.reader.symbolic import Expr, SolverResult
 from concretize.logic.reader.z3api import Z3
 from concretize.logic.terms import Node, Term
 
 _FIRST_ADD = re.compile(r"^(\w{1,40})\.add\(", re.MULTILINE)
 # What could rebind a name, or keep a scope alive, and so make one line depend on another.
-_STATEFUL = re.compile(r";|:=|\blambda\b|\bdef\b|\bimport\b")
+_STATEFUL = re.compile(r";|:=|\blambda\b|\bdef\b|\bimport\b|\bglobals\b")
 _HEAD_STEPS, _LINE_STEPS, _TAIL_STEPS = 2000, 300, 2000
 _LINE_LENGTH, _PART_LENGTH = 400, 4000
 _EARLIER = Constraint(("bool", ""), 1)
@@ -40,9 +40,9 @@ _EARLIER = Constraint(("bool", ""), 1)
 _Added = tuple[tuple[Constraint, ...], int]  # constraints, and the steps that they took
 
 
-def read_whole(code: str) -> Program:
+def read_whole(code: str, prose_from: int | None = None) -> Program:
     state = State()
-    Interpreter(state, Z3.members).run(code, Scope({}))
+    Interpreter(state, Z3.members, prose_from).run(code, Scope({}))
     return state.program()
 
 
@@ -67,7 +67,7 @@ def _is_fixed(value: object) -> bool:
     """Whether no later line can change the value."""
     if isinstance(value, Function):
         return Z3.members.get(value.name) is value
-    return isinstance(value, Expr | Module | int | str) or value is FOUND
+    return isinstance(value, Expr | Module | SolverResult | int | str)
 
 
 @lru_cache(maxsize=256)
@@ -81,7 +81,13 @@ def _head(text: str, solver: str) -> _Head | None:
     made = scope.names.pop(solver, None)
     if not isinstance(made, Solver) or state.solvers != [made] or made.stated or made.marks:
         return None
-    if reader.exited or state.checked or state.quantified or not all(map(_is_fixed, scope.names.values())):
+    if (
+        reader.exited
+        or state.checked
+        or state.auxiliary
+        or state.sorts
+        or not all(map(_is_fixed, scope.names.values()))
+    ):
         return None
     return _Head(
         solver, scope.names, reader.implicit, state.variables, line_patterns.vocabulary(scope.names, solver)
@@ -100,7 +106,7 @@ def _follow(head: _Head, text: str, steps: int, *, last: bool) -> _Added | None:
         return None
     if not last and (reader.exited or state.checked or solver.marks):
         return None
-    if state.quantified or len(state.solvers) > 1 or len(state.variables) > len(head.variables):
+    if state.auxiliary or len(state.solvers) > 1 or len(state.variables) > len(head.variables):
         return None
     if len(stated) != len(solver.stated) or any(
         isinstance(constraint, ConditionalConstraint) for constraint in stated
@@ -180,8 +186,10 @@ def _read_by_line(code: str) -> Program | None:
     return program(head.variables.values(), stated)
 
 
-def read_program(code: str) -> Program:
+def read_program(code: str, prose_from: int | None = None) -> Program:
+    """From the line `prose_from` on, statements may be a model's reasoning: see `Interpreter`."""
     if "\r" in code:
         code = code.replace("\r\n", "\n").replace("\r", "\n")
     code = code.removeprefix("\ufeff")
-    return (_read_by_line(code) if len(code) <= MAX_CODE // 2 else None) or read_whole(code)
+    by_line = _read_by_line(code) if len(code) <= MAX_CODE // 2 and not prose_from else None
+    return by_line or read_whole(code, prose_from)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from concretize.logic.reader.symbolic import Expr
+from concretize.logic.reader.symbolic import Expr, Sort
 from concretize.logic.terms import Node, Term, is_variable
 
 _WORD = re.compile(r"(\w+)")
@@ -46,7 +46,12 @@ def vocabulary(names: Mapping[str, Any], solver: str) -> dict[str, tuple[str, Te
     """What each word becomes in a pattern, and the term that fills its blank if it has one."""
     words: dict[str, tuple[str, Term | None]] = {word: (word, None) for word in (*_BUILDERS, solver)}
     for name, value in names.items():
-        if isinstance(value, Expr) and is_variable(value.term) and name not in words:
+        if (
+            isinstance(value, Expr)
+            and is_variable(value.term)
+            and value.sort in _BLANKS
+            and name not in words
+        ):
             words[name] = (_BLANKS[value.term[0]], value.term)
     return words
 
@@ -81,8 +86,9 @@ def marked(pattern: str) -> tuple[str, dict[str, Expr], dict[Term, int]]:
             marker = 10**17 + 1009 * index**2
             blanks[marker] = index
             return str(marker)
-        name, sort = f"marker{index}", "bool" if blank[0] == "?b" else "int"
-        names[name], blanks[sort, f"\0{name}"] = Expr((sort, f"\0{name}"), sort == "bool"), index
+        name = f"marker{index}"
+        sort: Sort = "bool" if blank[0] == "?b" else "int"
+        names[name], blanks[sort, f"\0{name}"] = Expr((sort, f"\0{name}"), sort), index
         return name
 
     return _BLANK.sub(mark, pattern), names, blanks

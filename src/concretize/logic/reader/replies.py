@@ -6,11 +6,12 @@ A broken final program is unreadable. An earlier draft never stands in for it.
 import re
 import textwrap
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from concretize.core.reasoning_tags import after_thinking
 from concretize.logic.reader.limits import MAX_CODE, MAX_REPLY, NotPython, PastLimit, Undefined, Unreadable
 from concretize.logic.reader.line_cache import read_program
-from concretize.logic.reader.prose import is_answer, without_prose
+from concretize.logic.reader.prose import ADDS, is_answer, without_prose
 from concretize.logic.reader.state import Program
 
 _MARKED = ("```", "~~~", "<code", "<python")
@@ -30,9 +31,16 @@ _LABEL = re.compile(
 _INLINE_LABEL = re.compile(r"[^#(]{0,2000}?(?P<code>final z3 code)[*_]{0,3}:[*_ ]{0,6}", re.IGNORECASE)
 _SOLVER = re.compile(r"Solver(?:For)?\(|Optimize\(|^[ \t]{0,40}+(?:z3\.)?solve\(", re.MULTILINE)
 _IMPORT = re.compile(r"from z3 import|import z3")
-_ADDS = re.compile(r"\.(?:add|append|extend|assert_\w{1,12})\(|\+=|\bsolve\(")
 _MAX_ANSWER, _MAX_LINES = 400_000, 20_000
 _RETRIED_LENGTH = 30_000  # longer code gets one reading, so that no reply takes long to refuse
+
+
+class _Code(NamedTuple):
+    """A block's text without prose. `start` and `prose_from` count lines of the reply."""
+
+    start: int
+    text: str
+    prose_from: int | None
 
 
 @dataclass
@@ -44,15 +52,16 @@ class _CodeBlock:
     section: int
     lines: list[str] = field(default_factory=list)
 
-    def code(self) -> str:
+    def code(self) -> _Code:
         text = textwrap.dedent("\n".join(self.lines).replace("\xa0", " "))
         bare = text.strip()
         if not self.fenced and bare[:1] + bare[-1:] in ("``", "[]") and _IMPORT.match(bare[1:].lstrip()):
             text = text.replace(bare, bare[1:-1])
         elif not self.fenced and bare.count("`") == 1 and bare.endswith(")`"):
             text = text.replace("`", "")  # a label took the opening one
-        lines = ["" if _SHELL.match(line) else line for line in text.split("\n")]
-        return "\n".join(lines if self.fenced else without_prose(lines))
+        lines = ["" if _SHELL.match(line) else line.replace("\u2026", "...") for line in text.split("\n")]
+        lines, prose_from = (lines, None) if self.fenced else without_prose(lines)
+        return _Code(self.start, "\n".join(lines), prose_from and self.start + prose_from)
 
 
 def _blocks(lines: list[str]) -> list[_CodeBlock]:
@@ -76,49 +85,55 @@ def _blocks(lines: list[str]) -> list[_CodeBlock]:
     return blocks
 
 
-def _final_blocks(blocks: list[_CodeBlock]) -> tuple[list[tuple[int, str]], int]:
-    """The blocks that hold code, each with its offset, and the index at which the final program starts."""
+def _final_blocks(blocks: list[_CodeBlock]) -> tuple[list[_Code], int]:
+    """The blocks that hold code, and the index at which the final program starts."""
     codes = [(block, block.code()) for block in blocks if any("(" in s or "import" in s for s in block.lines)]
-    sure = [block for block, code in codes if _SOLVER.search(code) or _IMPORT.search(code) or ".add(" in code]
-    if not sure:
+    starting = [block for block, code in codes if _SOLVER.search(code.text) or _IMPORT.search(code.text)]
+    adding = [block for block, code in codes if ".add(" in code.text]
+    if not starting and not adding:
         raise Unreadable("there is no Z3 code: nothing makes a Solver() or adds a constraint")
-    section = sure[-1].section
-    fenced = any(block.fenced for block in sure if block.section == section)
-    earlier = [(block.start, code) for block, code in codes if block.section < section and block.fenced]
+    section = max(block.section for block in starting + adding)
+    # A fenced snippet that reasoning quotes does not displace a whole program outside fences.
+    own = [block for block in starting if block.section == section]
+    fenced = any(block.fenced for block in own or adding if block.section == section)
+    earlier = [code for block, code in codes if block.section < section and block.fenced]
     final = [
-        (block.start, code) for block, code in codes if (block.section, block.fenced) == (section, fenced)
+        code
+        for block, code in codes
+        if block.section == section and (block.fenced == fenced or (block.fenced and ".add(" in code.text))
     ]
 
     def last(*marks: re.Pattern[str]) -> int:
-        return max((i for i, (_, code) in enumerate(final) if any(m.search(code) for m in marks)), default=0)
+        return max((i for i, code in enumerate(final) if any(m.search(code.text) for m in marks)), default=0)
 
-    start, end = last(_SOLVER, _IMPORT), last(_SOLVER, _IMPORT, _ADDS)
+    start, end = last(_SOLVER, _IMPORT), last(_SOLVER, _IMPORT, ADDS)
     # A program that asks its solver is whole, and a snippet after it is a remark.
-    end = next((i for i in range(start, end) if ".check(" in final[i][1]), end)
+    end = next((i for i in range(start, end) if ".check(" in final[i].text), end)
     return earlier + final[: end + 1], len(earlier) + start
 
 
-def _read_blocks(blocks: list[tuple[int, str]]) -> Program:
+def _read_blocks(blocks: list[_Code]) -> Program:
     """Read blocks as one program, and number its lines as the reply does."""
-    offset, lines = blocks[0][0], list[str]()
-    for start, code in blocks:
-        lines += [""] * (start - offset - len(lines)) + code.split("\n")
+    offset, lines = blocks[0].start, list[str]()
+    for code in blocks:
+        lines += [""] * (code.start - offset - len(lines)) + code.text.split("\n")
+    prose_from = next((code.prose_from - offset + 1 for code in blocks if code.prose_from), len(lines))
     try:
-        return _read_to_prose(lines)
+        return _read_to_prose(lines, prose_from if any(map(str.strip, lines[prose_from:])) else None)
     except Unreadable as error:
         error.line = error.line and error.line + offset
         raise
 
 
-def _read_to_prose(lines: list[str]) -> Program:
+def _read_to_prose(lines: list[str], prose_from: int | None) -> Program:
     """What follows the constraints may look like code without being any, as `x = 1, y = 2` does."""
     code = "\n".join(lines)
     try:
-        return read_program(code)
+        return read_program(code, prose_from)
     except (NotPython, Undefined) as error:
         cut = (error.line or 1) - 1
         rest = "\n".join(lines[cut:])
-        if not is_answer(rest) or _ADDS.search(rest) or len(code) > _RETRIED_LENGTH:
+        if not is_answer(rest) or ADDS.search(rest) or len(code) > _RETRIED_LENGTH:
             raise
         return read_program("\n".join(lines[:cut]))
 
@@ -137,7 +152,7 @@ def _read_answer(text: str) -> Program:
     try:
         return _read_blocks(blocks[start:])
     except Undefined:
-        if start == 0 or sum(len(code) for _, code in blocks) > _RETRIED_LENGTH:
+        if start == 0 or sum(len(code.text) for code in blocks) > _RETRIED_LENGTH:
             raise
         return _read_blocks(blocks)
 
@@ -151,5 +166,5 @@ def read_final(reply: str) -> Program:
     try:
         return _read_answer(answer)
     except Unreadable as error:
-        error.line = error.line and error.line + reply.count("\n") - answer.count("\n")
+        error.line = error.line and error.line + reply.count("\n", 0, max(reply.rfind(answer), 0))
         raise

@@ -1,31 +1,111 @@
-"""Looks over a statement after `check()` that cannot be followed, to see what skipping it would lose."""
+"""Works out what a statement that cannot be followed could do, to see whether it is safe to skip.
+
+It could use whatever its names reach: the items of containers, the owners of methods, and the names inside the
+functions that it mentions. It is safe if no solver is among those, other than to be read or printed.
+"""
 
 import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
-from concretize.logic.reader.expressions import Scope
-from concretize.logic.reader.state import Solver
-from concretize.logic.reader.symbolic import FOUND
+from concretize.logic.reader.expressions import Closure, Evaluator, Scope
+from concretize.logic.reader.state import COLLECTIONS, Function, Module, Solver
+from concretize.logic.reader.symbolic import FROM_MODEL, Opaque, SolverResult
+from concretize.logic.reader.z3api import SOLVER_MAKERS, Z3
 
+_READING = frozenset(
+    {"assertions", "model", "num_scopes", "proof", "reason_unknown", "set", "sexpr", "statistics", "to_smt2"}
+    | {"unsat_core"}
+)
 _ADDING = frozenset({"add", "assert_exprs", "assert_and_track", "from_string", "from_file"})
 _CHANGING = frozenset({"add", "append", "extend", "insert", "update", "setdefault", "pop", "remove", "sort"})
+_REPEATING = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_REFLECTIVE = frozenset({"locals", "vars", "modules", "_getframe", "currentframe", "get_objects"})
 
 
-def _value(node: ast.expr, scope: Scope) -> object:
+def _only_read(nodes: list[ast.AST]) -> Iterator[ast.expr]:
+    """The places where a solver would only be asked something, or printed."""
+    for node in nodes:
+        match node:
+            case ast.Attribute(owner, name) if name in _READING:
+                yield owner
+            case ast.Call(ast.Attribute(owner, "check"), []) | ast.FormattedValue(owner):
+                yield owner
+            case ast.Call(ast.Name("print" | "str" | "repr"), arguments):
+                yield from arguments
+
+
+def _value(node: ast.AST, scope: Scope) -> object:
     owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
     return owner.names[node.id] if owner and isinstance(node, ast.Name) else None
 
 
-def may_add(nodes: list[ast.AST], scope: Scope) -> bool:
-    """Whether a statement with these nodes might give a solver a constraint."""
-    for node in nodes:
-        match node:
-            case ast.Attribute(owner, name) if name in _ADDING:
-                if not isinstance(value := _value(owner, scope), set) and value is not FOUND:
-                    return True
-            case ast.Attribute(owner, "append" | "insert") | ast.AugAssign(owner):
-                if isinstance(_value(owner, scope), Solver):
-                    return True
-    return False
+@dataclass
+class Reach:
+    """`may_add` is true if the statement could change what a solver holds. `containers` are those it can get at."""
+
+    reader: Evaluator
+    start: int = 0  # the steps left when the statement began; a call that finished since was followed
+    may_add: bool = False
+    containers: list[Any] = field(default_factory=list)
+    _seen: set[int] = field(default_factory=set)
+
+    def _unfollowed(self, tree: ast.AST, may_repeat: bool) -> Iterator[ast.AST]:
+        """The tree's nodes, without the insides of calls that have finished and will not be made again."""
+        waiting = [(tree, may_repeat)]
+        while waiting:
+            node, may_repeat = waiting.pop()
+            yield node
+            if may_repeat or not self._has_finished(node):
+                repeats = may_repeat or isinstance(node, _REPEATING)
+                waiting += [(child, repeats) for child in ast.iter_child_nodes(node)]
+
+    def _has_finished(self, node: ast.AST) -> bool:
+        return node in self.reader.finished and self.reader.finished[node][0] < self.start
+
+    def of(self, tree: ast.AST, scope: Scope, *, may_repeat: bool = False) -> "Reach":
+        nodes = list(self._unfollowed(tree, may_repeat))
+        self.reader.state.spend(10 + len(nodes))
+        only_read = set(_only_read(nodes))
+        for node in nodes:
+            match node:
+                case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
+                    owner = scope.owner(name)
+                    value = owner.names[name] if owner else self.reader.implicit.get(name)
+                    self.may_add |= not owner and name in _REFLECTIVE
+                    if not (node in only_read and isinstance(value, Solver)):
+                        self._follow(scope.module().names if name == "globals" and not owner else value)
+                case ast.Call() if self._has_finished(node) and node not in only_read:
+                    self._follow(self.reader.finished[node][1])
+                case ast.Attribute(owner_node, name):
+                    value = _value(owner_node, scope)
+                    is_known = isinstance(value, set | SolverResult | Module)
+                    self.may_add |= name in _REFLECTIVE or (name in _ADDING and not is_known)
+                    self.may_add |= value is Z3 and name in SOLVER_MAKERS
+        return self
+
+    def _follow(self, start: object) -> None:
+        waiting = [start]
+        while waiting:
+            value = waiting.pop()
+            if id(value) in self._seen:
+                continue
+            self._seen.add(id(value))
+            if isinstance(value, Closure):
+                waiting.append(value.defaults)
+                self.of(value.definition, value.scope, may_repeat=True)
+            elif isinstance(value, Function | Opaque):
+                self.may_add |= (
+                    isinstance(value, Function) and value.holds is None and value.name in SOLVER_MAKERS
+                )
+                waiting.append(value.holds)
+            elif isinstance(value, COLLECTIONS):
+                self.reader.state.spend(len(value) // 8)
+                waiting += [*value, *value.values()] if isinstance(value, dict) else value
+                self.containers.append(value)
+            else:
+                self.may_add |= isinstance(value, Solver)
 
 
 def _changed(node: ast.AST) -> ast.expr | None:
@@ -37,15 +117,31 @@ def _changed(node: ast.AST) -> ast.expr | None:
     return None
 
 
-def forget(nodes: list[ast.AST], scope: Scope, *, found: bool) -> None:
-    """Whatever the statement might have changed now comes from the solver, or else has no value."""
-    for node in nodes:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            if not isinstance(_value(node, scope), Solver):
-                scope.set(node.id, FOUND)
-                if not found:
-                    del scope.homes.get(node.id, scope).names[node.id]
-        elif isinstance(owner := _changed(node), ast.Name) and isinstance(
-            _value(owner, scope), list | dict | set
-        ):
-            (scope.owner(owner.id) or scope).names[owner.id] = FOUND
+def spoil(containers: list[Any], unknown: Opaque) -> None:
+    """Nothing is known any more of what these containers hold."""
+    for container in containers:
+        if isinstance(container, list):
+            container[:] = [unknown] * max(len(container), 1)
+        elif isinstance(container, dict):
+            container.update(dict.fromkeys([*container, unknown], unknown))
+        elif isinstance(container, set):
+            container.add(unknown)
+
+
+def forget(tree: ast.AST, scope: Scope, unknown: SolverResult | Opaque) -> None:
+    """Give `unknown` to each name that the statement may have assigned or changed, unless a model gave its value."""
+    for node in ast.walk(tree):
+        is_assigned = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        if not isinstance(target := node if is_assigned else _changed(node), ast.Name):
+            continue
+        value = _value(target, scope)
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        new = (
+            FROM_MODEL
+            if isinstance(unknown, SolverResult) and any(x is FROM_MODEL for x in items)
+            else unknown
+        )
+        if is_assigned and not isinstance(value, Solver):
+            scope.set(target.id, new)
+        elif isinstance(value, list | dict | set):
+            (scope.owner(target.id) or scope).names[target.id] = new

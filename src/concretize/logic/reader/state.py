@@ -1,11 +1,11 @@
 """What a program builds as it is read: its variables, its solvers, and the other objects it can hold."""
 
-from collections.abc import Callable, ItemsView, Iterable, KeysView, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from concretize.logic.printer import show
-from concretize.logic.problem import Problem
+from concretize.logic.problem import Enumeration, Problem
 from concretize.logic.reader.limits import (
     MAX_DEPTH,
     MAX_SIZE,
@@ -15,10 +15,10 @@ from concretize.logic.reader.limits import (
     StepLimit,
     Unreadable,
 )
-from concretize.logic.reader.symbolic import Expr, kind_of
+from concretize.logic.reader.symbolic import Expr, Opaque, Sort, kind_of
 from concretize.logic.terms import Node, variables
 
-_COLLECTIONS = (list, tuple, set, dict, KeysView, ValuesView, ItemsView)
+COLLECTIONS = (list, tuple, set, frozenset, dict, KeysView, ValuesView, ItemsView)
 
 
 class Constraint(NamedTuple):
@@ -35,20 +35,29 @@ class ConditionalConstraint(Constraint):
     line: int | None = None
 
 
+class Tracker(Constraint):
+    """The label of `assert_and_track`, which Z3 assumes to be true. It counts if a constraint mentions it."""
+
+
 class Program(NamedTuple):
     variables: tuple[Node, ...]
     stated: tuple[Constraint, ...]
+    enums: Mapping[str, Enumeration] = {}
 
     def problem(self) -> Problem:
-        return Problem(self.variables, tuple(stated.term for stated in self.stated))
+        return Problem(self.variables, tuple(stated.term for stated in self.stated), self.enums)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Function:
-    """Something the code may call. `run` takes the `State` and then the call's arguments."""
+    """Something the code may call. `run` takes the `State` and then the call's arguments.
+
+    `holds` is what a call can reach besides its arguments: a method's owner, or a definition's `Closure`.
+    """
 
     name: str
     run: Callable[..., Any]
+    holds: Any = None
 
     def __repr__(self) -> str:
         return f"<function {self.name}>"
@@ -56,11 +65,22 @@ class Function:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Module:
+    """Something with fixed attributes. Those that an `is_inert` one lacks are opaque, and may still be called."""
+
     name: str
     members: Mapping[str, Any]
+    is_inert: bool = False
 
     def __repr__(self) -> str:
         return f"<module {self.name}>"
+
+
+class Stream(list[Any]):
+    """A generator or an iterator. Its items are all made at once, and each can be taken only once."""
+
+    def drained(self) -> Iterator[Any]:
+        while self:
+            yield self.pop(0)
 
 
 @dataclass(eq=False, repr=False)
@@ -114,36 +134,49 @@ class Exit(Exception):
 class State(StepLimit):
     """Every operation on the code's values goes through here, so that each counts towards the step limit."""
 
-    __slots__ = ("checked", "open_branches", "quantified", "solvers", "variables")
+    __slots__ = ("auxiliary", "checked", "enums", "open_branches", "solvers", "sorts", "variables")
 
     def __init__(self, steps: int = MAX_STEPS) -> None:
         self.left = steps
         self.variables: dict[str, Node] = {}
         self.solvers: list[Solver] = []
         self.checked: list[Solver] = []
-        self.quantified: set[Node] = set()
+        self.sorts: dict[str, Enumeration] = {}  # by their own names
+        self.enums: dict[str, Enumeration] = {}  # by their variables' names
+        self.auxiliary: set[Node] = set()  # variables that are dropped unless a constraint mentions them
         # The lines where `check()` decides whether the present statement is reached.
         self.open_branches: list[int] = []
 
-    def declare(self, sort: str, name: object) -> Expr:
-        if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= 200:
-            raise Unreadable(f"a variable's name must be 1 to 200 printable characters, not {kind_of(name)}")
-        self.spend(1)
-        variable = self.variables.setdefault(name, (sort, name))
-        if variable[0] != sort:
-            raise Unreadable(f"'{name}' is declared both as a Bool and as an Int")
+    def declare(self, sort: Sort, name: object) -> Expr:
+        name = self.name(name)
+        is_new, kind = name not in self.variables, "enum" if isinstance(sort, Enumeration) else sort
+        variable = self.variables.setdefault(name, (kind, name))
+        if is_new and isinstance(sort, Enumeration):
+            self.enums[name] = sort
+        if (earlier := self.enums.get(name, variable[0])) != sort:
+            first, second = (
+                f"a {s.name}" if isinstance(s, Enumeration) else "a Bool" if s == "bool" else "an Int"
+                for s in (earlier, sort)
+            )
+            raise Unreadable(f"'{name}' is declared both as {first} and as {second}")
         if len(self.variables) > MAX_VARIABLES:
             raise PastLimit(f"there are more than the limit of {MAX_VARIABLES:,} variables")
-        return Expr(variable, sort == "bool")
+        return Expr(variable, sort)
+
+    def name(self, name: object) -> str:
+        if not isinstance(name, str) or not name.isprintable() or not 0 < len(name) <= 200:
+            raise Unreadable(f"a name must be 1 to 200 printable characters, not {kind_of(name)}")
+        self.spend(1)
+        return name
 
     def items(self, value: Any) -> list[Any]:
         """What a loop over `value` would see. A set is sorted, so that the hash seed does not matter."""
-        if not isinstance(value, (*_COLLECTIONS, str, range)):
+        if not isinstance(value, (*COLLECTIONS, str, range)):
             raise Unreadable(f"{kind_of(value)} cannot be looped over")
         self.spend(len(value))
-        if isinstance(value, set):
+        if isinstance(value, set | frozenset):
             return sorted(self.charged(value), key=lambda x: (0, x) if isinstance(x, int) else (1, repr(x)))
-        return list(value)
+        return list(value.drained() if isinstance(value, Stream) else value)
 
     def charged(self, value: Any) -> Any:
         """Count a step for everything inside `value`, before Python hashes, compares or prints it."""
@@ -155,7 +188,7 @@ class State(StepLimit):
                     self.spend(item.size)
                 elif isinstance(item, str):
                     self.spend(len(item) // 16)
-                elif isinstance(item, _COLLECTIONS):
+                elif isinstance(item, COLLECTIONS):
                     self.spend(len(item))
                     inner += [*item, *item.values()] if isinstance(item, dict) else item
                 elif not isinstance(item, int):
@@ -166,6 +199,11 @@ class State(StepLimit):
         raise PastLimit(f"lists are nested deeper than the limit of {MAX_DEPTH}")
 
     def call(self, function: object, *arguments: Any, **keywords: Any) -> Any:
+        if isinstance(function, Opaque) and function.is_inert:
+            # It could call a function that it is given, so the result may be stored but not called in turn.
+            given = [*arguments, *keywords.values()]
+            is_inert = all(isinstance(value, str | int | float | Opaque | Expr | None) for value in given)
+            return Opaque(function.reason, (function.holds, given), is_inert=is_inert)
         if not isinstance(function, Function):
             raise Unreadable(f"{kind_of(function)} cannot be called")
         self.spend(1)
@@ -196,11 +234,13 @@ class State(StepLimit):
                 raise Unreadable(
                     f"the result of check() decides whether {show(new.term)[:80]} is added", new.line
                 )
-        read = program(self.variables.values(), stated)
-        if not self.quantified:
-            return read
-        hidden = self.quantified.difference(*(variables(constraint.term) for constraint in stated))
-        return read._replace(variables=tuple(v for v in read.variables if v not in hidden))
+        declared = list(self.variables.values())
+        if self.auxiliary:
+            terms = (constraint.term for constraint in stated if not isinstance(constraint, Tracker))
+            unused = self.auxiliary.difference(*map(variables, terms))
+            stated = [c for c in stated if not (isinstance(c, Tracker) and c.term in unused)]
+            declared = [variable for variable in declared if variable not in unused]
+        return program(declared, stated)._replace(enums=self.enums)
 
 
 def program(declared: Iterable[Node], stated: list[Constraint]) -> Program:

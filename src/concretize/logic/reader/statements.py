@@ -2,74 +2,43 @@
 
 No solver is run either, so a statement that needs the result of `check()` is skipped, and where that result
 chooses a branch, both are followed. A blocking clause built from a model is thus left out, a plain constraint
-after `check()` counts, and one that only some results would add is unreadable.
+after `check()` counts, and one that only some results would add is unreadable. A statement that might add a
+constraint is never skipped.
 """
 
 import ast
-import re
-import threading
-import warnings
+import sys
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from concretize.logic.reader import operators, skipped, z3api
 from concretize.logic.reader.expressions import SYMBOLS, Evaluator, Scope, outside
-from concretize.logic.reader.library import MODULES
-from concretize.logic.reader.limits import MAX_BRACES, MAX_CODE, NotPython, PastLimit, Unreadable
-from concretize.logic.reader.state import Exit, Solver, State
-from concretize.logic.reader.symbolic import FOUND, NeedsModel
-
-# Some releases of CPython 3.11 and 3.12 share the parser's recursion count between threads.
-_PARSING = threading.Lock()
-_MAY_WARN = re.compile(r"\\|\d\.?[a-z]")
-_NEVER = frozenset({"exec", "eval", "compile", "open", "getattr", "setattr", "__import__", "__builtins__"})
-_SUSPECT = re.compile("|".join(["import", "__", r"[^\x00-\x7f]", *sorted(_NEVER)]))
+from concretize.logic.reader.library import outside_subset
+from concretize.logic.reader.limits import PastLimit, Unreadable
+from concretize.logic.reader.modules import module
+from concretize.logic.reader.state import Exit, Solver, State, Stream
+from concretize.logic.reader.symbolic import FROM_CHECK, FROM_MODEL, Expr, NeedsResult, Opaque, SolverResult
+from concretize.logic.reader.syntax import parse, screen
+from concretize.logic.terms import is_variable
 
 
-def parse(code: str) -> ast.Module:
-    if len(code) > MAX_CODE:
-        raise PastLimit(f"the code is longer than the limit of {MAX_CODE:,} characters")
-    if code.count("{") > MAX_BRACES:
-        raise PastLimit(f"the code opens more than the limit of {MAX_BRACES:,} braces")
-    try:
-        with _PARSING:
-            if not _MAY_WARN.search(code):
-                return ast.parse(code)
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(code)
-    except SyntaxError as error:
-        raise NotPython(f"not valid Python: {error.msg}", error.lineno) from None
-    except ValueError:
-        raise NotPython("not valid Python: it holds a NUL byte or half of a surrogate pair") from None
-    except (RecursionError, MemoryError):
-        raise PastLimit("the code is nested too deeply to parse") from None
+def _gives_a_value(statement: ast.stmt, scope: Scope) -> bool:
+    """Whether the statement assigns to names that hold Z3 variables, and declares nothing."""
+    if not isinstance(statement, ast.Assign):
+        return False
+    nodes = list(ast.walk(statement))
+    names = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    held = [(name.id, scope.names.get(name.id)) for name in names]
+    are_variables = all(isinstance(v, Expr) and is_variable(v.term) and v.term[1] == name for name, v in held)
+    has_text = any(isinstance(node, ast.Constant) and isinstance(node.value, str) for node in nodes)
+    return bool(names) and are_variables and not has_text
 
 
-def _imported(node: ast.Import | ast.ImportFrom) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    return ["." * node.level + (node.module or "")]
-
-
-def _screen(tree: ast.Module) -> bool:
-    """Refuse what has no place in a template, even in a part that is skipped. True if Z3 is imported."""
-    imports_z3, nodes = False, list(ast.walk(tree))
-    own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    never = _NEVER - own - {node.arg for node in nodes if isinstance(node, ast.arg)}
-    for node in nodes:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for module in _imported(node):
-                if module not in MODULES:
-                    raise Unreadable(
-                        f"importing {module} is outside the subset that can be read", node.lineno
-                    )
-                imports_z3 |= MODULES[module] is z3api.Z3
-        elif isinstance(node, ast.Attribute) and node.attr.startswith("__"):
-            raise Unreadable(f"'.{node.attr}' is outside the subset that can be read", node.lineno)
-        elif isinstance(node, ast.Name) and node.id in never:
-            raise Unreadable(f"'{node.id}' is outside the subset that can be read", node.lineno)
-    return imports_z3
+def _in_constraint(reason: str, line: int) -> Unreadable:
+    error = Unreadable(reason, line)
+    error.in_constraint = True
+    return error
 
 
 class _Jump:
@@ -83,19 +52,28 @@ _BREAK, _CONTINUE = _Jump(), _Jump()
 
 
 class Interpreter(Evaluator):
-    def __init__(self, state: State, implicit: Mapping[str, Any]) -> None:
+    """From the line `prose_from` on, a statement may be a model's reasoning that only looks like code.
+
+    There, as after a check, one that fails is skipped if that is safe, and `a = True` leaves `a` a variable.
+    """
+
+    def __init__(self, state: State, implicit: Mapping[str, Any], prose_from: int | None = None) -> None:
         super().__init__(state, implicit)
+        self.prose_from = prose_from or sys.maxsize
         self.exited = False
         self.skips = 0
+        self.failures = 0
         self.exploring: set[ast.stmt] = set()
 
     def run(self, code: str, scope: Scope) -> None:
         """Z3's names are known from the start, as in the paper, unless the code imports Z3 its own way."""
         tree = parse(code)
-        if _SUSPECT.search(code) and _screen(tree):
+        if screen(code, tree):
             self.implicit = {}
         lines = code.split("\n")
         for statement in tree.body:
+            if statement.lineno >= self.prose_from and _gives_a_value(statement, scope):
+                continue
             try:
                 self._top(statement, lines, scope)
             except Exit:
@@ -123,46 +101,58 @@ class Interpreter(Evaluator):
 
     def _step(self, statement: ast.stmt, scope: Scope) -> _Jump | None:
         """Follow one statement. After a check, one that cannot be followed and adds nothing is skipped."""
+        start = self.state.left
         try:
             jump: _Jump | None = self.visit(statement, scope)
             return jump
-        except NeedsModel:
-            return self._without_result(statement, scope)
+        except NeedsResult as need:
+            unknown: SolverResult | Opaque = need.result
+            if isinstance(statement, ast.If | ast.For | ast.While) and self.state.checked:
+                test = statement.iter if isinstance(statement, ast.For) else statement.test
+                self._without_result(test, scope, start)
+                self._follow_branches(statement, scope, need.result)
+            else:
+                self._without_result(statement, scope, start)
         except Unreadable as error:
-            if isinstance(error, PastLimit) or error.in_constraint or not self.state.checked:
+            is_late = self.state.checked or statement.lineno >= self.prose_from
+            if isinstance(error, PastLimit) or error.in_constraint or not is_late:
                 raise
-            nodes = self._nodes(statement)
-            error.in_constraint = skipped.may_add(nodes, scope)
-            if error.in_constraint or isinstance(statement, ast.Return):
+            reach = skipped.Reach(self, start).of(statement, scope)
+            error.in_constraint = reach.may_add
+            if error.in_constraint:
                 raise
-            skipped.forget(nodes, scope, found=False)
-            return None
+            unknown = Opaque(f"this depends on line {error.line}, where {error.reason}")
+            self.failures += 1
+            skipped.spoil(reach.containers, unknown)
+        skipped.forget(statement, scope, unknown)
+        return _Jump(unknown) if isinstance(statement, ast.Return) else None
 
-    def _nodes(self, statement: ast.stmt) -> list[ast.AST]:
-        nodes = list(ast.walk(statement))
-        self.state.spend(10 + len(nodes))
-        return nodes
-
-    def _without_result(self, statement: ast.stmt, scope: Scope) -> _Jump | None:
+    def _without_result(self, node: ast.stmt | ast.expr, scope: Scope, start: int) -> None:
+        """Skip something that needs a solver's result, or refuse if it might add a constraint."""
         if not self.state.checked:
-            raise Unreadable("the result of check() is used before there is one", statement.lineno)
-        nodes = self._nodes(statement)
+            raise Unreadable("the result of check() is used before there is one", node.lineno)
+        if skipped.Reach(self, start).of(node, scope).may_add:
+            raise _in_constraint("a constraint depends on the result of check()", node.lineno)
         self.skips += 1
-        if isinstance(statement, ast.If | ast.For | ast.While):
-            self._follow_branches(statement, scope)
-        elif skipped.may_add(nodes, scope) and not any(solver.has_model for solver in self.state.checked):
-            error = Unreadable("a constraint depends on the result of check()", statement.lineno)
-            error.in_constraint = True
-            raise error
-        skipped.forget(nodes, scope, found=True)
-        return _Jump(FOUND) if isinstance(statement, ast.Return) else None
 
-    def _follow_branches(self, node: ast.If | ast.For | ast.While, scope: Scope) -> None:
+    def operand(self, node: ast.expr, scope: Scope) -> list[Any]:
+        """An argument that needs a solver's result stands for that result, so that the call is still followed."""
+        start = self.state.left
+        try:
+            return super().operand(node, scope)
+        except NeedsResult as need:
+            self._without_result(node, scope, start)
+            skipped.forget(node, scope, need.result)
+            return [need.result]
+
+    def _follow_branches(
+        self, node: ast.If | ast.For | ast.While, scope: Scope, result: SolverResult
+    ) -> None:
         """Follow each branch once. If one may leave early, all that comes after is conditional."""
         if node in self.exploring:
             return
         if isinstance(node, ast.For):
-            skipped.forget(list(ast.walk(node.target)), scope, found=True)
+            skipped.forget(node.target, scope, result)
         self.exploring.add(node)
         self.state.open_branches.append(node.lineno)
         try:
@@ -200,7 +190,11 @@ class Interpreter(Evaluator):
     def AugAssign(self, node: ast.AugAssign, scope: Scope) -> None:
         if type(node.op) not in SYMBOLS:
             raise outside(node.op)
-        old, value, op = self.visit(node.target, scope), self.visit(node.value, scope), SYMBOLS[type(node.op)]
+        old, (value,), op = (
+            self.visit(node.target, scope),
+            self.operand(node.value, scope),
+            SYMBOLS[type(node.op)],
+        )
         if op == "+" and isinstance(old, Solver):
             z3api.add(old, self.state, value)
         elif op == "+" and isinstance(old, list):
@@ -228,15 +222,21 @@ class Interpreter(Evaluator):
 
     def For(self, node: ast.For, scope: Scope) -> _Jump | None:
         values = self.visit(node.iter, scope)
-        items = values if isinstance(values, list | range) else self.state.items(values)
+        items: Iterable[Any] = values if isinstance(values, list | range) else self.state.items(values)
+        items = items.drained() if isinstance(items, Stream) else items
         return self._loop(node, map(partial(self.bind, node.target, scope=scope), items), scope)
 
     def While(self, node: ast.While, scope: Scope) -> _Jump | None:
         return self._loop(node, iter(lambda: self.truth(self.visit(node.test, scope)), False), scope)
 
     def Try(self, node: ast.Try, scope: Scope) -> _Jump | None:
-        """Handlers are never entered: code that raises is unreadable."""
-        jump = self.block(node.body, scope) or self.block(node.orelse, scope)
+        """Handlers are never entered: code that raises is unreadable, unless it can be skipped."""
+        before = self.skips + self.failures
+        jump = self.block(node.body, scope)
+        for handler in node.handlers if self.skips + self.failures > before else ():
+            if skipped.Reach(self).of(handler, scope).may_add:
+                raise _in_constraint("an exception may decide whether a constraint is added", handler.lineno)
+        jump = jump or self.block(node.orelse, scope)
         return self.block(node.finalbody, scope) or jump
 
     def Assert(self, node: ast.Assert, scope: Scope) -> None:
@@ -247,17 +247,29 @@ class Interpreter(Evaluator):
         raise Exit if self.state.checked else outside(node)
 
     def FunctionDef(self, node: ast.FunctionDef, scope: Scope) -> None:
-        if node.decorator_list:
-            raise Unreadable("decorators are outside the subset that can be read")
-
         def body(inner: Scope) -> Any:
             open_branches = len(self.state.open_branches)
             jump = self.block(node.body, inner)
             if jump in (_BREAK, _CONTINUE):
                 raise Unreadable("break or continue is outside a loop")
-            return FOUND if len(self.state.open_branches) > open_branches else jump.value if jump else None
+            if len(self.state.open_branches) > open_branches:
+                return FROM_MODEL if any(solver.has_model for solver in self.state.checked) else FROM_CHECK
+            return jump.value if jump else None
 
-        scope.set(node.name, self.function(node.name, node.args, scope, body))
+        function = self.function(node.name, node, scope, body)
+        scope.set(node.name, self._opaque(node, scope, function) if node.decorator_list else function)
+
+    def ClassDef(self, node: ast.ClassDef, scope: Scope) -> None:
+        inner = Scope({}, scope)
+        self.block(node.body, inner)
+        scope.set(node.name, self._opaque(node, scope, (self.spread(node.bases, scope), inner.names)))
+
+    def _opaque(self, node: ast.FunctionDef | ast.ClassDef, scope: Scope, holds: object) -> Opaque:
+        """A class or a decorated function may be defined, but not used."""
+        opaque = Opaque(f"'{node.name}' is a class or has a decorator, which cannot be read", holds)
+        for decorator in self.spread(node.decorator_list, scope):
+            self.state.call(decorator, opaque)
+        return opaque
 
     def Return(self, node: ast.Return, scope: Scope) -> _Jump:
         return _Jump(self.visit(node.value, scope) if node.value else None)
@@ -273,10 +285,7 @@ class Interpreter(Evaluator):
 
     def Global(self, node: ast.Global, scope: Scope) -> None:
         self.state.spend(len(node.names))
-        module = scope
-        while module.parent:
-            module = module.parent
-        scope.homes |= dict.fromkeys(node.names, module)
+        scope.homes |= dict.fromkeys(node.names, scope.module())
 
     def Nonlocal(self, node: ast.Nonlocal, scope: Scope) -> None:
         self.state.spend(len(node.names))
@@ -288,14 +297,20 @@ class Interpreter(Evaluator):
     def Import(self, node: ast.Import, scope: Scope) -> None:
         self.state.spend(len(node.names))
         for alias in node.names:
-            scope.set(alias.asname or alias.name.partition(".")[0], MODULES[alias.name])
+            name = alias.name if alias.asname else alias.name.partition(".")[0]
+            scope.set(alias.asname or name, module(name))
 
     def ImportFrom(self, node: ast.ImportFrom, scope: Scope) -> None:
         """A name outside the subset may be imported, and is refused where it is used."""
-        members = MODULES[node.module or ""].members
+        source = module(node.module or "")
         self.state.spend(len(node.names) + 5)
         for alias in node.names:
-            if alias.name == "*":
-                scope.names |= members
-            elif alias.name in members:
-                scope.set(alias.asname or alias.name, members[alias.name])
+            if alias.name != "*":
+                unknown = outside_subset(f"{source.name}.{alias.name}", is_inert=source.is_inert)
+                scope.set(alias.asname or alias.name, source.members.get(alias.name, unknown))
+            elif source is z3api.Z3 or source.name in sys.stdlib_module_names:
+                scope.names |= source.members
+            else:
+                raise Unreadable(
+                    f"importing * from {source.name} may replace Z3's names; import names one by one"
+                )

@@ -1,15 +1,25 @@
 """The part of Z3's Python API that can be read, over our own terms."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, KeysView, ValuesView
 from functools import partial
 from typing import Any
 
 from concretize.logic.matching.arithmetic import multiple
+from concretize.logic.reader.declarations import DECLARATIONS
 from concretize.logic.reader.limits import Unreadable, number
-from concretize.logic.reader.state import ConditionalConstraint, Constraint, Function, Module, Solver, State
+from concretize.logic.reader.state import (
+    ConditionalConstraint,
+    Constraint,
+    Function,
+    Module,
+    Solver,
+    State,
+    Tracker,
+)
 from concretize.logic.reader.symbolic import (
-    FOUND,
+    FROM_CHECK,
+    FROM_MODEL,
     Expr,
     alike,
     binary,
@@ -25,49 +35,28 @@ from concretize.logic.terms import is_variable
 
 def _spread(state: State, arguments: tuple[Any, ...]) -> list[Any]:
     """Z3 takes either several arguments or one collection of them."""
-    if len(arguments) == 1 and isinstance(arguments[0], list | tuple | set):
+    if len(arguments) == 1 and isinstance(
+        arguments[0], list | tuple | set | frozenset | KeysView | ValuesView
+    ):
         return state.items(arguments[0])
     return list(arguments)
 
 
 def _whole(value: object) -> int:
-    if not isinstance(value, int):
+    if not (isinstance(value, int) or (isinstance(value, float) and value.is_integer())):
         raise Unreadable(f"Z3 expects a Python integer here, not {kind_of(value)}")
-    return int(value)
-
-
-def _one(sort: str, state: State, name: object) -> Expr:
-    return state.declare(sort, name)
-
-
-def _several(sort: str, state: State, names: object) -> list[Expr]:
-    listed = state.charged(names).split(" ") if isinstance(names, str) else state.items(names)
-    return [state.declare(sort, name) for name in listed]
-
-
-def _vector(sort: str, state: State, prefix: object, sz: object) -> list[Expr]:
-    if not isinstance(prefix, str):
-        raise Unreadable(f"a vector's prefix must be a string, not {kind_of(prefix)}")
-    return [state.declare(sort, f"{prefix}__{index}") for index in range(_whole(sz))]
-
-
-def _fresh(sort: str, state: State, prefix: str = "k") -> Expr:
-    return state.declare(sort, f"{state.charged(prefix)}!{len(state.variables)}")
-
-
-def _const(make: Callable[..., Any], state: State, name: object, sort: object) -> Any:
-    if sort not in (_SORTS["bool"], _SORTS["int"]):
-        raise Unreadable("only IntSort() and BoolSort() can be read")
-    return make("bool" if sort is _SORTS["bool"] else "int", state, name)
+    return number(int(value))
 
 
 def _connective(op: str, state: State, *arguments: Any) -> Expr:
-    return build(op, True, [boolean(value) for value in _spread(state, arguments)])
+    return build(op, "bool", [boolean(value) for value in _spread(state, arguments)])
 
 
 def _if(_: State, condition: object, then: object, otherwise: object) -> Expr:
     branches = alike((then, otherwise))
-    return build("if", branches[0].is_bool, (boolean(condition), *branches))
+    return build(
+        "if", "int" if branches[0].sort == "real" else branches[0].sort, (boolean(condition), *branches)
+    )
 
 
 def _fold(
@@ -78,7 +67,8 @@ def _fold(
         return combine([integer(value) for value in values])
     result = native(())
     for value in values:
-        result = number(native((result, _whole(value))))
+        result = native((result, value if isinstance(value, float) else _whole(value)))
+        number(result)
     return result
 
 
@@ -86,13 +76,13 @@ def _distinct(state: State, *arguments: Any) -> Expr:
     values = _spread(state, arguments)
     if not any(isinstance(value, Expr) for value in values):
         raise Unreadable("Distinct needs at least one Z3 expression")
-    return build("distinct", True, alike(values))
+    return build("distinct", "bool", alike(values))
 
 
 def _abs(_: State, value: object) -> Expr:
-    if isinstance(value, Expr) and value.is_bool:
+    if isinstance(value, Expr) and value.sort == "bool":
         raise Unreadable("Abs needs an integer, not a Z3 Boolean")
-    return build("abs", False, (integer(value),))
+    return build("abs", "int", (integer(value),))
 
 
 def _simplify(_: State, value: object) -> Expr:
@@ -105,7 +95,7 @@ def _count(op: str, state: State, *arguments: Any) -> Expr:
     *values, bound = _spread(state, arguments)
     if not any(isinstance(value, Expr) for value in values) or _whole(bound) < 0:
         raise Unreadable("AtMost and AtLeast take Z3 Booleans, one by one, and then a count")
-    return build(op, True, [integer(bound), *map(boolean, values)])
+    return build(op, "bool", [integer(bound), *map(boolean, values)])
 
 
 def _weighted(op: str, comparison: str, state: State, args: object, k: object) -> Expr:
@@ -113,7 +103,7 @@ def _weighted(op: str, comparison: str, state: State, args: object, k: object) -
     if not pairs:
         raise Unreadable("PbEq, PbLe and PbGe need at least one (Boolean, weight) pair")
     if _whole(k) >= 0 and all(weight == 1 for _, weight in pairs):
-        return build(op, True, [integer(k), *(value for value, _ in pairs)])
+        return build(op, "bool", [integer(k), *(value for value, _ in pairs)])
     return binary(comparison, total([_if(state, value, weight, 0) for value, weight in pairs]), _whole(k))
 
 
@@ -123,8 +113,8 @@ def _exists(state: State, bound: object, body: object) -> Expr:
     if len(names) == 1 and is_variable(integer(names[0]).term):
         found = multiple(claim.term, names[0].term)
         if found:
-            state.quantified.add(names[0].term)
-            return Expr(("==", ("%", *found), 0), True, 3 * claim.size, claim.depth + 3)
+            state.auxiliary.add(names[0].term)
+            return Expr(("==", ("%", *found), 0), "bool", 3 * claim.size, claim.depth + 3)
     raise Unreadable("Exists can be read only as a congruence, such as Exists([k], a == b + k*MOD)")
 
 
@@ -134,7 +124,8 @@ def _solver(state: State) -> Solver:
 
 
 def add(solver: Solver, state: State, *arguments: Any) -> None:
-    values = [boolean(value) for value in _spread(state, arguments)]
+    """A constraint that is built from a model, such as a blocking clause, is left out."""
+    values = [boolean(value) for value in _spread(state, arguments) if value is not FROM_MODEL]
     for value in values:
         stated = Constraint(value.term, value.size)
         if state.open_branches:
@@ -143,11 +134,23 @@ def add(solver: Solver, state: State, *arguments: Any) -> None:
         solver.stated.append(stated)
 
 
+def _track(solver: Solver, state: State, a: object, p: object) -> None:
+    """Z3 asserts that the label implies the constraint, and assumes the label."""
+    label = state.declare("bool", p) if isinstance(p, str) else boolean(p)
+    if not is_variable(label.term):
+        raise Unreadable("the label of assert_and_track must be a Boolean variable or its name")
+    add(solver, state, [a])
+    state.auxiliary.add(label.term)
+    solver.stated.append(Tracker(label.term, 1))
+
+
 def _push(solver: Solver, _: State) -> None:
     solver.marks.append(len(solver.stated))
 
 
-def _pop(solver: Solver, _: State, num: object = 1) -> None:
+def _pop(solver: Solver, state: State, num: object = 1) -> None:
+    if state.open_branches and not solver.marks:
+        return  # the other branch has popped already
     if not 0 <= _whole(num) <= len(solver.marks):
         raise Unreadable("pop() has no push() to undo")
     for _level in range(_whole(num)):
@@ -170,7 +173,7 @@ def _check(solver: Solver, state: State, *assumptions: Any) -> object:
         state.checked.append(solver)
     state.spend(len(solver.stated) // 64)
     solver.asked = solver.stated + assumed.stated
-    return FOUND
+    return FROM_CHECK
 
 
 def _model(solver: Solver, _: State) -> object:
@@ -178,12 +181,13 @@ def _model(solver: Solver, _: State) -> object:
         raise Unreadable("model() is called before check()")
     if not solver.has_model:
         solver.answered, solver.has_model = solver.asked + solver.answered, True
-    return FOUND
+    return FROM_MODEL
 
 
 def _assertions(solver: Solver, state: State) -> list[Expr]:
+    stated = [c for c in state.items(solver.stated) if not isinstance(c, Tracker)]
     # A constraint's depth is not kept, and its size is a bound on it.
-    return [Expr(c.term, True, c.size, min(c.size, 90)) for c in state.items(solver.stated)]
+    return [Expr(c.term, "bool", c.size, min(c.size, 90)) for c in stated]
 
 
 def _solve(state: State, *arguments: Any) -> None:
@@ -192,13 +196,17 @@ def _solve(state: State, *arguments: Any) -> None:
     _check(solver, state)
 
 
+def _refuse(reason: str, *_: Any, **__: Any) -> None:
+    raise Unreadable(reason)
+
+
 def _ignore(*_: Any, **__: Any) -> None:
     return None
 
 
 SOLVER_METHODS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("add", "append", "insert", "assert_exprs"), add),
-    "assert_and_track": lambda solver, state, a, p: add(solver, state, boolean(a)),
+    "assert_and_track": _track,
     "push": _push,
     "pop": _pop,
     "reset": _reset,
@@ -206,23 +214,24 @@ SOLVER_METHODS: dict[str, Callable[..., Any]] = {
     "model": _model,
     "assertions": _assertions,
     **dict.fromkeys(("set", "sexpr", "to_smt2"), _ignore),
+    **dict.fromkeys(
+        ("maximize", "minimize", "add_soft"),
+        partial(
+            _refuse, "objectives cannot be read, because they pick among solutions; state a bound instead"
+        ),
+    ),
 }
 
-_SORTS = {"bool": Module("BoolSort", {}), "int": Module("IntSort", {})}
-_MAKERS: dict[str, Callable[..., Any]] = {"{}": _one, "{}s": _several, "{}Vector": _vector, "Fresh{}": _fresh}
+SOLVER_MAKERS = frozenset({"Solver", "SimpleSolver", "Optimize", "SolverFor", "solve"})
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name.format(sort.title()): partial(make, sort) for name, make in _MAKERS.items() for sort in _SORTS},
-    "BoolSort": lambda _: _SORTS["bool"],
-    "IntSort": lambda _: _SORTS["int"],
-    "Const": partial(_const, _one),
-    "Consts": partial(_const, _several),
+    **DECLARATIONS,
     "BoolVal": lambda state, value: boolean(bool(state.charged(value))),
     "IntVal": lambda _, value: integer(_whole(value)),
     "And": partial(_connective, "and"),
     "Or": partial(_connective, "or"),
-    "Not": lambda _, p: build("not", True, (boolean(p),)),
-    "Implies": lambda _, p, q: build("implies", True, (boolean(p), boolean(q))),
-    "Xor": lambda _, p, q: build("xor", True, (boolean(p), boolean(q))),
+    "Not": lambda _, p: build("not", "bool", (boolean(p),)),
+    "Implies": lambda _, p, q: build("implies", "bool", (boolean(p), boolean(q))),
+    "Xor": lambda _, p, q: build("xor", "bool", (boolean(p), boolean(q))),
     "If": _if,
     "Sum": partial(_fold, total, sum),
     "Product": partial(_fold, product, math.prod),
@@ -234,15 +243,16 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "PbGe": partial(_weighted, "atleast", ">="),
     "PbEq": partial(_weighted, "exactly", "=="),
     "Exists": _exists,
+    "ForAll": partial(_refuse, "ForAll cannot be read; write a loop over the values"),
     "simplify": _simplify,
     **dict.fromkeys(("Solver", "SimpleSolver", "Optimize"), _solver),
     "SolverFor": lambda state, logic: _solver(state),
     "solve": _solve,
     **dict.fromkeys(("set_param", "set_option"), _ignore),
-    **dict.fromkeys(("is_true", "is_false"), lambda *_: FOUND),
+    **dict.fromkeys(("is_true", "is_false"), lambda *_: FROM_MODEL),
 }
 Z3 = Module(
     "z3",
     {name: Function(name, run) for name, run in _FUNCTIONS.items()}
-    | dict.fromkeys(("sat", "unsat", "unknown"), FOUND),
+    | dict.fromkeys(("sat", "unsat", "unknown"), FROM_CHECK),
 )

@@ -1,0 +1,87 @@
+"""What code gets when it imports a module. Any module may be imported; only these members may be used."""
+
+import itertools
+import math
+import string
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from concretize.logic.reader.library import BUILTINS, functions, native
+from concretize.logic.reader.operators import binary
+from concretize.logic.reader.state import Function, Module, State, Stream
+from concretize.logic.reader.z3api import Z3
+
+
+def _listed(state: State, rows: Iterable[tuple[Any, ...]]) -> Stream:
+    listed = Stream()
+    for row in rows:
+        state.spend(1 + len(row))
+        listed.append(row)
+    return listed
+
+
+def _arrangements(arrange: Callable[..., Any], state: State, values: object, r: int | None = None) -> Stream:
+    state.spend(abs(r or 0))
+    return _listed(state, arrange(state.items(values), r))
+
+
+def _product(state: State, *values: Any, repeat: int = 1) -> Stream:
+    state.spend(abs(repeat) * len(values))
+    return _listed(state, itertools.product(*map(state.items, values), repeat=repeat))
+
+
+def _reduce(state: State, function: object, values: object, *start: Any) -> Any:
+    result, *rest = [*start, *state.items(values)]
+    for item in rest:
+        result = state.call(function, result, item)
+    return result
+
+
+def _partial(_: State, function: object, /, *first: Any, **given: Any) -> Function:
+    def run(state: State, /, *rest: Any, **more: Any) -> Any:
+        state.spend(len(first) + len(given))
+        return state.call(function, *first, *rest, **given | more)
+
+    return Function("partial", run, (function, first, given))
+
+
+def _defaultdict(state: State, factory: object = None, pairs: object = ()) -> dict[Any, Any]:
+    return defaultdict(
+        None if factory is None else partial(state.call, factory), state.call(BUILTINS["dict"], pairs)
+    )
+
+
+def _operator(op: str) -> Callable[..., Any]:
+    return lambda state, left, right: binary(state, op, left, right)
+
+
+_ARRANGEMENTS = (itertools.combinations, itertools.combinations_with_replacement, itertools.permutations)
+_OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+", "sub": "-"}
+_OPERATORS |= {"mul": "*", "mod": "%", "and_": "&", "or_": "|", "xor": "^"}
+_ALPHABETS = ("ascii_lowercase", "ascii_uppercase", "ascii_letters", "digits")
+_MEMBERS: dict[str, dict[str, Any]] = {
+    "collections": functions({"defaultdict": _defaultdict}) | {"OrderedDict": BUILTINS["dict"]},
+    "functools": functions({"reduce": _reduce, "partial": _partial}),
+    "itertools": functions(
+        {
+            "chain": lambda state, *values: Stream(item for value in values for item in state.items(value)),
+            "pairwise": lambda state, values: Stream(itertools.pairwise(state.items(values))),
+            "product": _product,
+            **{arrange.__name__: partial(_arrangements, arrange) for arrange in _ARRANGEMENTS},
+        }
+    ),
+    "math": functions({f.__name__: partial(native, f) for f in (math.floor, math.ceil, math.gcd)}),
+    "operator": functions({name: _operator(op) for name, op in _OPERATORS.items()}),
+    "string": {name: getattr(string, name) for name in _ALPHABETS},
+    "sys": {"exit": BUILTINS["exit"]},
+}
+# These change nothing that they are given, so a call of one matters only if its result is used.
+_INERT = frozenset(
+    {"dataclasses", "datetime", "enum", "json", "logging", "math", "pprint", "time", "typing", "warnings"}
+)
+
+
+def module(name: str) -> Module:
+    return Z3 if name in ("z3", "z3.z3") else Module(name, _MEMBERS.get(name, {}), name in _INERT)
