@@ -84,6 +84,16 @@ def test_an_interrupt_ends_the_work_cleanly(journal, stalling, mode, number):
     assert_only_calls_in_flight_were_lost(journal, stalling)
 
 
+def test_calls_given_up_in_flight_count_at_their_worst_case(journal, stalling):
+    with start(journal, stalling) as process:
+        assert stalling.stalled.wait(120)
+        process.send_signal(signal.SIGINT)
+    stalling.release.set()
+    asked = ask(journal, stalling.model(), range(20), limits={"max_tokens_total": 2 * 32768})
+    assert "65,794 tokens assumed" in str(asked.error)
+    assert len(stalling.requests) == 8
+
+
 def test_a_second_ctrl_c_does_not_wait(journal, stalling):
     with start(journal, stalling, "patient") as process:
         assert stalling.stalled.wait(120)

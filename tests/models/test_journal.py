@@ -8,7 +8,9 @@ from support.asking import ask, user
 from support.server import ScriptedServer, completion, error, prompt
 
 from concretize.core.errors import InputError, Unfinished
+from concretize.core.validation import validated
 from concretize.models.caller import Caller
+from concretize.models.journal import models_with_replies
 from concretize.models.settings import Model
 
 
@@ -54,13 +56,14 @@ def test_each_part_of_the_key_makes_a_new_call_and_nothing_else_does(journal):
 
     with ScriptedServer(lambda _: "ok") as server:
         settings = [{}, {"name": server.model("b")}, {"revision": "2"}, {"temperature": 1}, {"top_p": 0.5}]
-        settings += [{"reasoning_effort": "low"}, {"extra": {"top_k": 2}}]
+        settings += [{"reasoning_effort": "low"}, {"extra": {"top_k": 2}}, {"system": "Be brief."}]
         others = [({}, "t", "x", 0), ({}, "s", "y", 0), ({}, "s", "x", 1)]
         asyncio.run(calls(server, *[(one, "s", "x", 0) for one in settings], *others))
-        assert len(server.requests) == 10
+        assert len(server.requests) == 11
         same = [{"temperature": 0, "top_p": 1}, {"headers": {"a": "b"}}, {"price_in": 1, "price_out": 1}]
+        same += [{"label": "mine"}, {"stream": True}]
         asyncio.run(calls(server, *[(one, "s", "x", 0) for one in same]))
-        assert len(server.requests) == 10
+        assert len(server.requests) == 11
     assert len({request["seed"] for request in server.requests[-3:]}) == 3
     assert all(0 <= request["seed"] < 2**31 for request in server.requests)
 
@@ -146,6 +149,20 @@ def test_a_dry_run_reads_the_log_that_a_killed_run_left(tmp_path, journal):
     assert tmp_path / "killed" / "journal.sqlite-wal" in before
     assert ask(tmp_path / "killed" / journal.name, server.model(), "ab", dry_run=True).caller.deferred == 1
     assert snapshot(tmp_path) == before
+
+
+def test_a_journal_is_found_under_any_path_and_names_its_models(tmp_path):
+    journal = tmp_path / "50% a?b#c é" / "journal.sqlite"
+    assert (models_with_replies(journal), journal.parent.exists()) == (set(), False)
+    with ScriptedServer(lambda request: "ok" if request["model"] == "good" else error(400)) as server:
+        for name in ("good", "bad"):
+            ask(journal, server.model(name))
+    assert models_with_replies(journal) == {server.model("good")}
+
+
+def test_a_cap_that_the_journal_cannot_hold_is_refused():
+    with pytest.raises(InputError, match="max_tokens"):
+        validated(Model, {"name": "openai/m", "max_tokens": 10**20}, "the options")
 
 
 def pragma(statement):

@@ -8,9 +8,9 @@ from support.asking import ask
 from support.server import Response, ScriptedServer, completion, error
 
 from concretize.core.errors import InputError, ModelError
-from concretize.models.address import Address, parse
+from concretize.models.address import Address, can_move, parse, without_place
 from concretize.models.caller import Caller
-from concretize.models.providers import PROVIDERS
+from concretize.models.providers import PROVIDERS, Provider
 from concretize.models.remote.endpoint import Endpoint
 from concretize.models.remote.transport import proxy_for
 from concretize.models.settings import Model
@@ -136,6 +136,43 @@ def test_a_retry_after_that_is_no_date_is_passed_over(journal, server):
     assert ask(journal, server.model()).texts == ["ok"]
 
 
+def test_a_provider_is_one_record(journal, server, monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "acme", Provider(server.url, "ACME_KEY", unsent=("top_p",)))
+    monkeypatch.setenv("ACME_KEY", "k")
+    asked = ask(journal, "acme/m")
+    assert (asked.texts, asked.use.dropped, server.headers[0]["authorization"]) == (
+        ["ok"],
+        ["top_p"],
+        "Bearer k",
+    )
+
+
+def test_a_vendors_key_also_serves_its_openai_style_endpoint(journal, server, monkeypatch):
+    monkeypatch.setenv("GOOGLE_API_KEY", "k")
+    assert ask(journal, "gemini/m", key_env="GOOGLE_API_KEY").texts == ["ok"]
+
+
+def test_a_system_prompt_comes_first_and_is_recorded(journal, server):
+    assert ask(journal, server.model(), system="Be brief.").use.sampling["system"] == "Be brief."
+    assert [tuple(one.values()) for one in server.requests[0]["messages"]] == [
+        ("system", "Be brief."),
+        ("user", "hello"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "shared", "moves"),
+    [
+        ("server/a@v2@http://h:1/v1", "server/a@v2", [False, True]),
+        ("batch/a@runs/me@lab", "batch/a", [True, True]),
+        ("vertex/claude@2025", "vertex/claude@2025", [False, False]),
+        ("narrator", "narrator", [False, False]),
+    ],
+)
+def test_a_place_is_left_out_of_a_shared_name(name, shared, moves):
+    assert (without_place(name), [can_move(name, revision) for revision in (None, "1")]) == (shared, moves)
+
+
 def test_names_are_read():
     assert parse("server/a/b@v2@http://h:1/v1/") == Address("server", "a/b@v2", "http://h:1/v1")
     assert parse("openrouter/qwen/qwen3:free") == Address("openrouter", "qwen/qwen3:free")
@@ -148,6 +185,7 @@ def test_names_are_read():
         "gpt-5",
         "openai/",
         "other/m",
+        "python/m",
         "server/m",
         "server/m@host:8000/v1",
         "server/m@ann:secret@host/v1",

@@ -50,5 +50,9 @@ def test_a_real_server_gives_what_the_same_weights_give_here(journal, served):
     for there, here in zip(remote.outcomes, local.outcomes, strict=True):
         assert (there.text, there.finish_reason) == (here.text, "length")
         assert (there.prompt_tokens, there.completion_tokens) == (here.prompt_tokens, 6)
+    assert (
+        ask(journal.with_name("streamed"), remote.model.name, prompts, max_tokens=6, stream=True).outcomes
+        == remote.outcomes
+    )
     for wrong in (f"server/another@{url}", f"server/{folder}@{url.removesuffix('/v1')}"):
         assert isinstance(ask(journal, wrong).error, ModelError)

@@ -1,6 +1,7 @@
 """A scripted OpenAI-compatible server on loopback."""
 
 import json
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -25,6 +26,32 @@ def completion(text, finish_reason="stop", *, prompt_tokens=10, completion_token
     usage = {"prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens}
     choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish_reason}
     return Response({"choices": [choice], "usage": usage if cost is None else {**usage, "cost": cost}})
+
+
+def events(*chunks, done=True):
+    """Server-sent events. A chunk with a `type` is named by it, as Anthropic's are."""
+    lines = [f"event: {chunk['type']}\n" if "type" in chunk else "" for chunk in chunks]
+    body = "".join(f"{name}data: {json.dumps(chunk)}\n\n" for name, chunk in zip(lines, chunks, strict=True))
+    return Response(body + "data: [DONE]\n\n" * done, headers={"content-type": "text/event-stream"})
+
+
+def chunks_of(response):
+    """The chunks in which a server streams a `completion`: its fields in halves, the reason, then the usage."""
+    (choice,), rest = response.body["choices"], {**response.body, "usage": None}
+    deltas = [
+        {name: half}
+        for name, text in choice["message"].items()
+        if text and name != "role"
+        for half in (text[: len(text) // 2], text[len(text) // 2 :])
+    ]
+    choices = [
+        *({"delta": delta} for delta in deltas),
+        {"delta": {}, "finish_reason": choice["finish_reason"]},
+    ]
+    return [
+        *({**rest, "choices": [{"index": 0, **one}]} for one in choices),
+        {**response.body, "choices": []},
+    ]
 
 
 def error(status, message="scripted fault", *, headers=None, **fields):
@@ -79,12 +106,13 @@ class ScriptedServer:
     """`answer(request)` gives a reply's text or a `Response`. It has a thread of its own, so it may block.
 
     `requests` and `headers` hold what came in, and `peak` the most requests that were in hand at once. An
-    exception in `answer` is raised when the block ends. Entering again serves on the same port.
+    exception in `answer` is raised when the block ends. Entering again serves on the same port. `path` is a
+    pattern of the paths that it serves.
     """
 
-    def __init__(self, answer):
-        self.answer = answer
-        self.requests, self.headers = [], []
+    def __init__(self, answer, path="/v1/chat/completions"):
+        self.answer, self.path = answer, path
+        self.requests, self.headers, self.paths = [], [], []
         self.port = self.peak = self._inside = 0
         self._lock = threading.Lock()
         self._errors = []
@@ -113,11 +141,12 @@ class ScriptedServer:
         return f"server/{name}@{self.url}"
 
     def respond(self, path, request, headers):
-        if path != "/v1/chat/completions":
+        if not re.fullmatch(self.path, path):
             return error(404, "no such path")
         with self._lock:
             self.requests.append(request)
             self.headers.append(headers)
+            self.paths.append(path)
             self._inside += 1
             self.peak = max(self.peak, self._inside)
         try:

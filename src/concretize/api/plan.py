@@ -47,15 +47,18 @@ def plan_for(
     notes: Sequence[str] = (),
     *,
     exact: bool = True,
+    at_most: bool = False,
     cost: Sequence[ModelCost] | None = None,
 ) -> Plan:
     """`sets` has the number of independent items in each set, and `cost` is from `Caller.cost_estimate`."""
+    bound = "at most " if at_most else "" if exact else "at least "
     gaps = {name: smallest_gap(size) for name, size in sets.items()}
     lines = ["Sample prompt:", "", prompt, ""] if prompt else []
-    lines += [f"Calls to pay for: {'' if exact else 'at least '}{calls:,}", *notes, *_cost_lines(cost or ())]
-    lines.append(
-        "Smallest gap that can be detected (95% confidence, 80% power, answers unrelated across methods):"
-    )
+    lines += [f"Calls to pay for: {bound}{calls:,}", *notes, *_cost_lines(cost or ())]
+    if gaps:
+        lines.append(
+            "Smallest gap that can be detected (95% confidence, 80% power, answers unrelated across methods):"
+        )
     for name, gap in gaps.items():
         found = "none; too few" if gap is None else f"{100 * gap:.1f} points"
         lines.append(f"  {name}, n = {sets[name]:,}: {found}")

@@ -1,13 +1,15 @@
 """The providers, one record each. A provider is the part of a model's name before the first slash.
 
-A service that speaks OpenAI's chat format needs only a line in `PROVIDERS`. Another protocol also needs a
-`Backend`, which is imported on first use.
+A service that speaks OpenAI's chat format needs only a line in `PROVIDERS`. One that pydantic-ai speaks also
+needs a function of its name in `sdk/vendors.py`. Backends are imported on first use.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+
+from concretize.core.errors import require_extra
 
 if TYPE_CHECKING:
     from concretize.models.calls import Backend
@@ -22,6 +24,18 @@ def _chat(profile: "Profile", session: "Session") -> "Backend":
 
     endpoint = Endpoint(profile.model)
     return ChatBackend(endpoint, HttpClient(endpoint, session.limits.timeout))
+
+
+def _sdk(profile: "Profile", session: "Session") -> "Backend":
+    from concretize.models.openai_chat.backend import ChatBackend
+    from concretize.models.remote.endpoint import Endpoint
+
+    require_extra("providers", profile.model.name, "pydantic_ai", "anthropic", "openai", "boto3")
+    from concretize.models.sdk import client, vendors
+
+    endpoint = Endpoint(profile.model)
+    connect = getattr(vendors, profile.address.kind.replace("-", "_"))
+    return ChatBackend(endpoint, client.SdkClient(endpoint, session.limits, connect))
 
 
 def _local(profile: "Profile", session: "Session") -> "Backend":
@@ -63,6 +77,8 @@ class Provider:
         place: What follows `@` in a model's name, if anything does.
         remote: Calls go to a server as they are made.
         local_weights: The name is a Hub repository or a folder, and the model runs in this process.
+        url_env: The vendor's own variable for the base URL.
+        cloud: The cloud whose SDK finds the URL and the credentials when none are set.
         host_env: The provider's own variable for `HOST[:PORT]`.
         header_envs: Headers to send, each with the variable that holds its value.
         cap_field: The request field for the token cap.
@@ -80,6 +96,8 @@ class Provider:
     place: Literal["URL", "FOLDER"] | None = None
     remote: bool = True
     local_weights: bool = False
+    url_env: str | None = None
+    cloud: str | None = None
     host_env: str | None = None
     header_envs: Mapping[str, str] = field(default_factory=dict)
     cap_field: str = "max_tokens"
@@ -89,14 +107,21 @@ class Provider:
     free: bool = False
     cuts_prompts: bool = False
 
+    @property
+    def sdk(self) -> bool:
+        return self.backend is _sdk
+
+
+_OPENAI = Provider(
+    "https://api.openai.com/v1",
+    "OPENAI_API_KEY",
+    url_env="OPENAI_BASE_URL",
+    header_envs={"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"},
+    cap_field="max_completion_tokens",
+)
 
 PROVIDERS = {
-    "openai": Provider(
-        "https://api.openai.com/v1",
-        "OPENAI_API_KEY",
-        header_envs={"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"},
-        cap_field="max_completion_tokens",
-    ),
+    "openai": _OPENAI,
     "deepseek": Provider(
         "https://api.deepseek.com/v1",
         "DEEPSEEK_API_KEY",
@@ -108,6 +133,13 @@ PROVIDERS = {
     ),
     "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", may_report_cost=True),
     "ollama": Provider("http://localhost:11434/v1", host_env="OLLAMA_HOST", free=True, cuts_prompts=True),
+    "openai-responses": replace(_OPENAI, backend=_sdk),
+    "anthropic": Provider("https://api.anthropic.com", "ANTHROPIC_API_KEY", _sdk),
+    "azure": Provider("", "AZURE_OPENAI_API_KEY", _sdk, url_env="AZURE_OPENAI_ENDPOINT"),
+    "bedrock": Provider(
+        "", "AWS_BEARER_TOKEN_BEDROCK", _sdk, url_env="AWS_ENDPOINT_URL_BEDROCK_RUNTIME", cloud="AWS"
+    ),
+    "vertex": Provider("", "GOOGLE_API_KEY", _sdk, url_env="GOOGLE_VERTEX_BASE_URL", cloud="Google Cloud"),
     "server": Provider(place="URL", may_report_cost=True),
     "hf": Provider(backend=_local, remote=False, local_weights=True, free=True),
     "batch": Provider(route=_batch, place="FOLDER", remote=False, cap_field="max_completion_tokens"),

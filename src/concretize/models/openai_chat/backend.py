@@ -78,7 +78,7 @@ class ChatBackend:
             return await self._client.send(body, call)
         except Unreachable as cause:
             fatal = (
-                f"{self._endpoint.model}: cannot connect to {self._endpoint.url} ({cause}); "
+                f"{self._endpoint.model}: cannot connect to {self._endpoint.url or 'the provider'} ({cause}); "
                 "start the server or correct the URL, and run the same command again"
             )
             if self._has_answered:

@@ -54,7 +54,8 @@ def _fix(error: ErrorResponse, endpoint: Endpoint) -> str | None:
         or "model_not_found" in error.labels
         or (status == 400 and (error.param == "model" or _NO_MODEL.search(message)))
     ):
-        return "check the model's name, and that the URL ends in /v1"
+        url = "the URL or region" if endpoint.address.provider.sdk else "that the URL ends in /v1"
+        return f"check the model's name, and {url}"
     if 300 <= status < 400:
         return "redirects are not followed, so that the key goes nowhere else; give the final URL"
     return None

@@ -17,15 +17,16 @@ _SMALLEST_CONTEXT = 1000
 
 _UNSUPPORTED = re.compile(
     r"unsupported|not support|n't support|unknown (?:name|field|param|arg)|unrecognized|unexpected"
-    r"|not (?:permitted|allowed)|cannot both|deprecated",
+    r"|not (?:permitted|allowed)|cannot both|deprecated|may only be|when thinking",
     re.IGNORECASE,
 )
 _CONTEXT = re.compile(r"(?:context (?:length|size|window|limit)|max_model_len)\D{0,30}(\d+)", re.IGNORECASE)
 _CEILING = re.compile(
-    r"(?:at most|less than or equal to|<=|\[1,|maximum(?: allowed)?(?: value)? (?:is|of))\D{0,3}(\d+)",
+    r"(?:at most|model limit of|less than or equal to|<=|\[1,|maximum(?: allowed)?(?: value)? (?:is|of))\D{0,3}(\d+)",
     re.IGNORECASE,
 )
-_TOO_HIGH = r"too (?:large|big|high)|exceed|must be <="
+_TOO_HIGH = r"too (?:large|big|high)|exceed|must be <=|supported range"
+_CAP_NAME = r"(?i:max\w* ?tokens)"
 _PROMPT = re.compile(
     r"(?<!at least )\b(\d+) (?:in the messages|input tokens|tokens from the input|of text input)"
 )
@@ -45,7 +46,8 @@ def refused_field(error: ErrorResponse, body: Body) -> str | None:
     fields = [name for name in body if name not in ("model", "messages")]
     if error.param in fields:
         return error.param
-    places = {name: re.search(rf"\b{re.escape(name)}\b", error.message) for name in fields}
+    patterns = {name: re.escape(name).replace("_", "_?") for name in fields}  # `top_p` or `topP`
+    places = {name: re.search(rf"(?i)\b{pattern}\b", error.message) for name, pattern in patterns.items()}
     named = [(found.start(), name) for name, found in places.items() if found]
     if "cannot both" in error.message and places.get("top_p"):
         return "top_p"
@@ -64,7 +66,7 @@ def _ignored(address: Address, reply: Reply) -> set[str]:
     if _CLAUDE.search(name):
         ignored.add("seed")
         # Anthropic's own OpenAI-style endpoint ignores the effort. Gateways that apply it report reasoning.
-        if not reply.reasoning and reply.reasoning_tokens is None:
+        if not address.provider.sdk and not reply.reasoning and reply.reasoning_tokens is None:
             ignored.add("reasoning_effort")
     return ignored
 
@@ -121,7 +123,7 @@ class RequestBuilder:
         cap, message = cap_of(body) or call.cap, re.sub(r"(?<=\d),(?=\d{3})", "", error.message)
         if error.tokens_over_limit:
             return room if (room := cap - error.tokens_over_limit) >= _SMALLEST_CAP else None
-        about_cap = error.param in CAP_FIELDS or re.search(rf"\b{cap}\b|max_\w*tokens", message)
+        about_cap = error.param in CAP_FIELDS or re.search(rf"\b{cap}\b|{_CAP_NAME}", message)
         if error.status not in (400, 422) or not about_cap or "exceed_context_size_error" in error.labels:
             return None
         if context := _CONTEXT.search(message):
@@ -132,7 +134,7 @@ class RequestBuilder:
             lower = room if room < cap else cap * 3 // 4
         elif (ceiling := _CEILING.search(message)) and 0 < int(ceiling[1]) < cap:
             lower = self._ceiling = int(ceiling[1])
-        elif re.search(rf"{_TOO_HIGH}|\b{cap} ?>", message) and re.search(r"max_\w*tokens", message):
+        elif re.search(rf"{_TOO_HIGH}|\b{cap} ?>", message) and re.search(_CAP_NAME, message):
             lower = cap // 2
         else:
             return None

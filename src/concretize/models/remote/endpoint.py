@@ -50,27 +50,36 @@ def _spellings(value: str) -> Iterator[str]:
 
 
 class Endpoint:
-    """`headers` holds everything that identifies the user. Nothing else from the environment is sent."""
+    """`key` and `headers` hold everything that identifies the user. Nothing else from the environment is sent.
+
+    For a cloud provider, `url` and `key` may be empty, and then its SDK finds them.
+    """
 
     def __init__(self, model: Model) -> None:
         self.address = address = model.address
         self.model = model.name
-        self.headers: dict[str, str] = {}
-        self.url = address.place or self._provider_url(address)
-        self.headers |= {
-            name: os.environ[env] for name, env in address.provider.header_envs.items() if os.environ.get(env)
+        provider = address.provider
+        self.headers = {
+            name: os.environ[env] for name, env in provider.header_envs.items() if os.environ.get(env)
         }
+        self.url = address.place or self._provider_url(address)
         own = {name.lower(): value.strip() for name, value in model.headers.items()}
-        variable = model.key_env or (None if "authorization" in own else address.provider.key_env)
+        variable = model.key_env or (None if "authorization" in own else provider.key_env)
+        if provider.cloud and not model.key_env and not os.environ.get(variable or ""):
+            variable = None
+        self.key = self._key(variable, address) if variable else None
         self.key_fix = (
             f"check the key in {_shown(variable)}"
             if variable
             else "give a key with --key-env, or check --header"
         )
-        if variable:
-            self.headers["authorization"] = f"Bearer {self._key(variable, address)}"
+        if provider.cloud and not variable:
+            self.key_fix = f"check the {provider.cloud} credentials and their access to this model"
+        if self.key:
+            self.headers.pop("authorization", None)
         self.headers |= own
-        for name, value in self.headers.items():
+        self._secrets: list[str] = []
+        for name, value in self.bearer_headers.items():
             if not (
                 re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)
                 and value.isascii()
@@ -79,8 +88,17 @@ class Endpoint:
                 raise ModelError(
                     f"{self.model}: the key or a header holds a character that HTTP forbids; retype it"
                 )
-        secrets = {spelling for value in self.headers.values() for spelling in _spellings(value)}
-        self._secrets = sorted(secrets, key=len, reverse=True)
+            self.hide(value)
+        self.hide(self.key or "")
+
+    @property
+    def bearer_headers(self) -> dict[str, str]:
+        """`headers`, with the key as a bearer token."""
+        return ({"authorization": f"Bearer {self.key}"} if self.key else {}) | self.headers
+
+    def hide(self, secret: str) -> None:
+        if secret not in self._secrets:
+            self._secrets = sorted({*self._secrets, *_spellings(secret)}, key=len, reverse=True)
 
     def without_keys(self, text: str) -> str:
         """A reply's `text`, changed only where it quotes a secret too long to be there by chance."""
@@ -100,16 +118,23 @@ class Endpoint:
         return one_line(message)
 
     def _provider_url(self, address: Address) -> str:
-        variable = f"{address.kind.upper()}_BASE_URL"
+        provider, own = address.provider, f"{address.kind.upper().replace('-', '_')}_BASE_URL"
+        variable = own if os.environ.get(own, "").strip() else provider.url_env or own
         url, authorization = without_credentials(
-            os.environ.get(variable, "").strip() or _default_url(address.provider)
+            os.environ.get(variable, "").strip() or _default_url(provider)
         )
+        if not url and provider.cloud:
+            return ""
+        if not url:
+            raise ModelError(f"{self.model}: there is no URL; set {variable} to it")
         if authorization:
             self.headers["authorization"] = authorization
         return checked_url(url, variable)
 
     def _key(self, variable: str, address: Address) -> str:
-        owner = next((kind for kind, provider in PROVIDERS.items() if provider.key_env == variable), None)
+        # A vendor's key is also for its OpenAI-style endpoint, which any chat provider may be pointed at.
+        rivals = {kind: other for kind, other in PROVIDERS.items() if address.provider.sdk or not other.sdk}
+        owner = next((kind for kind, other in rivals.items() if other.key_env == variable), None)
         if owner and address.provider.key_env != variable and not address.place:
             raise ModelError(
                 f"{self.model}: {variable} is the key for {owner}/ alone; "

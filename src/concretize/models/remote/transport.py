@@ -24,7 +24,7 @@ from concretize.core.version import VERSION
 from concretize.models.calls import LONGEST_REPLY, TooLong, TransientError
 from concretize.models.remote.endpoint import Endpoint, Unreachable
 
-_CONNECT_TIMEOUT = 30
+CONNECT_TIMEOUT = 30
 # Just under the 5 s after which uvicorn, and so vLLM, closes an idle connection.
 _IDLE_TIMEOUT = 4
 # Bytes in one body or event: the longest reply with every character escaped, and some room.
@@ -60,7 +60,7 @@ def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
     return connection
 
 
-def _tls() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
     """The system's certificates, and certifi's for the Pythons that come with none."""
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
@@ -105,24 +105,30 @@ def _watching_for_cuts() -> Iterator[None]:
         raise TransientError(f"the connection broke ({type(error).__name__})", may_be_billed=True) from None
 
 
+async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    line = bytearray()
+    async for block in response.content.iter_any():
+        *ends, rest = block.split(b"\n")
+        for end in ends:
+            yield bytes(line + end)
+            line.clear()
+        line += rest
+        if len(line) > LARGEST_BODY:
+            raise TooLong
+    yield bytes(line)
+
+
 async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
     """The data of each server-sent event. Chat servers put each on one line."""
-    line = bytearray()
     with _watching_for_cuts():
-        async for block in response.content.iter_any():
-            *ended, rest = block.split(b"\n")
-            for end in ended:
-                line += end
-                if line.startswith(b"data:"):
-                    if (data := _parsed(line[5:])) == "[DONE]":
-                        return
-                    if data and isinstance(data, str):
-                        raise TransientError("a chunk of the stream is not JSON", may_be_billed=True)
-                    yield data
-                line.clear()
-            line += rest
-            if len(line) > LARGEST_BODY:
-                raise TooLong
+        async for line in _lines(response):
+            data = _parsed(line[5:]) if line.startswith(b"data:") else None
+            if data == "[DONE]":
+                return
+            if data and isinstance(data, str):
+                raise TransientError("a chunk of the stream is not JSON", may_be_billed=True)
+            if data:
+                yield data
 
 
 def timed_out(timeout: float) -> TransientError:
@@ -137,14 +143,14 @@ class Transport:
         self._headers = {
             "user-agent": f"concretize/{VERSION}",
             "accept": "application/json, text/event-stream",
-            **endpoint.headers,
+            **endpoint.bearer_headers,
         }
-        tls = _tls() if endpoint.url.startswith("https") else True
+        tls = tls_context() if endpoint.url.startswith("https") else True
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 limit=0, ssl=tls, keepalive_timeout=_IDLE_TIMEOUT, socket_factory=_kept_alive
             ),
-            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_TIMEOUT),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT),
             cookie_jar=aiohttp.DummyCookieJar(),
             max_field_size=1 << 16,
         )

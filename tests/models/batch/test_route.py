@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -6,6 +7,7 @@ from support.asking import ask
 from support.server import completion, prompt
 
 from concretize.core.errors import InputError, Unfinished
+from concretize.models import calls
 from concretize.models.batch import files
 
 
@@ -34,7 +36,7 @@ def refused(request, message, **fields):
 
 
 def save(path, answers, encoding="utf-8", end="\n"):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes("".join(json.dumps(answer) + end for answer in answers).encode(encoding))
 
 
@@ -158,6 +160,35 @@ def test_waiting_calls_count_against_the_budget(journal, folder):
     save(folder / "answers", map(answered, requests(folder)))
     assert ask(journal, f"batch/m@{folder}", "abcd", **options).texts[:2] == ["A", "B"]
     assert len(requests(folder)) == 4
+
+
+def test_answers_may_be_gzipped_or_deep_and_other_files_are_named(journal, folder):
+    ask(journal, f"batch/m@{folder}", "abcd")
+    a, b, c, _ = (json.dumps(answered(request)).encode() + b"\n" for request in requests(folder))
+    save(folder / "job" / "out" / "0" / "part", [json.loads(a)])
+    (folder / "job" / "b.jsonl.gz").write_bytes(gzip.compress(b))
+    (folder / "half.gz").write_bytes(gzip.compress(c)[:-30])
+    (folder / "d.zip").write_bytes(b"PK\3\4")
+    asked = ask(journal, f"batch/m@{folder}", "abcd")
+    assert asked.texts == ["A", "B", "CallDeferred", "CallDeferred"]
+    assert all(note in str(asked.error) for note in ("half.gz, the end of the gzipped data", "rows (d.zip)"))
+
+
+def test_an_oversized_answer_fails_its_call_alone(journal, folder, monkeypatch):
+    monkeypatch.setattr(calls, "LONGEST_REPLY", 100)
+    monkeypatch.setattr(files, "MAX_LINE", 2000)
+    ask(journal, f"batch/m@{folder}", "abc")
+    save(folder / "answers", map(answered, requests(folder), ["x" * 200, "x" * 9000, "ok"]))
+    asked = ask(journal, f"batch/m@{folder}", "abc")
+    assert asked.texts == ["CallFailed", "CallFailed", "ok"]
+    assert all("longer than the limit" in str(failure) for failure in asked.outcomes[:2])
+
+
+def test_a_reasoning_models_two_sampling_settings_are_dropped_in_one_round(journal, folder):
+    ask(journal, f"batch/m@{folder}")
+    save(folder / "errors", [refused(requests(folder)[0], "Unsupported value", param="temperature")])
+    ask(journal, f"batch/m@{folder}")
+    assert requests(folder)[1]["body"].keys() == {"model", "messages", "seed", "max_completion_tokens"}
 
 
 def test_a_dry_run_writes_nothing(tmp_path, journal, folder):
