@@ -5,56 +5,62 @@ the start of a long one and `minimal` gives the same templates with fewer constr
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import count
+from typing import Any, Unpack
 
 from concretize.core.errors import InputError
+from concretize.core.options import checked, declared
 from concretize.core.records import Template
 from concretize.core.seeds import Rng
+from concretize.core.template_options import GeneratorOptions
 from concretize.logic.families import FAMILIES
 from concretize.logic.families.family import Family, SizeLimitError
-from concretize.logic.generators.base import Schema
 from concretize.logic.generators.fingerprint import fingerprint
-from concretize.logic.printer import to_code
+from concretize.logic.printer import show, to_code
+from concretize.logic.terms import Node
 
 MAX_TEMPLATES = 100_000_000
 # A size has run out after this many repeats in a row.
-_PATIENCE = {"fast": 2000, "paper": 100}
+_PATIENCE, _PAPER_PATIENCE = 2000, 100
 _WINDOW = 1000
 # A request is refused once the templates that it lacks would take this many draws, and 5 for each one asked.
 _FURTHER_DRAWS = 50_000
 
+# `map`, or a function like it that uses other processes.
+Mapper = Callable[[Callable[[int], Template], Iterable[int]], Iterable[Template]]
 
-@dataclass(frozen=True)
+
 class Spec:
-    """Which templates to make. Construction checks it, and fills in `family`, `size` and `schema`."""
+    """Which templates to make, checked and with every default filled in."""
 
-    family: str | None = None
-    size: str | None = None
-    minimal: bool = False
-    generator: str = "fast"
-    int_min: int | None = None
-    int_max: int | None = None
-    mod_min: int | None = None
-    mod_max: int | None = None
-    min_constraints: int | None = None
-    max_constraints: int | None = None
-    min_dead_ends: int | None = field(default=None, init=False)
-    schema: Schema = field(init=False, repr=False, compare=False)
-
-    def __post_init__(self) -> None:
-        family, numbers = _parse_size(self.family, self.size)
-        object.__setattr__(self, "family", family.name)
-        object.__setattr__(self, "size", family.size_format.format(*numbers))
-        _check_options(self, family)
+    def __init__(
+        self, family: str | None = None, size: str | None = None, **options: Unpack[GeneratorOptions]
+    ) -> None:
+        self.family, numbers = _parse_size(family, size)
+        self.size = self.family.size_format.format(*numbers)
+        self.options = checked(GeneratorOptions, options, "generate")
+        given: dict[str, Any] = dict(self.options)
+        _check_options(self.family, given)
         try:
-            schema = family.schema(*numbers, **{name: getattr(self, name) for name in family.options})
+            self.schema = self.family.schema(*numbers, **{name: given[name] for name in self.family.options})
         except SizeLimitError as limit:
             raise InputError(
-                f"--size {self.size}: is outside the limits of {family.name}; use {limit}"
+                f"--size {self.size}: is outside the limits of {self.family.name}; use {limit}"
             ) from None
-        object.__setattr__(self, "schema", schema)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spec) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.schema)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Spec, **self.options), (self.family.name, self.size)
+
+    def at(self, size: str) -> "Spec":
+        return Spec(self.family.name, size, **self.options)
 
 
 def _parse_size(name: str | None, size: str | None) -> tuple[Family, list[int]]:
@@ -72,33 +78,29 @@ def _parse_size(name: str | None, size: str | None) -> tuple[Family, list[int]]:
     )
 
 
-def _check_options(spec: Spec, family: Family) -> None:
-    if spec.generator not in family.generators:
+def _check_options(family: Family, options: dict[str, Any]) -> None:
+    if (generator := options["generator"]) not in family.generators:
         known = " or ".join(family.generators)
-        raise InputError(f"--generator {spec.generator!r}: is not one of {family.name}'s; choose {known}")
-    for option in (option.name for option in fields(spec)):
-        takers = [other.name for other in FAMILIES.values() if option in other.options]
-        if not takers or (value := getattr(spec, option)) is None:
-            continue
-        flag = "--" + option.replace("_", "-")
-        if type(value) is not int:
-            raise InputError(f"{flag} {value!r}: give a whole number")
-        if family.name not in takers:
-            raise InputError(f"{flag}: is for {' and '.join(takers)}, not {family.name}; leave it out")
+        raise InputError(f"--generator {generator!r}: {family.name} has no such generator; choose {known}")
+    for name, option in declared(GeneratorOptions).items():
+        takers = [other.name for other in FAMILIES.values() if name in other.options]
+        if takers and options[name] is not None and family.name not in takers:
+            raise InputError(f"{option.flag}: is for {' and '.join(takers)}, not {family.name}; leave it out")
 
 
 def drawing(spec: Spec, seed: int = 0) -> Callable[[int], Template]:
     """Random access to the draws behind `templates`, repeats included."""
-    generator = FAMILIES[str(spec.family)].generators[spec.generator](spec.schema)
+    family, generator = spec.family.name, spec.family.generators[spec.options["generator"]](spec.schema)
+    preamble = to_code(spec.schema.problem([]))
 
     def draw(index: int) -> Template:
-        draft = generator.draw(Rng("template", spec.family, spec.size, seed, index), spec.minimal)
+        draft = generator.draw(Rng("template", family, spec.size, seed, index), spec.options["minimal"])
         problem = spec.schema.problem(draft.constraints)
         return Template(
-            id=f"{spec.family}-{spec.size}-{fingerprint(problem)}",
-            family=str(spec.family),
-            size=str(spec.size),
-            code=to_code(problem),
+            id=f"{family}-{spec.size}-{fingerprint(problem)}",
+            family=family,
+            size=spec.size,
+            code=preamble + "".join(map(_line, draft.constraints)),
             solution=draft.solution,
             dead_ends=draft.dead_ends,
         )
@@ -106,12 +108,29 @@ def drawing(spec: Spec, seed: int = 0) -> Callable[[int], Template]:
     return draw
 
 
-def _draws(spec: Spec, seed: int) -> Iterator[Template | None]:
+@lru_cache(1 << 13)
+def _line(constraint: Node) -> str:
+    return f"solver.add({show(constraint)})\n"
+
+
+_drawing_in_worker = lru_cache(1)(drawing)
+
+
+def _draw(spec: Spec, seed: int, index: int) -> Template:
+    return _drawing_in_worker(spec, seed)(index)
+
+
+def _draws(spec: Spec, seed: int, mapped: Mapper = map) -> Iterator[Template | None]:
     """Each draw's template, or None for a repeat, until the size runs out."""
     seen, repeats = set(), 0
-    for template in map(drawing(spec, seed), count()):
+    on_z3 = spec.options["generator"] == "paper"
+    patience = _PAPER_PATIENCE if on_z3 else _PATIENCE
+    # Z3, and the search for dead ends, carry state from one draw to the next.
+    in_turn = mapped is map or on_z3 or spec.schema.min_dead_ends
+    draws = map(drawing(spec, seed), count()) if in_turn else mapped(partial(_draw, spec, seed), count())
+    for template in draws:
         repeats = repeats + 1 if template.id in seen else 0
-        if repeats == _PATIENCE[spec.generator]:
+        if repeats == patience:
             return
         seen.add(template.id)
         yield None if repeats else template
@@ -122,7 +141,7 @@ def templates(spec: Spec, seed: int = 0) -> Iterator[Template]:
     return (template for template in _draws(spec, seed) if template is not None)
 
 
-def take(spec: Spec, seed: int, n: int) -> Iterator[Template]:
+def take(spec: Spec, seed: int, n: int, mapped: Mapper = map) -> Iterator[Template]:
     """The first `n` of `templates`. Raises `InputError` for an `n` that the size cannot give."""
     if type(n) is not int or not 1 <= n <= MAX_TEMPLATES:
         raise InputError(f"-n {n!r}: give a whole number from 1 to {MAX_TEMPLATES:,}")
@@ -131,12 +150,12 @@ def take(spec: Spec, seed: int, n: int) -> Iterator[Template]:
     if len(spec.schema.variables) <= 3:
         # Such a size may run out, and that must be found before a call is paid for.
         deque(_first(spec, seed, n), maxlen=0)
-    return _first(spec, seed, n)
+    return _first(spec, seed, n, mapped)
 
 
-def _first(spec: Spec, seed: int, n: int) -> Iterator[Template]:
+def _first(spec: Spec, seed: int, n: int, mapped: Mapper = map) -> Iterator[Template]:
     made = repeats = 0
-    for draws, template in enumerate(_draws(spec, seed), start=1):
+    for draws, template in enumerate(_draws(spec, seed, mapped), start=1):
         if template is None:
             repeats += 1
         else:
@@ -156,5 +175,5 @@ def _first(spec: Spec, seed: int, n: int) -> Iterator[Template]:
 
 def _too_many(spec: Spec, n: int, supply: str) -> InputError:
     return InputError(
-        f"-n {n}: {spec.family} {spec.size} {supply} different templates; ask for fewer or for a larger size"
+        f"-n {n}: {spec.family.name} {spec.size} {supply} different templates; ask for fewer or for a larger size"
     )

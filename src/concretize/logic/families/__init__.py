@@ -1,7 +1,5 @@
 """The families of templates. Each is a file that defines a `FAMILY`, listed here."""
 
-from typing import Any
-
 from concretize.logic.families import abelian, int, sat, sat3, zebra
 from concretize.logic.families.family import Family
 
@@ -9,13 +7,3 @@ from concretize.logic.families.family import Family
 FAMILIES: dict[str, Family] = {
     module.FAMILY.name: module.FAMILY for module in (sat, int, abelian, sat3, zebra)
 }
-
-DEFAULT_SIZES = {name: family.default_size for name, family in FAMILIES.items()}
-
-
-def __getattr__(name: str) -> Any:
-    if name != "Spec":
-        raise AttributeError(name)
-    from concretize.logic.generate import Spec
-
-    return Spec

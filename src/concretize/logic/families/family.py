@@ -18,7 +18,7 @@ class Family:
     Attributes:
         size_format: How a size is spelt, with `{}` for each of its numbers.
         schema: Takes the size's numbers, and `options` as keywords. It checks them and fills in defaults.
-        options: The fields of `Spec` that are not for every family and that this one takes.
+        options: Those of `GeneratorOptions` that only some families take, and that this one does.
         generators: By the name that `--generator` gives. The default is `fast`.
         hint: What a prompt that asks for code says about the constraints.
         example: That prompt's lines of example code. Their names must occur in no generated template.
@@ -79,7 +79,7 @@ def option_range(
 
 def dead_ends_option(given: int | None, most: int) -> int:
     """`most` is a little above what the generator has been seen to reach, so as to refuse the hopeless at once."""
-    if not 0 <= (given or 0) <= most:
+    if (given or 0) > most:
         raise InputError(f"--min-dead-ends {given}: give 0 to {most:,} at this size, or a larger size")
     return given or 0
 

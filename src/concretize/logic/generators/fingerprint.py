@@ -11,7 +11,7 @@ _MIRROR = {"==": "==", "<=": ">=", ">=": "<="}
 
 
 def fingerprint(problem: Problem) -> str:
-    lines = sorted({_spelling(term) for term in problem.constraints})
+    lines = sorted(set(map(_spelling, problem.constraints)))
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:12]
 
 

@@ -1,7 +1,7 @@
 """Templates of forbidden pairs: the `sat` and `int` families.
 
 Algorithms 1 and 3 ask Z3 for a model and forbid a pair of its values until one model is left, so the answer
-inherits Z3's tastes. Here the answer is drawn first, uniformly, and each constraint forbids a pair of values
+inherits Z3's bias. Here the answer is drawn first, uniformly, and each constraint forbids a pair of values
 of some other solution, a rival. A rival satisfies every earlier constraint, so none can be repeated.
 
 An atom is one value of one variable, and a set of atoms is a bitset. Rivals are sought near the answer: a
@@ -41,23 +41,26 @@ class PairGenerator:
         return Draft(constraints, dict(self.atoms[atom] for atom in answer))
 
     def _forbid_rivals(self, answer: list[int], rng: Rng) -> list[Pair]:
-        search, pairs = _Search(self, answer, []), []
+        search, pairs, random = _Search(self, answer, []), [], rng.random
         open_atoms = search.wrong_atoms()
         while open_atoms:
-            place = rng.below(len(open_atoms))
+            place = int(random() * len(open_atoms))
             moved = search.rival(open_atoms[place])
             if moved is None:
-                search.rule_out(open_atoms.pop(place))
+                search.impossible |= 1 << open_atoms.pop(place)
             else:
-                pairs.append(self._pair_of(moved, answer, rng))
-                search.forbid(*pairs[-1])
+                pairs.append(pair := self._pair_of(moved, answer, rng))
+                search.forbid(*pair)
         return pairs
 
     def _pair_of(self, moved: tuple[int, ...], answer: list[int], rng: Rng) -> Pair:
         """Two atoms of the rival that differs from the answer by `moved`; the first is a wrong one."""
-        first = rng.choice(moved)
-        other = (self.owner[first] + rng.between(1, len(answer) - 1)) % len(answer)
-        return first, next((atom for atom in moved if self.owner[atom] == other), answer[other])
+        owner, first = self.owner, moved[int(rng.random() * len(moved))]
+        other = (owner[first] + 1 + int(rng.random() * (len(answer) - 1))) % len(answer)
+        for atom in moved:
+            if owner[atom] == other:
+                return first, atom
+        return first, answer[other]
 
 
 class _Search:
@@ -75,9 +78,6 @@ class _Search:
         self.excludes[a] |= 1 << b
         self.excludes[b] |= 1 << a
 
-    def rule_out(self, atom: int) -> None:
-        self.impossible |= 1 << atom
-
     def wrong_atoms(self) -> list[int]:
         return [atom for atom in range(len(self.excludes)) if not self.answer >> atom & 1]
 
@@ -85,12 +85,13 @@ class _Search:
         for atom in self.wrong_atoms():
             if self.rival(atom) is not None:
                 return False
-            self.rule_out(atom)
+            self.impossible |= 1 << atom
         return True
 
     def rival(self, atom: int) -> tuple[int, ...] | None:
         """The atoms in which some solution that holds `atom` differs from the answer."""
-        return self._settle((atom,), self.impossible | self.excludes[atom], self.space.siblings[atom])
+        excluded, settled = self.impossible | self.excludes[atom], self.space.siblings[atom]
+        return self._settle((atom,), excluded, settled) if excluded & self.answer & ~settled else (atom,)
 
     def _settle(self, moved: tuple[int, ...], excluded: int, settled: int) -> tuple[int, ...] | None:
         displaced = excluded & self.answer & ~settled
