@@ -8,11 +8,11 @@ import sys
 from collections import Counter
 
 from concretize.analysis.diagnosis.design import PLAIN
-from concretize.analysis.diagnosis.effects import FALSE_ALARMS, Outcomes, effects
+from concretize.analysis.diagnosis.effects import Outcomes, effects
 from concretize.core.seeds import Rng
 from concretize.puzzles.narrator import WORDINGS
 
-PLANTED, MARGIN = "dialogue", 0.1
+PLANTED, MARGIN, FALSE_ALARMS = "dialogue", 0.1, 0.05
 # Templates, the least chance of solving one (the chances run evenly from it to 1), and the planted loss.
 SCENARIOS = [
     (100, 0.6, 0),

@@ -13,7 +13,7 @@ from concretize import generate
 from concretize.analysis.diagnosis.design import tellings
 from concretize.api.diagnose import diagnose
 from concretize.api.report import write_report
-from concretize.puzzles.narrator import WORDINGS
+from concretize.puzzles.narrator import WORDINGS, Style
 from concretize.puzzles.parse_story import answer_text, code_text
 from concretize.puzzles.prompts import Prompts
 
@@ -34,7 +34,9 @@ def solver(reply, sizes=("2x2",), n=30, wordings=FEW):
     """A server on which `reply(pair, method, index of the template)` answers."""
     known = {}
     for size in sizes:
-        for place, pair in reversed(list(enumerate(tellings(generate(size=size, n=n), wordings, 0)))):
+        for place, pair in reversed(
+            list(enumerate(tellings(generate(size=size, n=n), wordings, Style(), 0)))
+        ):
             for method in ("formal", "natural", "abstract"):
                 known[Prompts().solve(pair, method)] = (pair, method, place // (len(wordings) + 1))
     server = ScriptedServer(lambda request: reply(*known[prompt(request)]))

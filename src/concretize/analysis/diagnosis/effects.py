@@ -6,39 +6,52 @@ Intervals have Bonferroni's correction, so the chance that any of a run's misses
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal
 
 from concretize.analysis.diagnosis.design import PLAIN
-from concretize.stats.intervals import Difference, paired
+from concretize.puzzles.methods import ABSTRACT, NATURAL
+from concretize.stats.grades import Bounds, bounds, could_change
+from concretize.stats.intervals import Difference, corrected, paired
 from concretize.stats.power import pairs_needed
 
-FALSE_ALARMS = 0.05
 # With plain accuracy this low there is next to nothing to lose, so no loss is no evidence of harmlessness.
 FLOOR = 0.2
+# The statuses of calls that may hide a right answer.
+UNSETTLED = ("truncated", "format_error", "error")
 
 Verdict = Literal["harmful", "harmless", "not enough data"]
 Scores = Mapping[str, Sequence[float]]
 
 
 class Outcomes:
-    """The grades of a run, by wording, method and template. Failed calls are left out."""
+    """The statuses and completion tokens of a run's calls, by wording, method and template."""
 
     def __init__(self) -> None:
         self._statuses: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self._tokens: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
 
-    def add(self, wording: str, method: str, template: str, status: str) -> None:
-        if status != "error":
-            self._statuses[wording, method][template].append(status)
+    def add(self, wording: str, method: str, template: str, status: str, tokens: int | None = None) -> None:
+        self._statuses[wording, method][template].append(status)
+        if tokens is not None and status != "error":
+            self._tokens[wording, method][template].append(tokens)
 
-    def scores(self, wording: str, method: str = "natural", right: Sequence[str] = ("correct",)) -> Scores:
-        found = self._statuses[wording, method]
-        return {
-            template: [float(status in right) for status in found[template]] for template in sorted(found)
+    def statuses(self, wording: str, method: str = NATURAL.name) -> dict[str, list[str]]:
+        return dict(sorted(self._statuses[wording, method].items()))
+
+    def tokens(self, wording: str, method: str = NATURAL.name) -> dict[str, list[int]]:
+        return dict(sorted(self._tokens[wording, method].items()))
+
+    def scores(self, wording: str, method: str = NATURAL.name) -> Scores:
+        """Failed calls are left out."""
+        found = self.statuses(wording, method).items()
+        graded = {
+            template: [float(s == "correct") for s in calls if s != "error"] for template, calls in found
         }
+        return {template: scores for template, scores in graded.items() if scores}
 
-    def count(self, wording: str, status: str, method: str = "natural") -> int:
+    def count(self, wording: str, status: str, method: str = NATURAL.name) -> int:
         return sum(statuses.count(status) for statuses in self._statuses[wording, method].values())
 
 
@@ -48,6 +61,9 @@ class Effect:
 
     `pairs_needed` is the number of templates, in all, that would settle an open verdict 4 times in 5 if the
     effect is as measured. It is None at the floor, where no number would.
+
+    `bounds` has, for each unsettled status that occurs, the change with those calls counted right and wrong.
+    `doubts` lists the statuses whose bounds could change the verdict.
     """
 
     wording: str
@@ -55,6 +71,8 @@ class Effect:
     verdict: Verdict
     plain: float | None = None
     pairs_needed: int | None = None
+    bounds: Mapping[str, Bounds] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,15 +87,29 @@ class Recovery:
     remaining: Difference | None
 
 
-def confidence(comparisons: int) -> float:
-    return 1 - FALSE_ALARMS / comparisons
-
-
 def effects(outcomes: Outcomes, wordings: Sequence[str], margin: float) -> list[Effect]:
     """The most harmful first."""
-    level, plain = confidence(len(wordings)), outcomes.scores(PLAIN)
-    found = [_effect(wording, outcomes.scores(wording), plain, level, margin) for wording in wordings]
-    return sorted(found, key=lambda effect: effect.change.value if effect.change else 2)
+    level, plain = corrected(len(wordings)), outcomes.scores(PLAIN)
+    found = (_effect(wording, outcomes.scores(wording), plain, level, margin) for wording in wordings)
+    bounded = (_with_bounds(effect, outcomes, level, margin) for effect in found)
+    return sorted(bounded, key=lambda effect: effect.change.value if effect.change else 2)
+
+
+def _with_bounds(effect: Effect, outcomes: Outcomes, level: float, margin: float) -> Effect:
+    """A failed call says nothing about the model, so a verdict that such calls could overturn is withheld."""
+    if (change := effect.change) is None:
+        return effect
+    sides = outcomes.statuses(effect.wording), outcomes.statuses(PLAIN)
+    found = {status: one for status in UNSETTLED if (one := bounds(*sides, [status], confidence=level))}
+
+    def overturns(one: Bounds) -> bool:
+        if effect.verdict == "harmful":
+            return one.in_a + one.in_b > 1 and one.highest.high >= 0
+        return one.in_a + one.in_b > 1 and effect.verdict == "harmless" and one.lowest.low < -margin
+
+    doubts = tuple(status for status, one in found.items() if overturns(one) or could_change(change, one))
+    verdict = "not enough data" if "error" in found and overturns(found["error"]) else effect.verdict
+    return replace(effect, verdict=verdict, bounds=found, doubts=doubts)
 
 
 def _effect(wording: str, worded: Scores, plain: Scores, level: float, margin: float) -> Effect:
@@ -93,7 +125,7 @@ def _effect(wording: str, worded: Scores, plain: Scores, level: float, margin: f
         return Effect(wording, change, "not enough data", base)
     if change.low >= -margin:
         return Effect(wording, change, "harmless", base)
-    # One imagined disagreement, so that a small sample with none does not promise too much.
+    # One pseudo-count of disagreement, so that a small sample with none does not promise too much.
     squares = 1 + sum((fmean(worded[template]) - fmean(plain[template])) ** 2 for template in both)
     distances = [min(1, distance) for distance in (-change.value, change.value + margin) if distance > 1e-9]
     needed = pairs_needed(max(distances), discordant=squares / (len(both) + 1), confidence=level)
@@ -103,17 +135,12 @@ def _effect(wording: str, worded: Scores, plain: Scores, level: float, margin: f
 def recovery(outcomes: Outcomes, wording: str) -> Recovery | None:
     """Over the templates that have all three grades: plain, worded, and worded by `abstract`."""
     plain, worded = outcomes.scores(PLAIN), outcomes.scores(wording)
-    abstract = {t: s for t, s in outcomes.scores(wording, "abstract").items() if t in plain and t in worded}
+    abstract = {
+        t: s for t, s in outcomes.scores(wording, ABSTRACT.name).items() if t in plain and t in worded
+    }
     gain = paired(abstract, worded)
     if gain is None:
         return None
     loss = fmean(fmean(plain[template]) - fmean(worded[template]) for template in abstract)
     share = gain.value / loss if loss > 1e-9 else None
-    return Recovery(gain, share, paired(abstract, outcomes.scores(PLAIN, "abstract")))
-
-
-def survives_cut_offs(outcomes: Outcomes, wording: str, comparisons: int) -> bool:
-    """Whether the wording is still harmful when its cut-off replies are counted right."""
-    generous = outcomes.scores(wording, right=("correct", "truncated"))
-    change = paired(generous, outcomes.scores(PLAIN), confidence(comparisons))
-    return change is not None and change.high < 0
+    return Recovery(gain, share, paired(abstract, outcomes.scores(PLAIN, ABSTRACT.name)))

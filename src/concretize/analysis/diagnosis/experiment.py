@@ -1,25 +1,27 @@
-"""The calls of a diagnosis, and no more of them than it needs.
+"""Makes the calls of a diagnosis.
 
 `natural` is asked of every telling and `formal` once for each template, since its prompt is the same for all
 tellings. `abstract` comes last, for the wordings that did harm.
 """
 
-import asyncio
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from concretize.analysis.diagnosis.design import PLAIN, DiagnosisDetails, tell, tellings
 from concretize.analysis.diagnosis.effects import Outcomes, effects
 from concretize.analysis.diagnosis.size_probe import find_size
+from concretize.analysis.one_model import ask_and_score
 from concretize.core.records import Pair, Template
 from concretize.logic.generate import Spec, take
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
 from concretize.models.settings import Model
-from concretize.puzzles.methods import score
-from concretize.puzzles.prompts import Prompts, user
-from concretize.runs.grid import Grid, reply_fields
+from concretize.pipeline.recipe import Recipe
+from concretize.puzzles.methods import ABSTRACT, FORMAL, NATURAL
+from concretize.puzzles.prompts import Prompts
+from concretize.runs.grid import Grid
 from concretize.runs.results import Results
 from concretize.runs.shards import Shard
 
@@ -28,9 +30,8 @@ from concretize.runs.shards import Shard
 class Experiment:
     caller: Caller
     model: Model
+    recipe: Recipe
     spec: Spec
-    n: int
-    seed: int
     samples: int
     prompts: Prompts
     shard: Shard | None
@@ -39,22 +40,29 @@ class Experiment:
 
     async def sized(self, details: DiagnosisDetails) -> DiagnosisDetails:
         """`details` with the size that the search finds, which is None while calls are left."""
-        size, probes = await find_size(self.spec, self.seed, self.n, self._solves)
+        size, probes = await find_size(self.spec, self.recipe.seed, self.recipe.wanted, self._solves)
         return details.model_copy(update={"size": size, "search": probes})
 
     def pairs(self, details: DiagnosisDetails) -> list[Pair]:
-        templates = take(replace(self.spec, size=details.size), self.seed, self.n)
-        return tellings(self.shard.share(templates) if self.shard else templates, details.wordings, self.seed)
+        """At the family's default size while none has been found."""
+        recipe = self.recipe
+        templates = (
+            islice(recipe.source(), recipe.wanted)
+            if recipe.templates
+            else take(self.spec.at(details.size or self.spec.size), recipe.seed, recipe.wanted)
+        )
+        share = self.shard.share(templates) if self.shard else templates
+        return tellings(share, details.wordings, recipe.style(()), recipe.seed)
 
     async def run(self, pairs: Sequence[Pair], details: DiagnosisDetails) -> tuple[Results, int]:
         """The rows, and the number of calls that have none yet."""
         results, before = Results(pair.id for pair in pairs), self.caller.deferred
-        await self._ask(pairs, "natural", {PLAIN, *details.wordings}, results)
+        await self._ask(pairs, NATURAL.name, {PLAIN, *details.wordings}, results)
         complete = self.caller.deferred == before
-        await self._ask(pairs, "formal", {PLAIN}, results)
+        await self._ask(pairs, FORMAL.name, {PLAIN}, results)
         # A stopped caller answers from the journal alone, which costs nothing.
-        if lossy := self._for_abstract(details, settled=complete or self.caller.stopped):
-            await self._ask(pairs, "abstract", {PLAIN, *lossy}, results)
+        if chosen := self._for_abstract(details, settled=complete or self.caller.stopped):
+            await self._ask(pairs, ABSTRACT.name, {PLAIN, *chosen}, results)
         return results, self.caller.deferred - before
 
     def _for_abstract(self, details: DiagnosisDetails, settled: bool) -> list[str]:
@@ -69,7 +77,7 @@ class Experiment:
         self, pairs: Sequence[Pair], method: str, wordings: Collection[str], results: Results
     ) -> None:
         async def answer(pair: Pair, model: Model, method: str, sample: int) -> dict[str, Any]:
-            fields = await self._graded(pair, method, sample)
+            fields = await ask_and_score(self.caller, self.prompts, pair, model, method, sample)
             self.outcomes.add(pair.set_name, method, pair.cluster, fields["status"])
             return fields
 
@@ -79,14 +87,9 @@ class Experiment:
 
     async def _solves(self, template: Template) -> bool | None:
         self.caller.expect(1)
+        pair = tell(template, PLAIN, self.recipe.style(()), self.recipe.seed)
         try:
-            fields = await self._graded(tell(template, PLAIN, self.seed), "formal", 0)
+            fields = await ask_and_score(self.caller, self.prompts, pair, self.model, FORMAL.name, 0)
         except NoReply:
             return None
         return bool(fields["status"] == "correct")
-
-    async def _graded(self, pair: Pair, method: str, sample: int) -> dict[str, Any]:
-        reply = await self.caller.ask(self.model, "evaluate", user(self.prompts.solve(pair, method)), sample)
-        return reply_fields(reply) | await asyncio.to_thread(
-            score, pair, method, reply.text, reply.finish_reason
-        )

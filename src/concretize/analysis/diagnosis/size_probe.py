@@ -6,15 +6,13 @@ probes are the first templates of the experiment itself, so the chosen size's ca
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from concretize.analysis.diagnosis.design import Probe
 from concretize.core.errors import InputError
 from concretize.core.records import Template
-from concretize.logic.families import FAMILIES
 from concretize.logic.generate import Spec, take
 
-PROBES, PASS_MARK, _WAVE = 20, 15, 10
+PROBES, PASS_MARK, _BATCH = 20, 15, 10
 
 # Whether the model solved a template; None when there was no reply.
 Solves = Callable[[Template], Awaitable[bool | None]]
@@ -23,18 +21,18 @@ Solves = Callable[[Template], Awaitable[bool | None]]
 async def find_size(start: Spec, seed: int, n: int, solves: Solves) -> tuple[str | None, list[Probe]]:
     """Climb from `start` while the model succeeds, or descend until it does, to the smallest size at worst.
 
-    The size is None when the choice hangs on calls that have no reply yet.
+    The size is None when the choice depends on calls that have no reply yet.
     """
-    family = FAMILIES[str(start.family)]
+    family = start.family
     ladder = family.ladder[: family.ladder.index(family.largest_probe or family.ladder[-1]) + 1]
-    place = ladder.index(str(start.size))
+    place = ladder.index(start.size)
     first = await _probe(list(take(start, seed, max(n, PROBES))), solves)
     if first is None:
         return None, []
     probes = [first]
     for size in ladder[place + 1 :] if first.solved else ladder[:place][::-1]:
         try:
-            templates = list(take(replace(start, size=size), seed, max(n, PROBES)))
+            templates = list(take(start.at(size), seed, max(n, PROBES)))
         except InputError:  # this size has too few templates, or does not suit the user's ranges
             break
         if (probe := await _probe(templates, solves)) is None:
@@ -47,8 +45,8 @@ async def find_size(start: Spec, seed: int, n: int, solves: Solves) -> tuple[str
 
 async def _probe(templates: list[Template], solves: Solves) -> Probe | None:
     grades: list[bool | None] = []
-    for start in range(0, PROBES, _WAVE):
-        grades += await asyncio.gather(*map(solves, templates[start : start + _WAVE]))
+    for start in range(0, PROBES, _BATCH):
+        grades += await asyncio.gather(*map(solves, templates[start : start + _BATCH]))
         right, wrong = grades.count(True), grades.count(False)
         if right >= PASS_MARK or wrong > PROBES - PASS_MARK:
             return Probe(

@@ -7,14 +7,18 @@ from typing import Any
 
 from markupsafe import Markup
 
-from concretize.analysis.diagnosis.effects import Effect, confidence
+from concretize.analysis.diagnosis.design import PLAIN
+from concretize.analysis.diagnosis.effects import Effect
+from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.report.diagnose import verdicts
 from concretize.report.diagnose.examples import examples
 from concretize.report.diagnose.forest import forest
 from concretize.report.diagnose.load import Diagnosis, read_diagnoses
+from concretize.report.diagnose.warnings import warnings
 from concretize.report.page import Part, render
 from concretize.report.table import Table
-from concretize.report.text import counted, estimate, one_line, percent
+from concretize.report.text import counted, estimate, one_line, percent, times
+from concretize.stats.intervals import Interval, corrected
 
 _TITLE = "Which wording breaks it?"
 _NUMBERS = ("wording", "verdict", "effect", "low", "high", "pairs", "pairs_needed", "plain", "won_back")
@@ -36,13 +40,14 @@ def part(runs: list[Path]) -> Part:
 
 def _part(diagnosis: Diagnosis, suffix: str) -> Part:
     about, rows = _about(diagnosis), [_row(diagnosis, effect) for effect in diagnosis.effects]
-    warnings, picture = verdicts.cautions(diagnosis), forest(diagnosis)
+    cautions, picture = warnings(diagnosis), forest(diagnosis)
     ranking, won = _ranking(diagnosis), _won_back(diagnosis)
     html = render(
         "diagnose.html",
         diagnosis=diagnosis,
         about=about,
-        warnings=warnings,
+        warnings=cautions,
+        token_gap=verdicts.token_gap(diagnosis),
         picture=picture,
         ranking=ranking,
         won=won,
@@ -52,27 +57,37 @@ def _part(diagnosis: Diagnosis, suffix: str) -> Part:
     numbers = Table(_NUMBERS, [["" if row[name] is None else row[name] for name in _NUMBERS] for row in rows])
     files = ranking.files(f"effects{suffix}") | {f"effects{suffix}.csv": numbers.csv()}
     files |= {f"forest{suffix}.svg": picture.svg} if picture else {}
-    notes = [about["headline"], *(f"warning: {warning.text}" for warning in warnings)]
+    notes = [
+        about["headline"],
+        verdicts.token_gap(diagnosis),
+        *(f"warning: {warning.text}" for warning in cautions),
+    ]
     blocks = [_opening(diagnosis), ranking.terminal(), *([won.terminal()] if won.rows else [])]
-    blocks += [textwrap.fill(one_line(note), 110, break_on_hyphens=False) for note in notes]
-    listed = [asdict(warning) | {"sets": list(warning.sets)} for warning in warnings]
+    blocks += [textwrap.fill(one_line(note), 110, break_on_hyphens=False) for note in notes if note]
+    listed = [asdict(warning) | {"sets": list(warning.sets)} for warning in cautions]
     summary = {"effects": rows, "diagnoses": [about], "warnings": listed}
     return Part(_TITLE, html, summary, files, "\n\n".join(blocks))
 
 
 def _about(diagnosis: Diagnosis) -> dict[str, Any]:
-    accuracies = {"formal": diagnosis.accuracy("formal"), "plain": diagnosis.accuracy("natural")}
+    accuracies = {"formal": diagnosis.accuracy(FORMAL.name), "plain": diagnosis.accuracy(NATURAL.name)}
     return {
-        "model": diagnosis.model,
+        "model": diagnosis.model.use.key,
         "headline": verdicts.headline(diagnosis),
-        "complete": not (diagnosis.pending or diagnosis.missing_shards or diagnosis.totals["error"]),
+        "complete": not (diagnosis.pending or diagnosis.model.missing_shards or diagnosis.totals["error"]),
         **diagnosis.details.model_dump(mode="json", exclude={"stream"}),
         "templates": diagnosis.templates,
-        "samples": diagnosis.manifest.samples,
-        "confidence": confidence(len(diagnosis.effects)),
-        **{name: interval.row() if interval else None for name, interval in accuracies.items()},
+        "samples": diagnosis.samples,
+        "confidence": corrected(len(diagnosis.effects)),
+        **{name: _fields(interval) for name, interval in accuracies.items()},
+        "tokens": _fields(diagnosis.token_ratio(PLAIN)),
+        "tokens_estimated": diagnosis.totals["estimated"],
         **{name: diagnosis.totals[name] for name in _TOTALS},
     }
+
+
+def _fields(interval: Interval | None) -> dict[str, Any] | None:
+    return interval.row() if interval else None
 
 
 def _row(diagnosis: Diagnosis, effect: Effect) -> dict[str, Any]:
@@ -89,11 +104,17 @@ def _row(diagnosis: Diagnosis, effect: Effect) -> dict[str, Any]:
         "plain": effect.plain,
         "truncated": diagnosis.outcomes.count(effect.wording, "truncated"),
         "format_error": diagnosis.outcomes.count(effect.wording, "format_error"),
+        "error": diagnosis.outcomes.count(effect.wording, "error"),
+        "bounds": {
+            status: {"lowest": one.lowest.row(), "highest": one.highest.row()}
+            for status, one in effect.bounds.items()
+        },
+        "tokens": _fields(diagnosis.token_ratio(effect.wording)),
         "won_back": recovery.share if recovery else None,
         "abstract_gain": recovery.gain.row() if recovery else None,
-        "abstract_effect": recovery.remaining.row() if recovery and recovery.remaining else None,
-        "model": diagnosis.model,
-        "set": diagnosis.set_name,
+        "abstract_effect": _fields(recovery.remaining) if recovery else None,
+        "model": diagnosis.model.use.key,
+        "set": diagnosis.details.set_name,
     }
 
 
@@ -104,15 +125,19 @@ def _ranking(diagnosis: Diagnosis) -> Table:
             effect.wording,
             verdicts.verdict(effect),
             estimate(effect.change, signed=True),
+            times(diagnosis.token_ratio(effect.wording)),
             effect.change.n if effect.change else 0,
             count(effect.wording, "truncated") + count(effect.wording, "format_error"),
         ]
         for effect in diagnosis.effects
     ]
     caption = (
-        f"Change in accuracy in points, with 95% intervals corrected for {counted(len(rows), 'comparison')}."
+        f"Change in accuracy in points, with 95% intervals corrected for {counted(len(rows), 'comparison')}. "
+        "Tokens are a multiple of the plain story's."
     )
-    return Table(["wording", "verdict", "effect", "pairs", "no answer"], rows, labels=2, caption=caption)
+    return Table(
+        ["wording", "verdict", "effect", "tokens", "pairs", "no answer"], rows, labels=2, caption=caption
+    )
 
 
 def _won_back(diagnosis: Diagnosis) -> Table:
@@ -130,8 +155,8 @@ def _won_back(diagnosis: Diagnosis) -> Table:
 
 
 def _opening(diagnosis: Diagnosis) -> str:
-    formal, plain = (estimate(diagnosis.accuracy(method)) for method in ("formal", "natural"))
+    formal, plain = (estimate(diagnosis.accuracy(method)) for method in (FORMAL.name, NATURAL.name))
     return (
-        f"{one_line(diagnosis.model)} on {counted(diagnosis.templates, 'template')} of {diagnosis.set_name}\n"
+        f"{one_line(diagnosis.label)} on {counted(diagnosis.templates, 'template')} of {diagnosis.details.set_name}\n"
         f"Percent solved: {formal} as code, {plain} as a plain story"
     )

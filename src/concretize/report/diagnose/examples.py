@@ -7,6 +7,7 @@ from statistics import fmean
 from concretize.analysis.diagnosis.design import PLAIN
 from concretize.core.records import Pair, Result
 from concretize.core.runs import RESULTS
+from concretize.puzzles.methods import NATURAL
 from concretize.report.diagnose.load import Diagnosis
 from concretize.report.text import printable
 
@@ -47,7 +48,7 @@ def _worst(diagnosis: Diagnosis, wordings: list[str]) -> dict[str, list[Result]]
         wording: {} for wording in wordings
     }
     for pair, row in diagnosis.results():
-        if pair.set_name not in ranked or row.method != "natural" or row.status in ("correct", "error"):
+        if pair.set_name not in ranked or row.method != NATURAL.name or row.status in ("correct", "error"):
             continue
         fall = fmean(scores[PLAIN].get(pair.cluster, [0])) - fmean(scores[pair.set_name][pair.cluster])
         kept = ranked[pair.set_name]
@@ -58,19 +59,22 @@ def _worst(diagnosis: Diagnosis, wordings: list[str]) -> dict[str, list[Result]]
 
 
 def _example(pair: Pair, plain: Pair, row: Result) -> Example:
+    # Where any solution will do, a value that differs from the witness need not be a mistake.
+    key = {} if pair.any_solution else pair.solution
+    given = (row.answer or {}).items()
     mistakes = [
-        f"{name} is {pair.solution[name]}, not {value}"
-        for name, value in (row.answer or {}).items()
-        if pair.solution.get(name, value) != value
+        f"{name} is {key[name]}, not {value}" for name, value in given if key.get(name, value) != value
     ]
     reply = row.reply
     if len(reply) > 2 * _REPLY_END:
         reply = f"{reply[:_REPLY_END]}\n\n[the middle is in {RESULTS}]\n\n{reply[-_REPLY_END:]}"
     broken = row.violated or ()
-    return Example(pair, _lit(plain, broken), _lit(pair, broken), row.status, mistakes, printable(reply))
+    return Example(
+        pair, _highlighted(plain, broken), _highlighted(pair, broken), row.status, mistakes, printable(reply)
+    )
 
 
-def _lit(pair: Pair, broken: Collection[int]) -> list[tuple[str, bool]]:
+def _highlighted(pair: Pair, broken: Collection[int]) -> list[tuple[str, bool]]:
     pieces, done = [], 0
     for span in sorted(pair.spans, key=lambda span: span.start):
         if span.constraint in broken and span.start >= done:

@@ -1,8 +1,8 @@
-"""One diagnosis as its folder, or the folders of its shards, hold it. No reply is kept in memory."""
+"""Reads diagnoses from their folders, and merges shards. No reply is kept in memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -10,41 +10,32 @@ from concretize.analysis.diagnosis.design import PLAIN, DiagnosisDetails
 from concretize.analysis.diagnosis.effects import Effect, Outcomes, Recovery, effects, recovery
 from concretize.core.errors import InputError
 from concretize.core.records import Pair, Result, read_records
-from concretize.core.runs import MANIFEST, PAIRS, RESULTS, Manifest, read_manifest
+from concretize.core.runs import MANIFEST, PAIRS, RESULTS
 from concretize.core.validation import validated
-from concretize.report.uses import alike
-from concretize.stats.intervals import Interval, proportion
+from concretize.models.labels import distinct_labels
+from concretize.puzzles.methods import ABSTRACT, FORMAL, NATURAL
+from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
+from concretize.stats.intervals import Interval, proportion, ratio
 
 
-@dataclass(frozen=True)
+@dataclass
 class Diagnosis:
-    """`manifests` has one entry for each folder, and they agree on all but their shards and what is pending."""
+    """One model's part in one experiment. `totals` counts calls by status, and their tokens."""
 
-    manifests: dict[Path, Manifest]
+    model: MergedModel
     details: DiagnosisDetails
-    pairs: dict[str, Pair]
-    outcomes: Outcomes
-    totals: Counter[str]
+    label: str = ""
+    pairs: dict[str, Pair] = field(default_factory=dict)
+    outcomes: Outcomes = field(default_factory=Outcomes)
+    totals: Counter[str] = field(default_factory=Counter)
 
     @property
-    def manifest(self) -> Manifest:
-        return next(iter(self.manifests.values()))
+    def samples(self) -> int:
+        return self.model.runs[0].manifest.samples
 
     @property
     def pending(self) -> int:
-        return sum(manifest.pending for manifest in self.manifests.values())
-
-    @property
-    def missing_shards(self) -> int:
-        return self.manifest.shard[1] - len(self.manifests) if self.manifest.shard else 0
-
-    @property
-    def model(self) -> str:
-        return self.manifest.models[0].name
-
-    @property
-    def set_name(self) -> str:
-        return f"{self.details.family} {self.details.size}"
+        return sum(run.pending for run in self.model.runs)
 
     @property
     def templates(self) -> int:
@@ -63,51 +54,62 @@ class Diagnosis:
         """On the plain tellings."""
         return proportion(self.outcomes.scores(PLAIN, method))
 
+    def token_ratio(self, wording: str) -> Interval | None:
+        """Completion tokens under a wording over those on the plain story, or on that over those on the code."""
+        baseline = self.outcomes.tokens(PLAIN, FORMAL.name if wording == PLAIN else NATURAL.name)
+        return ratio(self.outcomes.tokens(wording), baseline)
+
     def results(self) -> Iterator[tuple[Pair, Result]]:
-        for folder in self.manifests:
-            for row in read_records(folder / RESULTS, Result):
-                if row.id not in self.pairs:
-                    raise InputError(f"{folder / RESULTS}: {row.id!r} is not in {PAIRS}; run diagnose again")
-                yield self.pairs[row.id], row
+        for run in self.model.runs:
+            if (run.folder / RESULTS).exists():
+                yield from ((self.pairs[row.id], row) for row in read_records(run.folder / RESULTS, Result))
 
 
 def read_diagnoses(folders: Sequence[Path]) -> list[Diagnosis]:
-    """Shards of one experiment are merged. Every other run stands alone."""
-    groups: list[dict[Path, Manifest]] = []
-    for folder in folders:
-        manifest = read_manifest(folder)
-        _details(folder, manifest)
-        home = next((group for group in groups if all(_twins(manifest, m) for m in group.values())), None)
-        if home is None:
-            groups.append(home := {})
-        home[folder] = manifest
-    return [_read(group) for group in groups]
+    """Runs of one model in one experiment are merged. Every other run stands alone."""
+    mergers: dict[tuple[str, int], Merger] = defaultdict(Merger)
+    found: dict[MergedModel, tuple[Merger, Diagnosis]] = {}
+    for run in saved_runs(folders):
+        if not run.manifest.models:
+            raise InputError(f"{run.folder / MANIFEST}: names no model; run diagnose again to restore it")
+        details = validated(DiagnosisDetails, run.manifest.details, str(run.folder / MANIFEST))
+        merger = mergers[details.model_dump_json(exclude={"abstract"}), run.manifest.samples]
+        model = merger.model(run, run.manifest.models[0].key)
+        found.setdefault(model, (merger, Diagnosis(model, details)))
+    labels = distinct_labels([model.use for model in found], [model.runs[0].name for model in found])
+    for (merger, diagnosis), label in zip(found.values(), labels, strict=True):
+        diagnosis.label = label
+        _count(diagnosis, merger)
+    return [diagnosis for _, diagnosis in found.values()]
 
 
-def _details(folder: Path, manifest: Manifest) -> DiagnosisDetails:
-    if not manifest.models:
-        raise InputError(f"{folder / MANIFEST}: names no model; run diagnose again to restore it")
-    return validated(DiagnosisDetails, manifest.details, str(folder / MANIFEST))
-
-
-def _twins(one: Manifest, other: Manifest) -> bool:
-    """Whether these are two different shards of one experiment. Each may have had its own server."""
-
-    def experiment(manifest: Manifest) -> tuple[object, ...]:
-        return manifest.details | {"abstract": None}, manifest.samples, manifest.prompts
-
-    if not (one.shard and other.shard and alike(one.models[0], other.models[0])):
-        return False
-    return (
-        one.shard != other.shard and one.shard[1] == other.shard[1] and experiment(one) == experiment(other)
-    )
-
-
-def _read(manifests: dict[Path, Manifest]) -> Diagnosis:
-    pairs = {pair.id: pair for folder in manifests for pair in read_records(folder / PAIRS, Pair)}
-    diagnosis = Diagnosis(manifests, _details(*next(iter(manifests.items()))), pairs, Outcomes(), Counter())
-    for pair, row in diagnosis.results():
-        diagnosis.outcomes.add(pair.set_name, row.method, pair.cluster, row.status)
+def _count(diagnosis: Diagnosis, merger: Merger) -> None:
+    calls: dict[tuple[str, str, int], Result] = {}
+    for run in diagnosis.model.runs:
+        pairs = {pair.id: pair for pair in read_records(run.folder / PAIRS, Pair)}
+        diagnosis.pairs |= pairs
+        for row in _rows(run, pairs):
+            merger.keep(calls, (row.id, row.method, row.sample), row)
+    for row in calls.values():
+        pair = diagnosis.pairs[row.id]
+        diagnosis.outcomes.add(pair.set_name, row.method, pair.cluster, row.status, row.completion_tokens)
         tokens = {"prompt_tokens": row.prompt_tokens or 0, "completion_tokens": row.completion_tokens or 0}
-        diagnosis.totals.update({"calls": 1, row.status: 1, **tokens})
-    return diagnosis
+        diagnosis.totals.update(
+            {"calls": 1, row.status: 1, "estimated": bool(row.tokens_estimated), **tokens}
+        )
+
+
+def _rows(run: SavedRun, pairs: dict[str, Pair]) -> Iterator[Result]:
+    """Without their texts. The rows themselves say which wordings `abstract` was asked of."""
+    arms = {
+        NATURAL.name: {pair.set_name for pair in pairs.values()},
+        FORMAL.name: {PLAIN},
+        ABSTRACT.name: {PLAIN},
+    }
+
+    def asked(method: str) -> int:
+        return sum(pair.set_name in arms.get(method, ()) for pair in pairs.values())
+
+    for _, row in run.rows(Result, pairs, asked=asked):
+        arms.setdefault(row.method, set()).add(pairs[row.id].set_name)
+        yield row.model_copy(update={"reply": "", "reasoning": None})

@@ -1,0 +1,87 @@
+"""The warnings of a diagnosis. One about unanswered calls fires only if they could change a conclusion."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import fmean
+
+from concretize.analysis.diagnosis.design import PLAIN
+from concretize.analysis.diagnosis.effects import FLOOR, UNSETTLED
+from concretize.puzzles.methods import FORMAL, NATURAL
+from concretize.report.diagnose.load import Diagnosis
+from concretize.report.text import counted, listed, percent, points
+from concretize.report.unsettled import UNSETTLED_KINDS
+from concretize.report.warnings import Caution, model_warnings
+from concretize.stats.grades import scores
+
+_MOSTLY, _CEILING = 0.5, 0.95
+_FORMS = {FORMAL.name: "as code", NATURAL.name: "as a plain story"}
+# A diagnosis was released with this code.
+_CODES = {"dropped_settings": "settings_dropped"}
+
+
+def warnings(diagnosis: Diagnosis) -> list[Caution]:
+    own = [*_work_left(diagnosis), *_unsettled(diagnosis), *_difficulty(diagnosis)]
+    found = [*own, *model_warnings(diagnosis.model.use, diagnosis.label, diagnosis.samples)]
+    about = {"model": diagnosis.model.use.key, "sets": (diagnosis.details.set_name,)}
+    return [replace(one, code=_CODES.get(one.code, one.code), **about) for one in found]  # type: ignore[arg-type]
+
+
+def _work_left(diagnosis: Diagnosis) -> Iterator[Caution]:
+    if missing := len(diagnosis.model.missing_shards):
+        text = f"{diagnosis.label} lacks {counted(missing, 'shard')}. Give every shard's folder to concretize report."
+        yield Caution("missing_shards", "Missing shards", text)
+    if pending := diagnosis.pending:
+        text = f"{diagnosis.label} has no result for {counted(pending, 'call')}; the same command continues."
+        yield Caution("unfinished", "Unfinished", text)
+
+
+def _unsettled(diagnosis: Diagnosis) -> Iterator[Caution]:
+    for status in UNSETTLED:
+        ranges = [
+            f"the effect of {effect.wording} lies between {points(one.lowest.value)} and {points(one.highest.value)}"
+            for effect in diagnosis.effects
+            if status in effect.doubts and (one := effect.bounds[status])
+        ]
+        ranges += filter(None, (_accuracy_range(diagnosis, method, status) for method in _FORMS))
+        if ranges:
+            kind, outcomes = UNSETTLED_KINDS[status], diagnosis.outcomes
+            count = outcomes.count(PLAIN, status, FORMAL.name)
+            count += sum(outcomes.count(wording, status) for wording in (PLAIN, *diagnosis.details.wordings))
+            yield kind.caution(diagnosis.label, count, listed(ranges))
+
+
+def _accuracy_range(diagnosis: Diagnosis, method: str, status: str) -> str | None:
+    """Given only if calls with this status could take an accuracy out of its interval."""
+    accuracy, statuses = diagnosis.accuracy(method), diagnosis.outcomes.statuses(PLAIN, method)
+    if (count := diagnosis.outcomes.count(PLAIN, status, method)) < 2 and (accuracy or not count):
+        return None
+    low, high = (fmean(scores(statuses, **{side: [status]}).values()) for side in ("wrong", "right"))
+    if accuracy and accuracy.low <= low and high <= accuracy.high:
+        return None
+    return f"accuracy {_FORMS[method]} lies between {percent(low)}% and {percent(high)}%"
+
+
+def _difficulty(diagnosis: Diagnosis) -> Iterator[Caution]:
+    """These matter only while a verdict is open, or when nothing was found."""
+    formal, plain = map(diagnosis.accuracy, _FORMS)
+    search, model, found = diagnosis.details.search, diagnosis.label, diagnosis.effects
+    unsettled = any(effect.verdict == "not enough data" for effect in found)
+    if unsettled and search and not any(probe.solved for probe in search):
+        sizes = listed(probe.size for probe in search)
+        text = f"As code, {model} mostly solved none of {sizes}; the last was used."
+        yield Caution("no_size", "No size was easy enough", text)
+    elif unsettled and formal and formal.value < _MOSTLY:
+        advice = "easier templates" if diagnosis.details.source else "a smaller --size, or leave it out"
+        text = f"{model} solves only {percent(formal.value)}% as code. Use {advice}."
+        yield Caution("too_hard", "The logic itself is too hard", text)
+    if unsettled and plain and plain.value <= max(FLOOR, diagnosis.details.margin):
+        text = f"{model} solved only {percent(plain.value)}% of plain stories, so no wording can be called harmless."
+        yield Caution("floor", "There is little to lose", text)
+    rates = [(effect.plain or 0) + effect.change.value if effect.change else 0 for effect in found]
+    rates += [accuracy.value if accuracy else 0 for accuracy in (formal, plain)]
+    if min(rates) >= _CEILING and all(effect.verdict != "harmful" for effect in found):
+        text = (
+            f"{model} solves at least {_CEILING:.0%} under every wording, so these templates are too easy to show "
+            "a weakness. concretize ladder finds the size at which it begins to fail."
+        )
+        yield Caution("ceiling", "At the ceiling", text)
