@@ -1,12 +1,19 @@
-"""How `diagnose` and `ladder` warn about calls that may hide a right answer."""
+"""What the reports of `diagnose` and `ladder` share."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from concretize.report.text import counted
+from markupsafe import Markup
+
+from concretize.report.page import Part
+from concretize.report.text import counted, times
 from concretize.report.warnings import Caution
+from concretize.stats.intervals import Interval
 
 
 class UnsettledKind(NamedTuple):
+    """How to warn about one kind of call that may hide a right answer."""
+
     code: str
     title: str
     nouns: tuple[str, str]
@@ -29,3 +36,24 @@ UNSETTLED_KINDS = {
         "failed_calls", "Failed calls", ("failed call", "failed calls"), "The same command asks them again."
     ),
 }
+
+
+def token_sentences(story: str, gap: Interval | None, totals: Mapping[str, int], more: str = "") -> str:
+    """The token gap, then `more`, then what makes the counts inexact. Empty if there is no gap."""
+    if gap is None:
+        return ""
+    sentences = [f"{story} takes {times(gap)} times the completion tokens of its code.", more]
+    if estimated := totals["tokens_estimated"]:
+        sentences.append(f"Tokens were estimated for {counted(estimated, 'reply', 'replies')}.")
+    if cut := totals["truncated"]:
+        replies = counted(cut, *UNSETTLED_KINDS["truncated"].nouns)
+        sentences.append(f"Tokens are counted only up to the cap for {replies}.")
+    return " ".join(filter(None, sentences))
+
+
+def joined(parts: Sequence[Part]) -> Part:
+    """Several runs' parts, one after another. Every value of their summaries is a list."""
+    summary = {key: [row for one in parts for row in one.summary[key]] for key in parts[0].summary}
+    files = {name: text for one in parts for name, text in one.files.items()}
+    html = Markup("").join(Markup(one.html) for one in parts)
+    return Part(parts[0].title, html, summary, files, "\n\n".join(one.terminal for one in parts))

@@ -5,8 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
-
 from concretize.analysis.diagnosis.design import PLAIN
 from concretize.analysis.diagnosis.effects import Effect
 from concretize.puzzles.methods import FORMAL, NATURAL
@@ -18,24 +16,26 @@ from concretize.report.diagnose.warnings import warnings
 from concretize.report.page import Part, render
 from concretize.report.table import Table
 from concretize.report.text import counted, estimate, one_line, percent, times
+from concretize.report.unsettled import joined
 from concretize.stats.intervals import Interval, corrected
 
 _TITLE = "Which wording breaks it?"
 _NUMBERS = ("wording", "verdict", "effect", "low", "high", "pairs", "pairs_needed", "plain", "won_back")
-_TOTALS = ("calls", "truncated", "format_error", "error", "prompt_tokens", "completion_tokens")
+_TOTALS = (
+    "calls",
+    "truncated",
+    "format_error",
+    "error",
+    "prompt_tokens",
+    "completion_tokens",
+    "tokens_estimated",
+)
 
 
 def part(runs: list[Path]) -> Part:
     """Diagnoses are shown one after another. Each is an experiment of its own, with its own correction."""
     found = read_diagnoses(runs)
-    parts = [_part(one, f"-{number}" if len(found) > 1 else "") for number, one in enumerate(found, start=1)]
-    summary: dict[str, Any] = {
-        key: [row for one in parts for row in one.summary[key]]
-        for key in ("effects", "diagnoses", "warnings")
-    }
-    files = {name: text for one in parts for name, text in one.files.items()}
-    html = Markup("").join(Markup(one.html) for one in parts)
-    return Part(_TITLE, html, summary, files, "\n\n".join(one.terminal for one in parts))
+    return joined([_part(one, f"-{n}" if len(found) > 1 else "") for n, one in enumerate(found, start=1)])
 
 
 def _part(diagnosis: Diagnosis, suffix: str) -> Part:
@@ -81,7 +81,6 @@ def _about(diagnosis: Diagnosis) -> dict[str, Any]:
         "confidence": corrected(len(diagnosis.effects)),
         **{name: _fields(interval) for name, interval in accuracies.items()},
         "tokens": _fields(diagnosis.token_ratio(PLAIN)),
-        "tokens_estimated": diagnosis.totals["estimated"],
         **{name: diagnosis.totals[name] for name in _TOTALS},
     }
 

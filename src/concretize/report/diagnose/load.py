@@ -95,7 +95,7 @@ def _count(diagnosis: Diagnosis, merger: Merger) -> None:
         diagnosis.outcomes.add(pair.set_name, row.method, pair.cluster, row.status, row.completion_tokens)
         tokens = {"prompt_tokens": row.prompt_tokens or 0, "completion_tokens": row.completion_tokens or 0}
         diagnosis.totals.update(
-            {"calls": 1, row.status: 1, "estimated": bool(row.tokens_estimated), **tokens}
+            {"calls": 1, row.status: 1, "tokens_estimated": bool(row.tokens_estimated), **tokens}
         )
 
 

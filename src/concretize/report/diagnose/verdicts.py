@@ -6,6 +6,7 @@ from concretize.analysis.diagnosis.design import PLAIN
 from concretize.analysis.diagnosis.effects import Effect
 from concretize.report.diagnose.load import Diagnosis
 from concretize.report.text import counted, listed, percent, times
+from concretize.report.unsettled import token_sentences
 
 
 def verdict(effect: Effect) -> str:
@@ -52,20 +53,9 @@ def headline(diagnosis: Diagnosis) -> str:
 
 
 def token_gap(diagnosis: Diagnosis) -> str:
-    """Empty if no template has replies both as code and as a story."""
-    if (gap := diagnosis.token_ratio(PLAIN)) is None:
-        return ""
-    sentences = [f"A plain story takes {times(gap)} times the completion tokens of its code."]
-    ratios = {name: one for name in diagnosis.details.wordings if (one := diagnosis.token_ratio(name))}
-    if dearer := [name for name, one in ratios.items() if one.low > 1]:
-        dearest = max(dearer, key=lambda name: ratios[name].value)
-        sentences.append(
-            f"The costliest wording, {dearest}, takes {times(ratios[dearest])} times that again."
-        )
-    if estimated := diagnosis.totals["estimated"]:
-        sentences.append(f"Tokens were estimated for {counted(estimated, 'reply', 'replies')}.")
-    if cut := diagnosis.totals["truncated"]:
-        sentences.append(
-            f"Tokens are counted only up to the cap for {counted(cut, 'cut-off reply', 'cut-off replies')}."
-        )
-    return " ".join(sentences)
+    ratios = [(one, name) for name in diagnosis.details.wordings if (one := diagnosis.token_ratio(name))]
+    more = ""
+    if costlier := [(one, name) for one, name in ratios if one.low > 1]:
+        most, name = max(costlier, key=lambda found: found[0].value)
+        more = f"The costliest wording, {name}, takes {times(most)} times that again."
+    return token_sentences("A plain story", diagnosis.token_ratio(PLAIN), diagnosis.totals, more)

@@ -1,0 +1,35 @@
+"""The options of `ladder`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from concretize.core.files import PathLike
+from concretize.core.options import Option, heading
+from concretize.core.template_options import GeneratorOptions
+from concretize.pipeline.options import NarratorOptions
+
+if TYPE_CHECKING:
+    from concretize.models.settings import Limits
+
+
+@heading("The ladder")
+class LadderOptions(GeneratorOptions, NarratorOptions, total=False):
+    family: Annotated[str, Option("One of {names}.", default="sat3", names="logic.families:FAMILIES")]
+    sizes: Annotated[
+        str | Sequence[str],
+        Option("The sizes to climb, joined by commas. Default: the family's own.", default=()),
+    ]
+    calls: Annotated[
+        int,
+        Option(
+            "The most calls to make, on code and stories together. A larger number extends a run.",
+            default=200,
+            least=2,
+            most=10_000,
+        ),
+    ]
+    seed: Annotated[int, Option("Chooses the templates and how they are told.", default=0)]
+    prompts: Annotated[
+        PathLike | None, Option("A folder whose formal.txt and natural.txt replace those prompts.")
+    ]
+    limits: Annotated["Limits | None", Option("Concurrency, retries and budgets.", flag="")]
