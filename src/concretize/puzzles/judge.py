@@ -4,14 +4,14 @@ import re
 
 from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import Cause
-from concretize.puzzles.parse_answer import plain_lines
+from concretize.puzzles.parse_answer.markup import plain_text
 
 _CHOICE = r"(misunderstood|unsolved)\b(?! or\b|/|\?)"
 
 
 def read_judgement(reply: str, finish_reason: str | None) -> Cause | None:
     """The cause that a judge chose, if it chose one."""
-    text = "\n".join(filter(None, plain_lines(finished_text(reply, finish_reason) or ""))).lower()
+    text = plain_text(finished_text(reply, finish_reason) or "").lower()
     chosen = (
         re.findall(rf"verdict(?: is)?\W{{0,5}}{_CHOICE}", text)
         or re.findall(rf"^{_CHOICE}\.?\Z", text, re.MULTILINE)

@@ -9,7 +9,6 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import Pair
-from concretize.puzzles.judge import read_judgement as read_judgement
 from concretize.puzzles.parse_story import answer_text, code_text
 from concretize.puzzles.scoring import score_answer, score_answer_and_code, score_code
 
@@ -44,7 +43,8 @@ class Method:
     def ideal_reply(self, pair: Pair, code: str | None = None) -> str:
         """A right reply with no reasoning. `code` is another spelling of the pair's code to write in it."""
         parts = [code_text(code or pair.code)] if self.writes_code else []
-        return "\n\n".join([*parts, answer_text(pair.solution)] if self.gives_answer else parts)
+        answer = answer_text(pair.solution) + ("" if pair.solution else "\nno solution")
+        return "\n\n".join([*parts, answer] if self.gives_answer else parts)
 
     def score(self, pair: Pair, reply: str, finish_reason: str | None = "stop") -> dict[str, Any]:
         """The fields of a `Result` that follow from the reply. A cut-off reply has only a status."""

@@ -1,16 +1,18 @@
 """The prompts. Each is a text file with `{placeholders}`, and a user's folder can replace any of them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_text
-from concretize.core.records import Pair, Solution, Template
+from concretize.core.records import Pair, Template
 from concretize.core.seeds import digest
 from concretize.logic.families import FAMILIES
+from concretize.puzzles.grader import needs_code, problem_of, sorts_in, sorts_of
 from concretize.puzzles.methods import METHODS, Z3, Method, method_named, prompt_text
+from concretize.puzzles.parse_answer.tokens import Sort
 from concretize.puzzles.parse_story import Story, definition_lines
 
 _STORY = ("content", "definitions")
@@ -34,6 +36,12 @@ _ANY_EXAMPLE = (
     "solver.add(And(n >= 0, n <= 4))",
     "solver.add(Implies(p, n > 1))",
 )
+_ENUM_EXAMPLE = (
+    "Size, (small, large) = EnumSort('Size', ['small', 'large'])",
+    "box = Const('box', Size)",
+    "solver.add(box != small)",
+)
+_ANY_SOLUTION = 'Any one solution will do. If there is none, write "no solution" under the label instead.'
 
 
 def user(text: str) -> list[dict[str, str]]:
@@ -46,7 +54,7 @@ _BUILT_IN = {name: Z3.prompt if name == "back-translate" else prompt_text(name) 
 
 
 def _placeholders(method: Method) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    optional = ("answer_form", *(_CODE_HINTS if method.writes_code else ()))
+    optional = ("answer_form", "solutions", *(_CODE_HINTS if method.writes_code else ()))
     return _STORY if method.shows_story else ("code",), optional
 
 
@@ -65,23 +73,39 @@ def _read_prompt(path: Path) -> tuple[str, str]:
     return name, text
 
 
-def _answer_form(solution: Solution) -> str:
-    """Every name with the sort of its value. An example with real values could be echoed, and be right."""
-    sorts = {
-        name: "True or False" if isinstance(value, bool) else "integer" for name, value in solution.items()
-    }
-    return "\n".join(f"{name}: <{sort}>" for name, sort in sorts.items())
+def _sorts(template: Template) -> Mapping[str, Sort]:
+    return sorts_of(problem_of(template.code)) if needs_code(template) else sorts_in(template.solution)
 
 
-def _story_values(content: str, definitions: Mapping[str, str], family: str) -> dict[str, str]:
+def _either(values: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(values[:-1]), values[-1]]))
+
+
+def _answer_values(pair: Pair) -> dict[str, str]:
+    """The form has every name with the sort of its value. One with real values could be echoed, and be right."""
+    form = "\n".join(
+        f"{name}: <{_either(sort) if isinstance(sort, tuple) else 'True or False' if sort is bool else 'integer'}>"
+        for name, sort in _sorts(pair).items()
+    )
+    if pair.any_solution:
+        return {"solutions": "one solution, several or none", "answer_form": f"{form}\n\n{_ANY_SOLUTION}"}
+    return {"solutions": "exactly one solution", "answer_form": form}
+
+
+def _story_values(
+    content: str, definitions: Mapping[str, str], family: str, code: str | None
+) -> dict[str, str]:
     known = FAMILIES.get(family)
     shape, example = (known.hint, known.example) if known else (_ANY_HINT, _ANY_EXAMPLE)
-    code_form = "\n".join(["from z3 import *", "solver = Solver()", *example, "..."])
+    if enums := problem_of(code).enums if code and "EnumSort" in code else {}:
+        sorts = {sort: [name for name in enums if enums[name] == sort] for sort in enums.values()}
+        listed = "; ".join(f"{_either(sort.values)} for {', '.join(names)}" for sort, names in sorts.items())
+        shape, example = f"{shape} Use EnumSort with these values: {listed}.", (*example, *_ENUM_EXAMPLE)
     return {
         "content": content,
         "definitions": definition_lines(definitions),
         "shape": shape,
-        "code_form": code_form,
+        "code_form": "\n".join(["from z3 import *", "solver = Solver()", *example, "..."]),
     }
 
 
@@ -104,25 +128,28 @@ class Prompts:
         return cls(dict(map(_read_prompt, files)))
 
     def digests(self) -> dict[str, str]:
-        return {name: digest(text)[:16] for name, text in self.replaced.items()}
+        """Of each prompt that is not the built-in one."""
+        own = {name: self._own(name) for name in (*self.replaced, *METHODS)}
+        return {name: digest(text)[:16] for name, text in own.items() if text}
 
     def solve(self, pair: Pair, method: str) -> str:
-        code = method_named(method).code
-        shown = (
-            {"code": _ended(code(pair))}
-            if code
-            else _story_values(pair.content, pair.definitions, pair.family)
-        )
-        return self._fill(method, answer_form=_answer_form(pair.solution), **shown)
+        if code := method_named(method).code:
+            shown = {"code": _ended(code(pair))}
+        else:
+            shown = _story_values(pair.content, pair.definitions, pair.family, pair.code)
+        return self._fill(method, **shown, **_answer_values(pair))
 
     def translate(self, template: Template, background: str) -> str:
-        form = "\n".join(f"{name}: <its meaning in the story>" for name in template.solution)
+        form = "\n".join(f"{name}: <its meaning in the story>" for name in _sorts(template))
         return self._fill(
             "translate", code=_ended(template.code), background=background, definition_form=form
         )
 
-    def back_translate(self, content: str, definitions: Mapping[str, str], family: str) -> str:
-        return self._fill("back-translate", **_story_values(content, definitions, family))
+    def back_translate(
+        self, content: str, definitions: Mapping[str, str], family: str, code: str | None = None
+    ) -> str:
+        """Of the template's `code`, the prompt shows only the names of any enumeration's values."""
+        return self._fill("back-translate", **_story_values(content, definitions, family, code))
 
     def formalize(self, content: str) -> str:
         """For a real puzzle, which comes with no definitions."""
@@ -141,9 +168,16 @@ class Prompts:
     def judge(self, problem: str, reply: str, violated: Iterable[str]) -> str:
         return self._fill("judge", problem=problem, reply=reply, violated=_listed(violated))
 
+    def _own(self, name: str) -> str | None:
+        """Methods that share a built-in prompt share its replacement, so that they still differ in one thing."""
+        alike = [
+            other for other in METHODS if name in METHODS and METHODS[other].prompt == METHODS[name].prompt
+        ]
+        return self.replaced.get(name) or (self.replaced.get(alike[0]) if alike else None)
+
     def _fill(self, name: str, **values: str) -> str:
         """One pass, so that braces inside a story stay as they are."""
-        text = self.replaced.get(name) or _BUILT_IN.get(name) or METHODS[name].prompt
+        text = self._own(name) or _BUILT_IN.get(name) or METHODS[name].prompt
         return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 

@@ -11,9 +11,12 @@ RIGHT = "A1: True\nA2: False\nB1: True"
 WRONG = "A1: False\nA2: False\nB1: True"
 
 
-@pytest.mark.parametrize("case", cases("replies"), ids=lambda case: case["id"])
+@pytest.mark.parametrize(
+    "case", [*cases("replies"), *cases("replies-2"), *cases("replies-3")], ids=lambda case: case["id"]
+)
 def test_cases(case):
-    assert grade(case["reply"], case["solution"], case["finish_reason"]).status == case["status"]
+    status = grade(case["reply"], case["solution"], case["finish_reason"]).status
+    assert status != "correct" if case["status"] == "not_correct" else status == case["status"]
 
 
 # Each has {} where A1's value goes, so that it is tried both right and wrong.

@@ -1,0 +1,188 @@
+"""Decides which of a reply's claims is its answer.
+
+Under a label it is the first whole claim, and with no label the last. One that is only tried out, or is rejected,
+does not count. A later claim replaces the answer after second thoughts; left standing beside it, it spoils it.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from concretize.core.records import Solution
+from concretize.puzzles.parse_answer import stance
+from concretize.puzzles.parse_answer.entries import Values
+from concretize.puzzles.parse_answer.labels import FINAL_ANSWER, Label, answer_block, untagged
+from concretize.puzzles.parse_answer.lines import Claim, read_lines
+from concretize.puzzles.parse_answer.markup import plain_text
+from concretize.puzzles.parse_answer.tokens import Lexicon, Sort
+
+_AMENDS = ("correction", "oops", "sorry", "i mean", "edit")
+_AFTERWORD = 8  # sentences that are read after values that were gathered
+_REASON = re.compile(r"\b(?:because|since|as(?! well)|otherwise|if)\b")
+
+Parts = list[Claim | str]
+
+
+def read_answer(text: str, sorts: Mapping[str, Sort]) -> Solution | None:
+    """A value for every variable, `{}` for a reply that says there is no solution, or None for no answer."""
+    text, lexicon = plain_text(text), Lexicon(sorts)
+
+    def read(block: str) -> Parts:
+        return read_lines("\n".join(untagged(block)), lexicon)
+
+    def under(label: Label, section: str) -> object:
+        parts = read(section)
+        if not parts or not (label.is_heading or label.link or label.is_tag or section.startswith("\n")):
+            return None
+        if isinstance(parts[0], str) and stance.gives_up(parts[0]):
+            return parts[0]
+        if isinstance(parts[0], Claim) and parts[0].listed:
+            return parts[0].values
+        return _answer(parts, len(sorts), labelled=True) if label.is_heading or label.is_tag else None
+
+    block = answer_block(text, FINAL_ANSWER, under)
+    if block and block.doubled:
+        return None
+    parts = read(block.text if block else text)
+    values = _answer(parts, len(sorts), labelled=block is not None)
+    prose = [part for part in parts if isinstance(part, str)]
+    if values is None:
+        conclusions = [*prose[: bool(block)], *prose[-1:]]
+        is_none = block is not None and [each.lower().rstrip(".") for each in prose[:1]] == ["none"]
+        return {} if is_none or any(map(stance.says_unsolvable, conclusions)) else None
+    answer = {name: value for name in sorts if (value := values.get(name)) is not None}
+    return answer if len(answer) == len(sorts) else None
+
+
+@dataclass(frozen=True)
+class _Weighed:
+    """A claim, and what the words around it say of it.
+
+    Attributes:
+        listed: It is set out as an answer is, with no sentence around it.
+        tried: It is only supposed.
+        offered: It stands beside an earlier claim, as after `or`.
+        amends: It follows a word such as `Correction`.
+        concludes: The reply ends with it, or draws it from a last `if`.
+        gathered: It was put together from several sentences.
+    """
+
+    values: Values
+    listed: bool
+    rejected: bool
+    tried: bool = False
+    confirmed: bool = False
+    offered: bool = False
+    amends: bool = False
+    concludes: bool = False
+    gathered: bool = False
+
+
+def _afterword(parts: Parts, index: int, values: Values, size: int, most: int) -> list[str | None]:
+    """The sentences after a claim, up to the next whole one. None stands for a claim of other values."""
+    found: list[str | None] = []
+    for place in range(index + 1, min(index + 1 + most, len(parts))):
+        part = parts[place]
+        if isinstance(part, str):
+            found.append(part)
+        elif len(part.values) == size:
+            return [*found, None]
+        elif not part.values.items() <= values.items():
+            found.append(None)
+    return found
+
+
+def _weigh(parts: Parts, index: int, claim: Claim, size: int, *, in_trial: bool) -> _Weighed:
+    values, before = claim.values, parts[index - 1] if index else ""
+    has_head = any(map(str.isalpha, claim.head))
+    introduces = isinstance(before, str) and not before.endswith((".", "!"))
+    lead = claim.head if has_head else str(before) if introduces else ""
+    # Beside one line of a list stand the story's words, and after `because` a reason. Neither is a verdict.
+    is_sentence = len(values) > 1 or not claim.listed
+    tail = _REASON.split(claim.tail, maxsplit=1)[0].strip() if is_sentence else ""
+    verdict = lead.rpartition(", ")[2] if is_sentence or not has_head else ""
+    verdict = "" if verdict.lower().startswith(("since", "because", "as ", "so", "that")) else verdict
+
+    afterword = _afterword(parts, index, values, size, len(parts) if len(values) == size else 1)
+    near = list(takewhile(bool, afterword))
+    tried = stance.supposes(lead) or stance.supposes(tail) or (in_trial and not claim.listed)
+    is_last = index == len(parts) - 1
+    follows_a_like_list = isinstance(before, Claim) and claim.bare and len(before.values) == size > 1
+    return _Weighed(
+        values,
+        listed=claim.listed and not any(map(str.isalpha, tail)),
+        rejected=stance.rejects(verdict)
+        or stance.rejects(tail)
+        or stance.taken_back(near if tried else afterword, tried=tried),
+        tried=tried,
+        confirmed=any(each and stance.confirms(each) and not stance.supposes(each) for each in [tail, *near]),
+        offered=stance.offers_another(lead)
+        or stance.offers_another(tail and f"_ {tail}")
+        or (follows_a_like_list and len(values) == size and not tail)
+        or (is_last and None in values.values() and not tried and not has_head),
+        amends=lead.lower().startswith(_AMENDS),
+        concludes=is_last or (lead.lower().startswith("if") and index + len(near) == len(parts) - 1),
+    )
+
+
+def _weighed(parts: Parts, size: int) -> Iterator[_Weighed | str]:
+    """Each part in turn. Claims of a few variables are gathered until they are whole."""
+    gathered: Values = {}
+    in_trial, listed = False, True
+    for index, part in enumerate(parts):
+        if isinstance(part, str):
+            in_trial = (in_trial or stance.opens_a_trial(part)) and not stance.rejects(part)
+            yield part
+            continue
+        yield (claim := _weigh(parts, index, part, size, in_trial=in_trial))
+        ends_trial = part.listed or stance.rejects(part.tail)
+        in_trial = not ends_trial and (in_trial or stance.opens_a_trial(part.head))
+        if len(claim.values) == size:
+            gathered, listed = {}, True
+        elif not claim.rejected and (not claim.tried or (part.listed and gathered)):
+            clashes = any(gathered.get(name, value) != value for name, value in part.stated.items())
+            if clashes and listed and not part.listed:
+                continue
+            gathered = part.in_passing | ({} if clashes else gathered) | part.stated
+            listed = (listed or clashes) and part.listed
+            if len(gathered) == size:
+                rejected = stance.taken_back(_afterword(parts, index, gathered, size, _AFTERWORD))
+                yield _Weighed(gathered, listed, rejected, gathered=not listed)
+                gathered, listed = {}, True
+
+
+def _answer(parts: Parts, size: int, *, labelled: bool) -> Values | None:
+    """The values that stand at the end: None if none do, and `{}` if two sets of them do."""
+    answer: _Weighed | None = None
+    retracted = several = False
+    gave_up = labelled and bool(parts) and isinstance(parts[0], str) and stance.gives_up(parts[0])
+    for claim in _weighed(parts, size):
+        if isinstance(claim, str):
+            retracted = retracted or stance.retracts(claim)
+            several = stance.announces_several(claim) or (several and not stance.retracts(claim))
+        elif claim.rejected:
+            answer = None if answer and answer.values == claim.values and not claim.tried else answer
+        elif answer and claim.values.items() <= answer.values.items():
+            continue
+        elif answer and (claim.offered or (several if len(claim.values) == size else claim.amends)):
+            answer, retracted = replace(answer, values={}, tried=False, gathered=False), False
+        elif len(claim.values) < size:
+            continue
+        elif gave_up and not (retracted or answer):
+            return None if claim.tried else {}
+        elif _replaces(claim, answer, labelled=labelled, retracted=retracted):
+            answer, retracted = claim, False
+        elif answer and (claim.confirmed or (claim.listed and not claim.tried)):
+            answer = replace(answer, values={})
+    return answer.values if answer else None
+
+
+def _replaces(claim: _Weighed, answer: _Weighed | None, *, labelled: bool, retracted: bool) -> bool:
+    """Whether a whole claim that nothing rejects takes the place of the answer so far."""
+    if claim.tried and not claim.confirmed:
+        is_first = answer is None and labelled
+        return claim.listed and (is_first or (claim.concludes and (retracted or not labelled)))
+    if answer is None or answer.tried or answer.gathered:
+        return True
+    return retracted or claim.amends or not (labelled or claim.gathered)

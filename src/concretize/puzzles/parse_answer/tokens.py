@@ -1,0 +1,106 @@
+"""Splits plain text into tokens, and knows which of them spell a variable or a value."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping
+from importlib import resources
+from typing import NamedTuple
+
+from concretize.core.records import Value
+
+# A variable is a Boolean, an integer, or one of an enumeration's values.
+Sort = type[bool] | type[int] | tuple[str, ...]
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese are read a character at a time
+_TOKEN = re.compile(
+    rf"(?:(?<![\w)])[+-])?\d{{1,30}}(?:\.\d{{1,30}})?(?![^\W{_UNSPACED}])|[:=<>!]=|[-=]>|\.{{2,}}"
+    rf"|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u09e3\u0e31-\u0e4e])+|\S"
+)
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBER_WORDS = {word: number for number, word in enumerate(_NUMBER_WORDS.split())}
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def _loose(text: str) -> str:
+    return text.replace("_", "").casefold()
+
+
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(map(_loose, _TOKEN.findall(unicodedata.normalize("NFKC", text).replace("'", ""))))
+
+
+_TRUTH_WORDS = tomllib.loads((resources.files(__package__) / "truth_words.toml").read_text(encoding="utf-8"))
+_TRUTH = {_split(word): truth == "true" for truth, words in _TRUTH_WORDS.items() for word in words.split()}
+TRUTH = {"".join(phrase): truth for phrase, truth in _TRUTH.items()}
+
+
+class Token(NamedTuple):
+    """`text` is in lower case. `name` is the variable that it spells, and `depth` counts the open parentheses."""
+
+    text: str
+    start: int
+    end: int
+    name: str | None
+    depth: int
+
+    @property
+    def is_word(self) -> bool:
+        return self.text[:1].isalpha()
+
+    @property
+    def is_number(self) -> bool:
+        return self.text.lstrip("+-").replace(".", "", 1).isdecimal() and len(self.text) < 64
+
+
+class Lexicon:
+    """The variables of one puzzle and their values. `A_1` and `a1` spell `A1`, and `new_york` `New York`."""
+
+    def __init__(self, sorts: Mapping[str, Sort]) -> None:
+        self.sorts = sorts
+        self._names: dict[str, str | None] = {}
+        phrases = set(_TRUTH)
+        for name in sorts:
+            phrases.add(phrase := _split(name))
+            self._names["".join(phrase)] = None if "".join(phrase) in self._names else name
+        self._values: dict[tuple[str, ...], dict[str, str]] = {}
+        for sort in {sort for sort in sorts.values() if isinstance(sort, tuple)}:
+            self._values[sort] = {"".join(_split(value)): value for value in sort}
+            phrases.update(_split(spelt) for value in sort for spelt in (value, value.replace("_", " ")))
+        self._phrases: dict[str, list[tuple[str, ...]]] = {}
+        for phrase in sorted((phrase for phrase in phrases if len(phrase) > 1), key=len, reverse=True):
+            self._phrases.setdefault(phrase[0], []).append(phrase)
+
+    def name(self, text: str) -> str | None:
+        return text if text in self.sorts else self._names.get(_loose(text))
+
+    def tokens(self, text: str) -> list[Token]:
+        """A name or a value of several words is one token."""
+        found = list(_TOKEN.finditer(text))
+        words = [_loose(each[0]) for each in found]
+        tokens, depth, index = [], 0, 0
+        while index < len(words):
+            fitting = (
+                p for p in self._phrases.get(words[index], ()) if tuple(words[index : index + len(p)]) == p
+            )
+            phrase = next(fitting, (words[index],))
+            word, start, end = "".join(phrase), found[index].start(), found[index + len(phrase) - 1].end()
+            depth += word == "("
+            name = text[start:end] if text[start:end] in self.sorts else self._names.get(word)
+            tokens.append(Token(word, start, end, name, depth))
+            depth -= word == ")" and depth > 0
+            index += len(phrase)
+        return tokens
+
+    def value(self, name: str, token: Token) -> Value | None:
+        """The value of the variable `name` that `token` spells."""
+        sort = self.sorts[name]
+        if isinstance(sort, tuple):
+            return self._values[sort].get(token.text)
+        if sort is bool:
+            return TRUTH.get(token.text)
+        whole, _, fraction = token.text.partition(".")
+        return int(whole) if token.is_number and not fraction.strip("0") else NUMBER_WORDS.get(token.text)
