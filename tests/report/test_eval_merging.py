@@ -43,18 +43,18 @@ def test_an_answer_replaces_a_failed_call_and_the_first_answer_stands(tmp_path, 
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "name"),
     [
-        {"uses": {"m": {"sampling": {"temperature": 1}}}},
-        {"uses": {"m": {"revision": "new"}}},
-        {"prompts": {"natural": "digest"}},
+        ({"uses": {"m": {"sampling": {"temperature": 1}}}}, "m (temperature=1)"),
+        ({"uses": {"m": {"revision": "new"}}}, "m (revision=new)"),
+        ({"prompts": {"natural": "digest"}}, "m (b/run)"),
     ],
 )
-def test_other_settings_make_another_model(tmp_path, summarise, change):
+def test_other_settings_make_another_model(tmp_path, summarise, change, name):
     summary = summarise(
         save(tmp_path / "a/run", both("11", "11")), save(tmp_path / "b/run", both("11", "00"), **change)
     )
-    assert {gap["model"]: gap["gap"]["value"] for gap in summary["gaps"]} == {"m": 0, "m (b/run)": 1}
+    assert {gap["model"]: gap["gap"]["value"] for gap in summary["gaps"]} == {"m": 0, name: 1}
     assert "different_settings" in codes(summary)
 
 
@@ -91,9 +91,9 @@ def test_shards_may_each_have_their_own_server(tmp_path, summarise):
         rows = both("1", "0", model=name, start=number)
         return save(tmp_path / f"{name[-1]}{number}", rows, uses=uses, shard=(number, 2))
 
-    summary = summarise(part("server/m@a", 1), part("server/m@b", 2, max_tokens_lowered_to=900))
+    summary = summarise(part("server/m@http://a", 1), part("server/m@http://b", 2, max_tokens_lowered_to=900))
     assert (only(summary["gaps"])["pairs"], summary["complete"]) == (2, True)
     assert only(summary["models"])["sampling"] == {"max_tokens_lowered_to": 900}
     assert "several_servers" in codes(summary)
-    assert len(summarise(part("server/m@a", 1), part("server/m@b", 1))["models"]) == 2
-    assert len(summarise(part("server/m@a", 1), part("server/n@c", 2))["models"]) == 2
+    assert len(summarise(part("server/m@http://a", 1), part("server/m@http://b", 1))["models"]) == 2
+    assert len(summarise(part("server/m@http://a", 1), part("server/n@http://c", 2))["models"]) == 2

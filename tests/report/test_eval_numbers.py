@@ -76,7 +76,7 @@ def test_at_chance(tmp_path, summarise, marks, warned):
 
 @pytest.mark.parametrize(
     ("formal", "natural", "warned"),
-    [("1" * 10, "0" * 10, True), ("10" * 20, "01" * 20, True), ("1" * 40, "1" * 40, False)],
+    [("1" * 10, "0" * 10, False), ("10" * 20, "01" * 20, True), ("1" * 40, "1" * 40, False)],
 )
 def test_too_few_pairs(tmp_path, summarise, formal, natural, warned):
     assert ("few_pairs" in codes(summarise(save(tmp_path, both(formal, natural))))) == warned
@@ -128,7 +128,7 @@ def test_hard_sets_are_flagged_and_never_pooled_with_the_rest(tmp_path, summaris
 
 def test_a_trained_model_follows_its_base_and_gains_over_it(tmp_path, summarise):
     rows = results("natural", "1100", model="rl") + results("abstract", "1111", model="rl")
-    trained = save(tmp_path / "rl", rows, uses={"rl": {"trained_from": "base"}})
+    trained = save(tmp_path / "rl", rows, uses={"rl": {"trained_from": "base", "training": ["abstraction"]}})
     base = save(tmp_path / "base", both("1111", "1000", model="base") + both("1111", "1111", model="other"))
     summary = summarise(trained, base)
     assert [model["model"] for model in summary["models"]] == ["base", "rl", "other"]

@@ -1,21 +1,27 @@
 """`concretize report` as a function."""
 
+import base64
 import importlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from concretize.core.errors import InputError, Unfinished
+from concretize.core.errors import InputError, Unfinished, require_extra
 from concretize.core.files import PathLike, read_json, write_json, write_text
 from concretize.core.runs import MANIFEST, PAGE, SUMMARY, read_manifest
 from concretize.core.version import FORMAT
-from concretize.report.page import Part, write_page
+from concretize.report.eval.gate import is_above, why_unseen
+from concretize.report.frame import call_rows
+from concretize.report.page import Part, render, write_page
 from concretize.report.text import printable
 
+if TYPE_CHECKING:
+    import pandas
+
 # In the order of the page. Each is a module of `concretize.report` with a function `part`.
-_KINDS = ("eval", "diagnose", "suite", "train", "explain", "diversity")
+_KINDS = ("eval", "diagnose", "ladder", "suite", "train", "explain", "diversity")
 _COMBINED = "combined"
 
 
@@ -26,23 +32,47 @@ class Report:
     summary: dict[str, Any] = field(repr=False)
     page: Path
     terminal: str = field(repr=False)
+    _runs: tuple[Path, ...] = field(default=(), repr=False, compare=False)
+    _html: str | None = field(default=None, repr=False, compare=False)
 
     def gaps_above(self, limit: float, *, end: Literal["low", "high"] = "low") -> list[dict[str, Any]]:
-        """The rows of `summary["gaps"]` whose 95% interval has that `end` above `limit` (a fraction).
+        """The rows of `summary["gaps"]` that fail `--fail-if-gap` at `limit` (a fraction).
 
         With `low` these gaps are shown to be above the limit; with `high` they are not shown to be within it.
-        A report with no gap is refused, so that it never passes for lack of one.
+        A row also fails if such a gap could not be seen in it: the model is at chance on code, or replies with
+        no answer could hide it. A model with no gap at all is refused, so that it never passes for lack of one.
         """
         if not 0 <= limit <= 1 or end not in ("low", "high"):
             raise InputError(
                 f"limit {limit!r}, end {end!r}: give a fraction from 0 to 1, and 'low' or 'high'"
             )
         rows = self.summary["gaps"] if "eval" in self.summary["kinds"] else []
-        if not rows:
-            if not self.summary.get("complete", True):
+        failed = [row for row in rows if is_above(row, limit, end) or why_unseen(row, limit, end)]
+        measured = {row["model"] for row in rows}
+        if not failed and not self.summary.get("complete", True):
+            if not rows or any(model["model"] not in measured for model in self.summary["models"]):
                 raise Unfinished("there is no gap to check yet; finish the run first", self)
+        elif not rows:
             raise InputError("there is no gap to check; evaluate pairs with the methods formal and natural")
-        return [row for row in rows if row["gap"][end] > limit]
+        return failed
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each call, with its result and its pair's set, size, setting and wordings.
+
+        The rows are read from the run folders now. `correct` is missing for a call with no grade, so its mean
+        leaves those out, as the report does.
+        """
+        require_extra("pandas", "to_pandas", "pandas")
+        import pandas
+
+        frame = pandas.DataFrame(call_rows(self._runs, keep_reruns_apart="compare" in self.summary["kinds"]))
+        return frame if frame.empty else frame.astype({"correct": "boolean"})
+
+    def _repr_html_(self) -> str | None:
+        return self._html
+
+
+R = TypeVar("R", bound=Report)
 
 
 def write_report(runs: PathLike | Iterable[PathLike], *, output: PathLike | None = None) -> Report:
@@ -52,24 +82,36 @@ def write_report(runs: PathLike | Iterable[PathLike], *, output: PathLike | None
     folder `output`: by default the run itself, or, with several runs, `combined` inside the first. An
     `output` that ends in `.html` gets the page alone.
     """
-    folders = _distinct([runs] if isinstance(runs, str | os.PathLike) else runs)
+    folders = distinct_runs(runs)
     by_kind = _by_kind(folders)
-    target = _target(folders, output)
-    parts = _with_own_files(
-        {kind: importlib.import_module(f"concretize.report.{kind}").part(of) for kind, of in by_kind.items()}
-    )
+    alone = folders[0] if len(folders) == 1 else None
+    target = (alone or folders[0] / _COMBINED) if output is None else output_path(output, alone)
+    parts = {
+        kind: importlib.import_module(f"concretize.report.{kind}").part(of) for kind, of in by_kind.items()
+    }
+    return publish(Report, _with_own_files(parts), folders, target)
+
+
+def publish(kind: type[R], parts: dict[str, Part], runs: list[Path], target: Path) -> R:
+    """Write the parts to `target`, a folder or a page."""
     summary = _merged(parts)
     page = target if _is_page(target) else target / PAGE
     write_page(page, list(parts.values()))
     if page != target:
         _write_beside(target, parts, summary)
     terminal = "\n\n".join(part.terminal.strip("\n") for part in parts.values() if part.terminal)
-    return Report(summary, page, printable(terminal))
+    html = render("notebook.html", parts=[(part, _first_picture(part)) for part in parts.values()], page=page)
+    return kind(summary, page, printable(terminal), tuple(run.resolve() for run in runs), printable(html))
 
 
-def _distinct(runs: Iterable[PathLike]) -> list[Path]:
+def _first_picture(part: Part) -> str:
+    svg = next((content for name, content in part.files.items() if name.endswith(".svg")), "")
+    return base64.b64encode(svg.encode()).decode()
+
+
+def distinct_runs(runs: PathLike | Iterable[PathLike]) -> list[Path]:
     folders: dict[Path, Path] = {}
-    for run in map(Path, runs):
+    for run in map(Path, [runs] if isinstance(runs, str | os.PathLike) else runs):
         folders.setdefault(run.resolve(), run)
     if not folders:
         raise InputError("there is no run to report on; give at least one run folder")
@@ -90,13 +132,11 @@ def _is_page(target: Path) -> bool:
     return target.suffix.lower() in (".html", ".htm") and not target.is_dir()
 
 
-def _target(folders: list[Path], output: PathLike | None) -> Path:
-    """Where the report goes. A run's own report is only ever replaced by a report on that run alone."""
-    if output is None:
-        return folders[0] if len(folders) == 1 else folders[0] / _COMBINED
+def output_path(output: PathLike, own_run: Path | None = None) -> Path:
+    """`output`, unless a report there would replace that of a run other than `own_run`."""
     target = Path(output)
     home = target.parent if target.name == PAGE else target
-    if (home / MANIFEST).exists() and [home.resolve()] != [folder.resolve() for folder in folders]:
+    if (home / MANIFEST).exists() and not (own_run and home.resolve() == own_run.resolve()):
         raise InputError(f"{home}: is a run, whose own report would be replaced; choose another -o")
     return target
 

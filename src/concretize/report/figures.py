@@ -43,7 +43,7 @@ _STYLE: dict[str, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.facecolor": "none",
-    "figure.facecolor": "none",
+    "figure.facecolor": PAPER,
     "legend.frameon": False,
     **dict.fromkeys(["text.color", "xtick.labelcolor", "ytick.labelcolor", "patch.edgecolor"], INK),
     **dict.fromkeys(["axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
@@ -74,7 +74,7 @@ def draw(
 
 
 def _boxed(svg: str, size: Size, classes: str) -> Markup:
-    return Markup(f'<div class="{classes}" style="--inches: {size[0]:g}">{_in_styles(svg, _themed)}</div>')
+    return Markup(f'<div class="{classes}" style="--inches: {size[0]:g}">{_in_styles(svg, themed)}</div>')
 
 
 def _svg(title: str, paint: Paint, size: Size) -> str:
@@ -109,5 +109,6 @@ def _in_styles(svg: str, change: Callable[[str], str]) -> str:
     return re.sub(r'(<[^<>]* style=")([^"]*)', lambda tag: tag[1] + change(tag[2]), svg)
 
 
-def _themed(css: str) -> str:
+def themed(css: str) -> str:
+    """`css` with each colour named here as the CSS variable that follows the page's theme."""
     return re.sub("#[0-9a-f]{6}", lambda m: f"var(--{_VARIABLES[m[0]]})" if m[0] in _VARIABLES else m[0], css)

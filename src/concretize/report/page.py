@@ -13,14 +13,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 from markupsafe import Markup
 
 from concretize.core.files import writing
 from concretize.core.version import VERSION
+from concretize.models.address import without_place
 from concretize.report import text
+
+if TYPE_CHECKING:
+    from concretize.report.table import Table
 
 _MARKS = re.compile(
     r'<strong data-number="(?P<noun>\w+)">|<p data-files="(?P<files>[^"]+)"></p>'
@@ -33,8 +37,8 @@ class Part:
     """What one kind of run adds to a report.
 
     `html` comes from `render`. `summary` goes into summary.json, `files` (name to text) are written beside
-    the page and offered on it, and `terminal` is plain text. Pages and files are shared, so servers' addresses
-    are taken out of both.
+    the page and offered on it, `terminal` is plain text, and `table` is the one that a notebook shows. Pages
+    and files are shared, so servers' addresses are taken out of both.
     """
 
     title: str
@@ -42,6 +46,7 @@ class Part:
     summary: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     terminal: str = ""
+    table: "Table | None" = None
 
     def __post_init__(self) -> None:
         self.html = text.without_addresses(self.html)
@@ -68,7 +73,7 @@ def _environment() -> jinja2.Environment:
         text.listed,
     )
     environment.filters.update({spell.__name__: spell for spell in spellings})
-    environment.filters.update(script_json=script_json)
+    environment.filters.update(script_json=script_json, without_place=without_place)
     environment.globals.update(asset=_asset, numbered=_numbered, downloads=_downloads)
     return environment
 
@@ -76,7 +81,7 @@ def _environment() -> jinja2.Environment:
 def render(template: str, /, **values: Any) -> Markup:
     """Fill a file of `templates/`, escaping every value.
 
-    Templates have the formats of `report.text` and `script_json` as filters, and these:
+    Templates have the formats of `report.text`, `script_json` and `without_place` as filters, and these:
 
     - `asset("name.js")`: a file of `templates/` as it is.
     - `numbered("Figure", paper=4)`: the start of a caption. Figures and tables are numbered in page order.

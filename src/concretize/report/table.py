@@ -39,9 +39,20 @@ class Table:
     labels: int = 1
     caption: str = ""
 
-    def html(self) -> Markup:
+    def html(self, number: str = "") -> Markup:
+        """`number`, from a template's `numbered`, goes before the caption."""
         head, *rows = [[_split_limits(text) for text in row] for row in self._texts()]
-        return render("table.html", head=head, rows=rows, labels=self.labels, caption=self.caption)
+        return render(
+            "table.html", head=head, rows=rows, labels=self.labels, caption=self.caption, number=number
+        )
+
+    def plain_html(self) -> Markup:
+        """A bare `<table>`, for a page that has its own styles."""
+        head, *rows = self._texts()
+        cells = [Markup().join(Markup("<th>{}</th>").format(text) for text in head)]
+        cells += [Markup().join(Markup("<td>{}</td>").format(text) for text in row) for row in rows]
+        body = Markup().join(Markup("<tr>{}</tr>").format(row) for row in cells)
+        return Markup("<table>{}</table><p><small>{}</small></p>").format(body, self.caption)
 
     def csv(self) -> str:
         """Numbers keep all their digits. Text that a spreadsheet would run gets a leading apostrophe."""
@@ -81,6 +92,11 @@ class Table:
         pads = [" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
         cells = [text + pads[i] if i < self.labels else pads[i] + text for i, text in enumerate(row)]
         return "  ".join(cells).rstrip()
+
+
+def without_repeats(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
+    """The rows, with a first label left blank where it repeats the one above."""
+    return [["" if i and row[0] == rows[i - 1][0] else row[0], *row[1:]] for i, row in enumerate(rows)]
 
 
 def _text(cell: Cell) -> str:

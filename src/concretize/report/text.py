@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from concretize.stats.intervals import Interval
@@ -24,6 +25,12 @@ def without_addresses(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(re.sub("[\t\n\r\u2028\u2029]+", " ", text))
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """The texts wrapped for a terminal, with a blank line between them."""
+    wrapper = textwrap.TextWrapper(110, break_long_words=False, break_on_hyphens=False)
+    return "\n\n".join(wrapper.fill(one_line(text)) for text in texts)
 
 
 def shortened(text: str, length: int) -> str:

@@ -1,10 +1,21 @@
 """A report's warning, and the warnings about a model that every kind of report shares."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from concretize.core.runs import ModelUse
 from concretize.report.text import listed
+
+# For each field of a reply that says what served it: its name in a sentence, and how to hold it fixed.
+_SERVED = {
+    "model": ("models", "Name a dated snapshot of the model."),
+    "fingerprint": ("system fingerprints", "The provider changed its backend, or runs several."),
+    "provider": (
+        "providers",
+        """Pin one with --extra 'provider={"order":["NAME"],"allow_fallbacks":false}'.""",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -17,11 +28,14 @@ class Caution:
     model: str | None = None
     sets: tuple[str, ...] = ()
 
+    def row(self) -> dict[str, Any]:
+        return asdict(self) | {"sets": list(self.sets)}
+
 
 def model_warnings(use: ModelUse, label: str, samples: int) -> Iterator[Caution]:
     """Warnings about how a model was sampled and served. `samples` is the most replies to one prompt."""
     if use.dropped:
-        text = f"The server of {label} refused or ignores {listed(use.dropped)}."
+        text = f"These settings were refused or ignored, and did not reach {label}: {listed(use.dropped)}."
         yield Caution("dropped_settings", "Settings not used", text, label)
     if samples > 1 and use.sampling.get("temperature") == 0 and "temperature" not in use.dropped:
         text = (
@@ -29,3 +43,11 @@ def model_warnings(use: ModelUse, label: str, samples: int) -> Iterator[Caution]
             "reply. They add cost and no information. Set --temperature above 0, or use --samples 1."
         )
         yield Caution("repeated_samples", "Samples at temperature 0", text, label)
+    for field, values in (use.served or {}).items():
+        if len(values) > 1 and field in _SERVED:
+            plural, advice = _SERVED[field]
+            names = listed([*values[:4], f"{len(values) - 4} more"] if len(values) > 5 else values)
+            text = (
+                f"The replies of {label} came from {len(values)} {plural} ({names}), and are pooled. {advice}"
+            )
+            yield Caution("served_varies", "Not one model", text, label)

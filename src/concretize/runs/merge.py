@@ -119,11 +119,16 @@ class Merger:
         self.repeats = self.disputed = 0
         self._known: dict[tuple[SavedRun, str], MergedModel] = {}
 
-    def model(self, run: SavedRun, key: str) -> MergedModel:
-        """The model behind the rows of `run` whose `model` field is `key`. A new one joins `models`."""
+    def model(
+        self, run: SavedRun, key: str, may_join: Callable[[MergedModel], bool] | None = None
+    ) -> MergedModel:
+        """The model behind the rows of `run` whose `model` field is `key`. A new one joins `models`.
+
+        `may_join` can forbid joining an earlier model that has the same settings.
+        """
         if (run, key) not in self._known:
             use = next((use for use in run.manifest.models if use.key == key), ModelUse(name=key))
-            self._known[run, key] = self._join(run, use)
+            self._known[run, key] = self._join(run, use, may_join)
         return self._known[run, key]
 
     def keep(self, outcomes: MutableMapping[K, G], call: K, outcome: G) -> None:
@@ -135,7 +140,9 @@ class Merger:
             self.repeats += 1
             self.disputed += outcome.status != earlier.status
 
-    def _join(self, run: SavedRun, use: ModelUse) -> MergedModel:
+    def _join(
+        self, run: SavedRun, use: ModelUse, may_join: Callable[[MergedModel], bool] | None
+    ) -> MergedModel:
         prompts = {method: run.manifest.prompts.get(method) for method in run.manifest.methods}
         namesakes = [model for model in self.models if use.key in (model.use.key, *model.other_names)]
         fitting = (
@@ -143,6 +150,7 @@ class Merger:
             for model in namesakes or self._in_other_shards(run)
             if alike(model.use, use)
             and all(model.prompts.get(method, own) == own for method, own in prompts.items())
+            and (may_join is None or may_join(model))
         )
         if (model := next(fitting, None)) is None:
             model = MergedModel(

@@ -1,4 +1,4 @@
-"""The data behind the browser of pairs, as compressed chunks that the page opens only when it shows them.
+"""The data behind the page's pair browser, as compressed chunks that are opened only when shown.
 
 Results are read a second time, as a stream. When all the replies together pass `BUDGET`, the longest lose
 their middle, those that were correct first, and the page says so.
@@ -6,24 +6,29 @@ their middle, those that were correct first, and the page says so.
 
 import base64
 import json
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
 
-from concretize.core.files import read_jsonl
+from concretize.core.records import Pair
 from concretize.core.runs import RESULTS
-from concretize.report.eval.accuracy_tables import CAUSE_NAMES
-from concretize.report.eval.load import Merged, Outcome
+from concretize.models.address import without_place
+from concretize.puzzles.methods import METHODS, NATURAL
+from concretize.report.eval.constraint_places import constraint_places
+from concretize.report.eval.detail_tables import CAUSE_NAMES
+from concretize.report.eval.load import Merged, Outcome, PairInfo, Subject
 
 BUDGET = 60_000_000  # characters, which take about half as many bytes of page
 LONGEST = 200_000  # of one reply, past which a browser is slow to lay it out
 _SHORTEST = 200
 _CORRECT_SHARE = 0.25
 _CHUNK = 250_000
-_SHOWN = ("answer", "violated", "faithful", "missing", "extra", "judge", "note", "completion_tokens")
+_SHOWN = ("answer", "violated", "faithful", "missing", "extra", "completion_tokens")
 
 
 @dataclass(frozen=True)
@@ -55,33 +60,49 @@ class _Chunks:
         self._open, self._size = [], 0
 
 
-def pack(merged: Merged) -> Packed:
-    chunks = _Chunks()
-    items = [item for known in merged.sets.values() for item in known.values()]
-    fields = {"code", "content", "definitions", "solution", "spans", "made", "difficulty"}
-    pairs = [
-        [item.pair.id, item.set, *chunks.add(item.pair.model_dump(include=fields, exclude_none=True))]
-        for item in items
-    ]
-    numbers, methods = {item: i for i, item in enumerate(items)}, merged.methods
-    calls = {
-        outcome: [numbers[item], merged.subjects.index(subject), methods.index(method), sample]
-        for (subject, method), by_pair in merged.outcomes.items()
-        for item, samples in by_pair.items()
-        for sample, outcome in samples.items()
-    }
-    kept = _kept(list(calls))
-    results = [
-        [*calls[outcome], outcome.status, outcome.cause, *chunks.add(_details(merged, outcome, row, kept))]
-        for outcome, row in _rows(merged, list(calls))
-    ]
+def pack(merged: Merged, only: Collection[PairInfo] | None = None, baseline: Subject | None = None) -> Packed:
+    """The data for every pair, or for `only` some. With a `baseline`, its replies are shown beside the others."""
+    chunks, methods = _Chunks(), merged.methods
+    numbers = {item: i for i, item in enumerate(i for i in merged.items if only is None or i in only)}
+    calls, broken = {}, set()
+    for subject, method, item, sample, outcome in merged.each_call():
+        if item in numbers:
+            calls[outcome] = [numbers[item], merged.subjects.index(subject), methods.index(method), sample]
+            broken |= {item} if outcome.violated else set()
+    pairs = [[item.id, item.set, *chunks.add(_pair(item.unpacked(), item in broken))] for item in numbers]
+    kept, addresses = _kept(list(calls)), _addresses(merged)
+    results = []
+    for outcome, row in merged.rows(calls):
+        details = _details(merged, outcome, row, kept)
+        details |= {"judge": outcome.judge, "note": addresses.sub("[server]", row.get("note") or "")}
+        results.append([*calls[outcome], outcome.status, outcome.cause, *chunks.add(details)])
     chunks.close()
-    models = [subject.label for subject in merged.subjects]
-    chunks.add(
-        {"models": models, "methods": methods, "causes": CAUSE_NAMES, "pairs": pairs, "results": results}
-    )
+    index = {
+        "models": [subject.label for subject in merged.subjects],
+        "baseline": merged.subjects.index(baseline) if baseline else None,
+        "methods": methods,
+        "mitigations": [m for m in methods if m != NATURAL.name and METHODS.get(m, NATURAL).shows_story],
+        "causes": CAUSE_NAMES,
+    }
+    chunks.add(index | {"pairs": pairs, "results": results})
     chunks.close()
     return Packed(chunks.done, sum(outcome.length > _room(outcome, kept) for outcome in calls), kept)
+
+
+def _pair(pair: Pair, is_broken: bool) -> dict[str, Any]:
+    made, hard = pair.made, pair.difficulty
+    origin = [f"by {without_place(made.writer)}", made.setting, ", ".join(made.wordings)] if made else []
+    origin += [f"{without_place(hard.solver)} passed {hard.passes} of {hard.rollouts}"] if hard else []
+    fields = {"code", "content", "definitions", "solution", "spans", "any_solution"}
+    places = constraint_places(pair.code) if is_broken else []
+    return pair.model_dump(include=fields, exclude_none=True) | {"origin": origin, "constraints": places}
+
+
+def _addresses(merged: Merged) -> re.Pattern[str]:
+    """Matches any URL, and the host of any run's server, since the note on a failed call may quote them."""
+    urls = (re.search(r"https?://\S+", use.name) for run in merged.runs for use in run.manifest.models)
+    hosts = sorted({urlsplit(url[0]).hostname or "" for url in urls if url} - {""})
+    return re.compile("|".join([r"https?://\S+", *(rf"\b{re.escape(host)}\b(:\d+)?" for host in hosts)]))
 
 
 def _room(outcome: Outcome, kept: int) -> int:
@@ -102,14 +123,6 @@ def _kept(outcomes: list[Outcome]) -> int:
     return kept
 
 
-def _rows(merged: Merged, outcomes: list[Outcome]) -> Iterator[tuple[Outcome, dict[str, Any]]]:
-    for number, run in enumerate(merged.runs):
-        wanted = {outcome.line: outcome for outcome in outcomes if outcome.run == number}
-        for line, row in read_jsonl(run.folder / RESULTS) if wanted else ():
-            if line in wanted:
-                yield wanted[line], row
-
-
 def _details(merged: Merged, outcome: Outcome, row: dict[str, Any], kept: int) -> dict[str, Any]:
     """The reply comes before the reasoning in its claim to the room."""
     reply, reasoning, room = row["reply"], row.get("reasoning") or "", _room(outcome, kept)
@@ -117,7 +130,7 @@ def _details(merged: Merged, outcome: Outcome, row: dict[str, Any], kept: int) -
     details = {name: row[name] for name in _SHOWN if row.get(name) is not None}
     details |= {"reply": _ends(reply, room - for_reasoning), "reasoning": _ends(reasoning, for_reasoning)}
     if outcome.length > room:
-        folder = f"{merged.runs[outcome.run].name}/" if len(merged.runs) > 1 else ""
+        folder = f"{outcome.run.name}/" if len(merged.runs) > 1 else ""
         details["whole"] = f"{folder}{RESULTS}, line {outcome.line}"
     return details
 

@@ -1,12 +1,14 @@
-"""The finding in words: one sentence or two for the report, and a verdict for each model."""
+"""The finding in words: a few sentences for the report, and a verdict for each model."""
 
 from dataclasses import dataclass
 
+from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.report.eval.columns import Column
+from concretize.report.eval.gaps import Gain, Gap
 from concretize.report.eval.load import Subject
-from concretize.report.eval.measures import Gain, Gap, Measures
-from concretize.report.eval.warnings import at_chance, rests_on_cut_offs
-from concretize.report.text import counted, percent, points
+from concretize.report.eval.measures import CEILING, Measures
+from concretize.report.eval.warnings import UNSETTLED_NAMES, doubts
+from concretize.report.text import counted, listed, percent, points
 from concretize.stats.intervals import Interval, direction
 
 _VERDICTS = {1: ("worse on stories", "bad"), -1: ("better on stories", "good"), 0: ("no clear gap", "")}
@@ -14,7 +16,11 @@ _VERDICTS = {1: ("worse on stories", "bad"), -1: ("better on stories", "good"), 
 
 @dataclass(frozen=True)
 class Finding:
-    """A model's gap on one of the widest columns. `tone` is a badge's class; `doubt` overrules the gap."""
+    """A model's gap on one of the widest columns.
+
+    `tone` is the CSS class of the verdict's badge. `doubt` says why the gap may mislead. `dissent` has the sets
+    whose gaps the pooled one hides.
+    """
 
     subject: Subject
     column: Column
@@ -23,6 +29,7 @@ class Finding:
     verdict: str
     tone: str
     doubt: str | None
+    dissent: list[Gap]
 
 
 def findings(measures: Measures) -> list[Finding]:
@@ -38,28 +45,62 @@ def _finding(measures: Measures, subject: Subject, column: Column) -> Finding:
     gap = measures.gaps[subject.label, column.name]
     gains = [gain for method in measures.methods if (gain := measures.gain(subject, column.name, method))]
     verdict, tone = _VERDICTS[direction(gap.gap)]
-    doubt = None
-    if at_chance(measures, subject.label, column) and not direction(gap.gap):
+    kinds, doubt, dissent = doubts(gap), None, _dissent(measures, gap, column)
+    names = listed(UNSETTLED_NAMES[kind] for kind in kinds)
+    if gap.at_chance and not direction(gap.gap):
         verdict, tone = "at chance", "warn"
         doubt = "It is at or near chance even on code, so this says nothing about wording."
-        if gap.cut_off and gap.cut_off.formal and rests_on_cut_offs(gap):
-            doubt += " Replies cut off by the token cap may be why."
-    elif rests_on_cut_offs(gap):
-        verdict, tone = "cut-offs matter", "warn"
-        doubt = "Replies cut off by the token cap could change that."
-    return Finding(subject, column, gap, gains, verdict, tone, doubt)
+        doubt += f" Its {names} may be why." if kinds else ""
+    elif kinds:
+        verdict, tone = f"{UNSETTLED_NAMES[kinds[0]]} matter", "warn"
+        ends = gap.bounds["unsettled"]
+        doubt = (
+            f"{names.capitalize()} could change that: the gap could be {points(ends.lowest.value)} to "
+            f"{points(ends.highest.value)} points."
+        )
+        if "failed" in kinds:
+            code, stories = (measures.cells[gap.model, gap.set, m.name].lowest for m in (FORMAL, NATURAL))
+            doubt += f" With failed calls counted wrong, it solves {percent(code)}% and {percent(stories)}%."
+    elif dissent:
+        verdict, tone = "sets disagree", "warn"
+    return Finding(subject, column, gap, gains, verdict, tone, doubt, dissent)
+
+
+def _dissent(measures: Measures, pool: Gap, column: Column) -> list[Gap]:
+    """The sets with the most opposite clear gaps, or one with a clear gap that the pool does not show."""
+    members = (one for one in measures.sets if bool(one.filtered_by) == bool(column.filtered_by))
+    gaps = [gap for one in members if (gap := measures.gaps.get((pool.model, one.name)))]
+    clear = sorted((gap for gap in gaps if direction(gap.gap)), key=lambda gap: -gap.gap.value)
+    if clear and direction(clear[0].gap) != direction(clear[-1].gap):
+        return [clear[0], clear[-1]]
+    return [gap for gap in clear if direction(gap.corrected) not in (0, direction(pool.gap))][:1]
+
+
+def lead_column(measures: Measures, found: list[Finding]) -> Column | None:
+    """The column that the headline is about. Unfiltered pairs come first, since a filter inflates the gap."""
+    overall = [finding.column for finding in found] or [one for one in measures.columns if one.overall]
+    return min(overall, key=lambda column: bool(column.filtered_by), default=None)
 
 
 def headline(measures: Measures, found: list[Finding]) -> str:
-    """Where there are both, the unfiltered pairs lead, since a filter inflates the gap."""
-    if not any(cell.pairs for cell in measures.cells.values()):
+    column = lead_column(measures, found)
+    if column is None or not any(cell.pairs for cell in measures.cells.values()):
         return "No call has been answered yet."
-    if not found:
-        return "No pair has an answer by both formal and natural, so there are accuracies here but no gap."
-    lead = [finding for finding in found if not finding.column.filtered_by] or found
-    words = _one(lead[0]) if len(lead) == 1 else _several(lead)
-    if lead[0].column.filtered_by:
-        return f"{words} The pairs were kept for being hard, which inflates the gap."
+    lead = [finding for finding in found if finding.column is column]
+    untrained = [finding for finding in lead if finding.subject.base is None]
+    if not lead:
+        sentences = [
+            "No pair has an answer by both formal and natural, so there are accuracies here but no gap."
+        ]
+    elif len(lead) == 1 or (len(untrained) == 1 and len(lead) <= 3):
+        first = (untrained or lead)[0]
+        sentences = _one(first) + _mislead([finding for finding in lead if finding is not first])
+    else:
+        sentences = _several(lead)
+    sentences[1:1] = _training(measures, column)
+    if lead and column.filtered_by:
+        sentences.append("The pairs were kept for being hard, which inflates the gap.")
+    words = " ".join([*sentences, *_ceiling(measures, column, lead)])
     return f"On unfiltered pairs, {words}" if len(lead) < len(found) else words
 
 
@@ -67,40 +108,119 @@ def _interval(difference: Interval) -> str:
     return f"95% interval {points(difference.low)} to {points(difference.high)}"
 
 
-def _one(finding: Finding) -> str:
+def _one(finding: Finding) -> list[str]:
     row, gap = finding.gap, finding.gap.gap
-    scores = (
-        f"{row.model} solves {percent(row.formal)}% of {counted(row.pairs, 'problem')} written as code and "
-        f"{percent(row.natural)}% of the same problems told as stories"
-    )
     size = f"{percent(abs(gap.value))} points"
     reading = {
         1: f"a gap of {size} ({_interval(gap)})",
         -1: f"it does {size} better on the stories (the gap's {_interval(gap)})",
-        0: f"no clear gap ({_interval(gap)} points)",
+        0: f"{'pooled, a gap of ' + points(gap.value) + ' points' if finding.dissent else 'no clear gap'} "
+        f"({_interval(gap)}{'' if finding.dissent else ' points'})",
     }[direction(gap)]
-    return f"{scores}: {reading}. {finding.doubt or _best_gain(finding)}".strip()
-
-
-def _best_gain(finding: Finding) -> str:
-    clear = [gain for gain in finding.gains if direction(gain.gain) > 0 and gain.baseline == gain.model]
-    if not clear:
-        return ""
-    best = max(clear, key=lambda gain: gain.gain.value)
-    return f"The {best.method} method gains {percent(best.gain.value)} points on the stories."
-
-
-def _several(found: list[Finding]) -> str:
-    worse = [finding for finding in found if direction(finding.gap.gap) > 0]
-    verb = "does" if len(worse) == 1 else "do"
-    words = (
-        f"{len(worse)} of {len(found)} models {verb} clearly worse on stories than on the same logic as code."
-    )
-    if worse:
-        top = max(worse, key=lambda finding: finding.gap.gap.value).gap
-        words += (
-            f" The widest gap is {percent(top.gap.value)} points ({_interval(top.gap)}), for {top.model}."
+    sentences = [
+        f"{row.model} solves {percent(row.formal)}% of {counted(row.pairs, 'problem')} written as code and "
+        f"{percent(row.natural)}% of the same problems told as stories: {reading}."
+    ]
+    if finding.dissent:
+        sentences.append(f"The sets disagree: {_dissenting(finding)}.")
+    if finding.doubt:
+        return [f"{' '.join(sentences)} {finding.doubt}", *_tokens(row)]
+    if row.split:
+        form, wording = row.split.logical_form, row.split.wording
+        sentences.append(
+            f"Of that, {points(form.value)} points come from the rules' logical form ({_interval(form)}) and "
+            f"{points(wording.value)} from their wording ({_interval(wording)})."
         )
-    if doubted := sum(finding.doubt is not None for finding in found):
-        words += f" For {counted(doubted, 'model')} the gap may mislead: see the warnings."
-    return words
+    if clear := [gain for gain in finding.gains if direction(gain.gain) > 0 and gain.baseline == gain.model]:
+        best = max(clear, key=lambda gain: gain.gain.value)
+        sentences.append(f"The {best.method} method gains {percent(best.gain.value)} points on the stories.")
+    return [" ".join(sentences), *_tokens(row)]
+
+
+def _dissenting(finding: Finding) -> str:
+    return "the gap is " + listed(f"{points(gap.gap.value)} points on {gap.set}" for gap in finding.dissent)
+
+
+def _tokens(row: Gap, whose: str = "") -> list[str]:
+    if (ratio := row.tokens) is None:
+        return []
+    notes = [f"95% interval {ratio.low:.2f} to {ratio.high:.2f}"] if ratio.high < 1e6 else []
+    notes += ["tokens were estimated"] if row.tokens_estimated else []
+    if cut := row.bounds.get("cut_off"):
+        notes.append(f"{counted(cut.in_a + cut.in_b, 'reply was', 'replies were')} cut off")
+    words = (
+        f"{f'For {whose}, stories' if whose else 'Stories'} take {ratio.value:.2f} times the tokens of code"
+    )
+    return [f"{words} ({'; '.join(notes)})." if notes else f"{words}."]
+
+
+def _several(found: list[Finding]) -> list[str]:
+    worse, better = ([one.gap for one in found if direction(one.gap.gap) == sign] for sign in (1, -1))
+    verb = "does" if len(worse) == 1 else "do"
+    words = [
+        f"{len(worse)} of {len(found)} models {verb} clearly worse on stories than on the same logic as code."
+    ]
+    if worse:
+        top = max(worse, key=lambda row: row.gap.value)
+        words.append(
+            f"The widest gap is {percent(top.gap.value)} points ({_interval(top.gap)}), for {top.model}."
+        )
+    if better:
+        amounts = listed(f"{row.model} (by {percent(-row.gap.value)} points)" for row in better)
+        words.append(f"{amounts} {'does' if len(better) == 1 else 'do'} clearly better on stories.")
+    sentences = [" ".join(words), *_mislead(found)]
+    if ratios := [(one.gap.tokens.value, one.gap) for one in found if one.gap.tokens]:
+        costliest = max(ratios, key=lambda ratio: ratio[0])[1]
+        sentences += _tokens(
+            costliest, f"{costliest.model}, the most of any model" * (len(ratios) > 1) or costliest.model
+        )
+    return sentences
+
+
+def _mislead(found: list[Finding]) -> list[str]:
+    sentences = [
+        f"For {one.gap.model} the sets disagree: {_dissenting(one)}." for one in found if one.dissent
+    ]
+    if doubted := [finding.gap.model for finding in found if finding.doubt]:
+        sentences.append(f"For {listed(doubted)} the gap may mislead: see the warnings.")
+    return sentences
+
+
+def training_gain(measures: Measures, subject: Subject, column: Column) -> Gain | None:
+    """A trained model's gain over its base: by `natural` if that was run, or else by the first method that was."""
+    gains = (measures.gain(subject, column.name, method) for method in [NATURAL.name, *measures.methods])
+    return next(filter(None, gains), None) if subject.base else None
+
+
+def _training(measures: Measures, column: Column) -> list[str]:
+    sentences = []
+    for subject in measures.subjects:
+        if (row := training_gain(measures, subject, column)) is None:
+            continue
+        size = f"{percent(abs(row.gain.value))} points"
+        change = {1: f"a gain of {size}", -1: f"a loss of {size}", 0: "no clear change"}[direction(row.gain)]
+        sentences.append(
+            f"After {'training' if subject.training == 'trained' else subject.training}, {row.model} solves "
+            f"{percent(row.after)}% of the stories{'' if row.method == NATURAL.name else ' by ' + row.method}: "
+            f"{change} over its base ({_interval(row.gain)})."
+        )
+    return sentences
+
+
+def _ceiling(measures: Measures, column: Column, found: list[Finding]) -> list[str]:
+    """Names the models for which these problems are too easy to show a gap."""
+    excluded = {one.subject for one in found if one.doubt or one.dissent or direction(one.gap.gap)}
+    models = []
+    for subject in (subject for subject in measures.subjects if subject not in excluded):
+        cells = [measures.cells.get((subject.label, column.name, m.name)) for m in (FORMAL, NATURAL)]
+        if min((cell.lowest for cell in cells if cell), default=0) >= CEILING:
+            models.append(subject.label)
+    return [ladder_advice(models)] if models else []
+
+
+def ladder_advice(models: list[str]) -> str:
+    one = len(models) == 1
+    return (
+        f"{listed(models)} {'is' if one else 'are'} at the ceiling here; concretize ladder finds the size at "
+        f"which {'it starts' if one else 'they start'} to fail."
+    )

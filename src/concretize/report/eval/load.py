@@ -1,231 +1,234 @@
-"""Reads evaluation runs into one body of outcomes, which holds no reply.
+"""Reads evaluation runs into one table of outcomes, which holds no reply.
 
-Runs are pooled only where that changes no meaning. A model asked with other settings or prompts becomes a
-model of its own, a set whose pairs were told or chosen otherwise becomes a set of its own, and a call that
-two runs both hold counts once.
+`runs.merge` joins the models of several runs. This module joins their sets: a set whose pairs were told or
+chosen differently stays apart.
 """
 
+import json
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.files import read_jsonl
 from concretize.core.records import Pair, Result
-from concretize.core.runs import PAIRS, RESULTS, Manifest, ModelUse, read_manifest
+from concretize.core.runs import PAIRS, RESULTS, ModelUse
 from concretize.core.validation import validated
 from concretize.data.pairs import fingerprint
+from concretize.models.address import without_place
+from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import METHODS
-from concretize.report.uses import absorb, alike, chosen
+from concretize.report.eval.chance import baselines
+from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
+from concretize.runs.uses import alike, chosen
 
+UNDECIDED = "undecided: "
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
-
-
-@dataclass(frozen=True)
-class EvalRun:
-    folder: Path
-    name: str
-    manifest: Manifest
+_TRAINING = {"warmup": "SFT", "abstraction": "RL", "translators": "RL"}
 
 
 @dataclass(eq=False)
 class Subject:
-    """A model under one choice of settings.
+    """A model in a report. `label` is shown, and `key` is its name in summary.json, which keeps its address."""
 
-    `prompts` has each method's digest, or None for the built-in one. `other_names` are its addresses in other shards.
-    """
-
+    source: MergedModel
     label: str
-    use: ModelUse
-    prompts: dict[str, str | None] = field(default_factory=dict)
-    shards: set[tuple[int, int]] = field(default_factory=set)
-    other_names: list[str] = field(default_factory=list)
+    key: str
     base: "Subject | None" = None
+
+    @property
+    def use(self) -> ModelUse:
+        return self.source.use
+
+    @property
+    def training(self) -> str | None:
+        """How a model with a base was last trained: `RL`, `SFT`, or `trained` if that is not known."""
+        if not self.use.trained_from:
+            return None
+        return _TRAINING.get((self.use.training or [""])[-1], "trained")
 
     def sampled_like(self, other: "Subject") -> bool:
         return chosen(self.use) == chosen(other.use)
 
 
-@dataclass(frozen=True, eq=False)
 class PairInfo:
-    """A pair in the set that it counts in."""
+    """What the figures need of a pair, and the set that it counts in. The rest is kept compressed."""
 
-    pair: Pair
-    set: str
+    def __init__(self, pair: Pair) -> None:
+        self.id, self.cluster, self.solution = pair.id, pair.cluster, pair.solution
+        self.set = self.set_name = pair.set_name  # `set` changes if the pair's set is kept apart
+        self.any_solution, self.made, self.difficulty = pair.any_solution, pair.made, pair.difficulty
+        self.fingerprint, self.baselines = fingerprint(pair), baselines(pair)
+        self._packed = zlib.compress(json.dumps(pair.row()).encode(), 1)
+
+    def unpacked(self) -> Pair:
+        return Pair.model_validate(json.loads(zlib.decompress(self._packed)))
+
+    @property
+    def filtered_by(self) -> str | None:
+        """The solver whose failure on the pair is why it was kept."""
+        return self.difficulty.solver if self.difficulty and self.difficulty.filtered else None
+
+
+def template_of(item: PairInfo) -> str:
+    return item.cluster
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Outcome:
-    """What the figures need of a result, and where the whole of it is. `missed` names the variables."""
+    """What the figures need of a result, and the run and line that hold all of it.
+
+    `status` is the result's, or `undecided`. `missed` names the variables that it got wrong.
+    """
 
     status: str
     cause: str | None
     missed: tuple[str, ...]
+    violated: tuple[int, ...] | None
     faithful: bool | None
+    missing: tuple[str, ...] | None
     judge: str | None
     prompt_tokens: int | None
     completion_tokens: int | None
+    tokens_estimated: bool
     cost: float | None
-    run: int
+    run: SavedRun
     line: int
     length: int
 
 
-Outcomes = dict[PairInfo, dict[int, Outcome]]  # by pair, then by sample
+Calls = dict[PairInfo, list[Outcome]]
 
 
 @dataclass
 class Merged:
-    """`repeats` counts answered calls that an earlier row held; `disputed`, those graded otherwise."""
+    """`subjects` are in the order of the runs, with each trained model after its base."""
 
-    runs: list[EvalRun] = field(default_factory=list)
-    pending: dict[str, int] = field(default_factory=dict)  # by run
+    runs: list[SavedRun]
+    merger: Merger = field(default_factory=Merger)
     subjects: list[Subject] = field(default_factory=list)
     sets: dict[str, dict[str, PairInfo]] = field(default_factory=dict)
-    outcomes: dict[tuple[Subject, str], Outcomes] = field(default_factory=dict)
-    repeats: int = 0
-    disputed: int = 0
+    outcomes: dict[tuple[MergedModel, str], dict[PairInfo, dict[int, Outcome]]] = field(default_factory=dict)
 
     @property
     def methods(self) -> list[str]:
         found = dict.fromkeys(method for _, method in self.outcomes)
         return [method for method in dict.fromkeys([*METHODS, *found]) if method in found]
 
-    def of(self, subject: Subject, method: str) -> Outcomes:
-        return self.outcomes.get((subject, method), {})
+    @property
+    def items(self) -> list[PairInfo]:
+        return [item for known in self.sets.values() for item in known.values()]
+
+    def calls(self, subject: Subject, method: str, items: Iterable[PairInfo] | None = None) -> Calls:
+        """The outcomes of each pair that was asked, out of `items` or of all."""
+        found = self.outcomes.get((subject.source, method), {})
+        return {i: list(found[i].values()) for i in (found if items is None else items) if i in found}
+
+    def each_call(self) -> Iterator[tuple[Subject, str, PairInfo, int, Outcome]]:
+        """The model, method, pair, sample and outcome of every call."""
+        for subject in self.subjects:
+            for method in self.methods:
+                for item, samples in self.outcomes.get((subject.source, method), {}).items():
+                    for sample, outcome in samples.items():
+                        yield subject, method, item, sample, outcome
+
+    def rows(self, outcomes: Iterable[Outcome]) -> Iterator[tuple[Outcome, dict[str, Any]]]:
+        """The whole row of each outcome, read again from its run."""
+        wanted: dict[SavedRun, dict[int, Outcome]] = defaultdict(dict)
+        for outcome in outcomes:
+            wanted[outcome.run][outcome.line] = outcome
+        for run, lines in wanted.items():
+            yield from ((lines[n], row) for n, row in read_jsonl(run.folder / RESULTS) if n in lines)
 
 
-def merge(folders: Sequence[Path]) -> Merged:
-    merged = Merged()
-    for folder, name in zip(folders, _names(folders), strict=True):
-        run = EvalRun(folder, name, read_manifest(folder))
-        merged.pending[name] = _add_run(merged, run)
-        merged.runs.append(run)
-    merged.subjects = _under_their_bases(merged.subjects)
+def statuses(calls: Calls) -> dict[PairInfo, list[str]]:
+    return {item: [outcome.status for outcome in outcomes] for item, outcomes in calls.items()}
+
+
+def merge(folders: Sequence[Path], *, keep_reruns_apart: bool = False) -> Merged:
+    """With `keep_reruns_apart`, a run that repeats a model's calls is another model, as in a comparison."""
+    merged = Merged(saved_runs(folders))
+    for run in merged.runs:
+        _add_run(merged, run, keep_reruns_apart)
+    models = merged.merger.models
+    labels = distinct_labels([model.use for model in models], [model.runs[0].name for model in models])
+    subjects = [
+        Subject(model, label, _key(model, label, models)) for model, label in zip(models, labels, strict=True)
+    ]
+    merged.subjects = _under_their_bases(subjects)
     return merged
 
 
-def _add_run(merged: Merged, run: EvalRun) -> int:
-    """Add a run, and count the calls that it has no row for. Rows may have been lost since its manifest was written."""
+def _key(model: MergedModel, label: str, models: list[MergedModel]) -> str:
+    """The model's name as the user gave it, with its settings or its run's name if another model has that name."""
+    key = model.use.key
+    if all(alike(model.use, other.use) for other in models if other.use.key == key):
+        return model.label
+    return label.replace(without_place(key), key, 1)
+
+
+def _add_run(merged: Merged, run: SavedRun, keep_reruns_apart: bool) -> None:
     items = _add_pairs(merged, run)
-    subjects = {use.name: _add_subject(merged, run, use) for use in run.manifest.models}
-    rows: Counter[tuple[str, str, int]] = Counter()
-    for line, result in _results(run):
-        if (item := items.get(result.id)) is None:
-            raise InputError(
-                f"{run.folder / RESULTS}, line {line}: no pair in {PAIRS} has the id {result.id!r}; "
-                "restore the run's own pairs, or remove the row"
-            )
-        if result.model not in subjects:
-            subjects[result.model] = _add_subject(merged, run, ModelUse(name=result.model))
-        rows[result.model, result.method, result.sample] += 1
-        by_pair = merged.outcomes.setdefault((subjects[result.model], result.method), {})
-        _keep(
-            merged,
-            by_pair.setdefault(item, {}),
-            result.sample,
-            _outcome(result, item, len(merged.runs), line),
-        )
-    return max(run.manifest.pending, max(1, len(rows)) * len(items) - rows.total())
+
+    def is_new_to(model: MergedModel) -> bool:
+        asked = (merged.outcomes.get((model, method), {}) for method in run.manifest.methods)
+        return all(earlier.keys().isdisjoint(items.values()) for earlier in asked)
+
+    for use in run.manifest.models:
+        merged.merger.model(run, use.key, may_join=is_new_to if keep_reruns_apart else None)
+    for line, result in run.rows(Result, items):
+        item, model = items[result.id], merged.merger.model(run, result.model)
+        samples = merged.outcomes.setdefault((model, result.method), {}).setdefault(item, {})
+        merged.merger.keep(samples, result.sample, _outcome(result, item, run, line))
 
 
-def _names(folders: Sequence[Path]) -> list[str]:
-    """As much of the end of each path as tells them all apart."""
-    paths, depth = [folder.resolve().parts for folder in folders], 1
-    while len({path[-depth:] for path in paths}) < len(set(paths)):
-        depth += 1
-    return ["/".join(path[-depth:]) for path in paths]
-
-
-def _results(run: EvalRun) -> Iterator[tuple[int, Result]]:
-    path = run.folder / RESULTS
-    if run.manifest.pending and not path.exists():
-        return
-    for line, row in read_jsonl(path):
-        yield line, validated(Result, row, f"{path}, line {line}")
-
-
-def _read_sets(path: Path) -> dict[str, list[Pair]]:
+def _read_sets(path: Path) -> dict[str, list[PairInfo]]:
     sets, seen = defaultdict(list), set()
     for line, row in read_jsonl(path):
         pair = validated(Pair, row, f"{path}, line {line}")
         if pair.id in seen:
             raise InputError(f"{path}, line {line}: the id {pair.id!r} is used twice; remove one of the rows")
         seen.add(pair.id)
-        sets[pair.set_name].append(pair)
+        sets[pair.set_name].append(PairInfo(pair))
     return sets
 
 
-def _add_pairs(merged: Merged, run: EvalRun) -> dict[str, PairInfo]:
+def _add_pairs(merged: Merged, run: SavedRun) -> dict[str, PairInfo]:
     items = {}
     for name, pairs in _read_sets(run.folder / PAIRS).items():
-        kin = (label for label, known in merged.sets.items() if _belong(pairs, known, run))
-        label = next(kin, None) or (f"{name} ({run.name})" if name in merged.sets else name)
+        same_sets = (label for label, known in merged.sets.items() if _belong(pairs, known, run))
+        label = next(same_sets, None) or (f"{name} ({run.name})" if name in merged.sets else name)
         known = merged.sets.setdefault(label, {})
-        items.update({pair.id: known.setdefault(pair.id, PairInfo(pair, label)) for pair in pairs})
+        for pair in pairs:
+            pair.set = label
+            items[pair.id] = known.setdefault(pair.id, pair)
     return items
 
 
-def _belong(pairs: list[Pair], known: dict[str, PairInfo], run: EvalRun) -> bool:
+def _belong(pairs: list[PairInfo], known: dict[str, PairInfo], run: SavedRun) -> bool:
     """Whether `pairs` are more of a set that an earlier run had."""
-    earlier = [item.pair for item in known.values()]
+    earlier = list(known.values())
     if earlier[0].set_name != pairs[0].set_name:
         return False
-    shared = [(pair, known[pair.id].pair) for pair in pairs if pair.id in known]
-    if any(fingerprint(new) != fingerprint(old) for new, old in shared):
+    shared = [(pair, known[pair.id]) for pair in pairs if pair.id in known]
+    if any(new.fingerprint != old.fingerprint for new, old in shared):
         return False
-    if {filtered_by(pair) for pair in pairs}.isdisjoint(map(filtered_by, earlier)):
+    if {pair.filtered_by for pair in pairs}.isdisjoint(pair.filtered_by for pair in earlier):
         return False
-    ours, theirs = set(map(_making, pairs)), set(map(_making, earlier))
+    ours, theirs = set(map(_how_made, pairs)), set(map(_how_made, earlier))
     # The shards of a set with mixed wordings need not each have every one.
     return (
         bool(shared) or ours == theirs or (run.manifest.shard is not None and max(len(ours), len(theirs)) > 1)
     )
 
 
-def _making(pair: Pair) -> tuple[object, ...]:
+def _how_made(pair: PairInfo) -> tuple[object, ...]:
     made = pair.made
-    return (filtered_by(pair), *((made.writer, frozenset(made.wordings), made.half) if made else ()))
-
-
-def filtered_by(pair: Pair) -> str | None:
-    """The solver whose failure on the pair is why it was kept."""
-    return pair.difficulty.solver if pair.difficulty and pair.difficulty.filtered else None
-
-
-def _add_subject(merged: Merged, run: EvalRun, use: ModelUse) -> Subject:
-    prompts = {method: run.manifest.prompts.get(method) for method in run.manifest.methods}
-    namesakes = [
-        subject for subject in merged.subjects if use.name in (subject.use.name, *subject.other_names)
-    ]
-    fitting = (
-        subject
-        for subject in namesakes or _elsewhere(merged, run)
-        if alike(subject.use, use)
-        and all(subject.prompts.get(method, own) == own for method, own in prompts.items())
-    )
-    subject = next(fitting, None)
-    if subject is None:
-        subject = Subject(f"{use.name} ({run.name})" if namesakes else use.name, use.model_copy(deep=True))
-        merged.subjects.append(subject)
-    elif not namesakes:
-        subject.other_names.append(use.name)
-    subject.prompts |= prompts
-    subject.shards |= {run.manifest.shard} if run.manifest.shard else set()
-    absorb(subject.use, use)
-    return subject
-
-
-def _elsewhere(merged: Merged, run: EvalRun) -> list[Subject]:
-    """The models of the other shards of this run."""
-    shard = run.manifest.shard
-    return [
-        subject
-        for subject in merged.subjects
-        if shard and shard not in subject.shards and {parts for _, parts in subject.shards} == {shard[1]}
-    ]
+    return (pair.filtered_by, *((made.writer, frozenset(made.wordings), made.half) if made else ()))
 
 
 def _under_their_bases(subjects: list[Subject]) -> list[Subject]:
@@ -255,17 +258,21 @@ def _base(subject: Subject, subjects: list[Subject]) -> Subject | None:
     return min(found, key=lambda other: not other.sampled_like(subject), default=None)
 
 
-def _outcome(result: Result, item: PairInfo, run: int, line: int) -> Outcome:
-    solution, answer = item.pair.solution, result.answer or {}
+def _outcome(result: Result, item: PairInfo, run: SavedRun, line: int) -> Outcome:
+    solution, answer = item.solution, result.answer or {}
     right = result.status == "correct"
+    undecided = result.status == "error" and (result.note or "").startswith(UNDECIDED)
     return Outcome(
-        status=result.status,
+        status="undecided" if undecided else result.status,
         cause=_cause(result),
         missed=() if right else tuple(name for name in solution if answer.get(name) != solution[name]),
+        violated=() if right else result.violated,
         faithful=result.faithful,
-        judge=result.judge,
+        missing=() if result.faithful else result.missing,
+        judge=result.judge and without_place(result.judge),
         prompt_tokens=result.prompt_tokens,
         completion_tokens=result.completion_tokens,
+        tokens_estimated=bool(result.tokens_estimated),
         cost=result.cost if math.isfinite(result.cost or 0) else None,
         run=run,
         line=line,
@@ -279,12 +286,3 @@ def _cause(result: Result) -> str | None:
     if result.status == "truncated":
         return "cut_off"
     return result.cause or ("format" if result.status == "format_error" else "unclassified")
-
-
-def _keep(merged: Merged, samples: dict[int, Outcome], sample: int, outcome: Outcome) -> None:
-    earlier = samples.get(sample)
-    if earlier is None or earlier.status == "error":
-        samples[sample] = outcome
-    elif outcome.status != "error":
-        merged.repeats += 1
-        merged.disputed += outcome.status != earlier.status

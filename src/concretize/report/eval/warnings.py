@@ -1,163 +1,189 @@
-"""Plain warnings, for when a number would mislead. Each has a `code` that a script can test."""
+"""Warnings for when a figure of an evaluation would mislead. Each has a `code` that a script can test."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
+from concretize.models.address import without_place
+from concretize.puzzles.methods import FORMAL, NATURAL
+from concretize.report.eval import run_warnings
+from concretize.report.eval.cells import MethodScores
 from concretize.report.eval.columns import Column
+from concretize.report.eval.gaps import Gap
 from concretize.report.eval.load import Merged
-from concretize.report.eval.measures import Cell, Gap, Measures
+from concretize.report.eval.measures import Measures, at_chance
 from concretize.report.text import counted, listed, percent, points
-from concretize.report.warnings import Caution as Caution
+from concretize.report.warnings import Caution
+from concretize.stats.grades import could_change
 from concretize.stats.intervals import direction
 from concretize.stats.power import pairs_needed, smallest_gap
 
 FEW = 30  # templates
 WIDE = 0.2  # an interval's width
-FLOOR = 0.05  # an accuracy
 MANY = 0.1  # a share of replies
+UNSETTLED_NAMES = {
+    "failed": "failed calls",
+    "cut_off": "cut-off replies",
+    "format_error": "format errors",
+    "undecided": "undecided grades",
+}
 
 
 def cautions(merged: Merged, measures: Measures) -> list[Caution]:
     """The gravest first."""
+    checks = (_failed_calls, _at_chance, _cut_offs, _no_answer, _undecided, _few_pairs)
     return [
-        *_unfinished(merged, measures),
-        *_missing_shards(merged),
-        *_at_chance(measures),
-        *_cut_offs(measures),
-        *_few_pairs(measures),
+        *run_warnings.work_left(merged),
+        *(
+            found
+            for check in checks
+            for subject in measures.subjects
+            for found in check(measures, subject.label)
+        ),
         *_filtered(measures),
-        *_unread(measures),
-        *_different_pairs(merged),
-        *_kept_apart(merged),
-        *_settings(merged),
+        *run_warnings.different_pairs(merged),
+        *run_warnings.kept_apart(merged),
+        *run_warnings.settings(merged),
+        *run_warnings.bases(merged),
     ]
 
 
-def at_chance(measures: Measures, model: str, column: Column) -> bool:
-    """Whether `formal` cannot be told from guessing, or is so near zero that a gap has no room to show."""
-    cell = measures.cells.get((model, column.name, "formal"))
-    if cell is None or cell.accuracy is None:
-        return False
-    score, chance = cell.accuracy, column.chance or 0
-    # Two right out of two cannot be told from a lucky guess either, but that is for lack of pairs.
-    return score.value < FLOOR or (score.low <= chance and score.value <= (1 + chance) / 2)
+def doubts(gap: Gap) -> list[str]:
+    """The kinds of unsettled call that could change what a gap says: each alone or, failing that, together."""
+    kinds = [kind for kind in UNSETTLED_NAMES if kind in gap.bounds]
+    alone = [kind for kind in kinds if could_change(gap.gap, gap.bounds[kind])]
+    return alone or (kinds if could_change(gap.gap, gap.bounds.get("unsettled")) else [])
 
 
-def rests_on_cut_offs(gap: Gap) -> bool:
-    """Whether finishing the replies could change the verdict, or move the gap by a quarter and two points."""
-    if gap.cut_off is None:
-        return False
-    lowest, highest = gap.cut_off.lowest, gap.cut_off.highest
-    swing = highest.value - lowest.value
-    return direction(lowest) != direction(highest) or swing >= max(0.02, abs(gap.gap.value) / 4)
-
-
-def _cells(measures: Measures, model: str) -> list[Cell]:
+def _cells(measures: Measures, model: str) -> list[MethodScores]:
     return [cell for cell in measures.cells.values() if cell.model == model and not cell.pooled]
 
 
-def _unfinished(merged: Merged, measures: Measures) -> Iterator[Caution]:
-    for run, pending in merged.pending.items():
-        if pending:
-            name = f"The run {run}" if len(merged.runs) > 1 else "The run"
-            text = (
-                f"{name} still lacks an answer to {counted(pending, 'call')}, so its figures "
-                "will change. The command that made it continues it."
-            )
-            yield Caution("unfinished", "Unfinished", text)
-    for subject in measures.subjects:
-        if failed := [cell for cell in _cells(measures, subject.label) if cell.error]:
-            text = (
-                f"{counted(sum(cell.error for cell in failed), 'call')} to {subject.label} failed. "
-                "A failed call is left out, not counted wrong; the command that made the run asks it again."
-            )
-            sets = tuple(dict.fromkeys(cell.set for cell in failed))
-            yield Caution("failed_calls", "Failed calls", text, subject.label, sets)
+def _doubted(measures: Measures, model: str, kind: str) -> list[Gap]:
+    """The model's gaps that calls of this kind put in doubt. A pool is named only if none of the sets is."""
+    gaps = [gap for gap in measures.gaps.values() if gap.model == model and kind in doubts(gap)]
+    return [gap for gap in gaps if not gap.pooled] or gaps
 
 
-def _missing_shards(merged: Merged) -> Iterator[Caution]:
-    given = defaultdict(set)
-    for subject in merged.subjects:
-        for part, parts in sorted(subject.shards):
-            given[subject.label, parts].add(part)
-    lacking = defaultdict(list)
-    for (model, parts), have in given.items():
-        if len(have) < parts:
-            lacking[parts, tuple(sorted(have))].append(model)
-    for (parts, present), models in lacking.items():
-        absent = [
-            f"{part}/{parts}" for part in range(1, min(parts, 12 + len(present)) + 1) if part not in present
+def _extremes(gaps: list[Gap], kind: str, treatment: str = "counted wrong") -> list[str]:
+    return [
+        f"On {gap.set} ({counted(found.in_a, 'call')} by formal and {found.in_b:,} by natural) the gap is "
+        f"{points(gap.gap.value)} points with them {treatment}, {points(found.counted_right.value)} with them "
+        f"counted right, and {points(found.lowest.value)} to {points(found.highest.value)} at the extremes."
+        for gap in gaps
+        if (found := gap.bounds[kind])
+    ]
+
+
+def _failed_calls(measures: Measures, model: str) -> Iterator[Caution]:
+    if failed := [cell for cell in _cells(measures, model) if cell.error]:
+        sentences = [
+            f"{counted(sum(cell.error for cell in failed), 'call')} to {model} failed.",
+            "A failed call is left out, not counted wrong; the command that made the run asks it again.",
+            *_extremes(_doubted(measures, model, "failed"), "failed", "left out"),
         ]
-        more = parts - len(present) - len(absent)
+        sets = tuple(dict.fromkeys(cell.set for cell in failed))
+        yield Caution("failed_calls", "Failed calls", " ".join(sentences), model, sets)
+
+
+def _at_chance(measures: Measures, model: str) -> Iterator[Caution]:
+    found = [one for one in measures.sets if at_chance(measures.accuracy(model, one.name, FORMAL.name), one)]
+    if found:
+        scores = (_against_chance(measures.cells[model, one.name, FORMAL.name], one) for one in found)
         text = (
-            f"This report has {len(present)} of the {parts} shards of {listed(models)}, and lacks "
-            f"{listed([*absent, f'{more:,} more'] if more > 0 else absent)}. Give every shard's folder to "
-            "concretize report."
+            f"{model} is at or near chance on formal: {listed(scores)}. A gap says nothing about wording "
+            "until the model solves the formal problems. Try a smaller size or a stronger model."
         )
-        yield Caution("missing_shards", "Missing shards", text)
+        yield Caution("at_chance", "At chance", text, model, tuple(column.name for column in found))
 
 
-def _at_chance(measures: Measures) -> Iterator[Caution]:
-    for model in (subject.label for subject in measures.subjects):
-        if found := [column for column in measures.sets if at_chance(measures, model, column)]:
-            scores = (
-                _against_chance(measures.cells[model, column.name, "formal"], column) for column in found
-            )
-            text = (
-                f"{model} is at or near chance on formal: {listed(scores)}. A gap says nothing about wording "
-                "until the model solves the formal problems. Try a smaller size or a stronger model."
-            )
-            yield Caution("at_chance", "At chance", text, model, tuple(column.name for column in found))
-
-
-def _against_chance(cell: Cell, column: Column) -> str:
+def _against_chance(cell: MethodScores, column: Column) -> str:
     score = f"{cell.correct:,} of {cell.replies:,} right on {column.name}"
     if column.chance is None:
         return score
     return f"{score} (a guess scores {'under 0.1' if column.chance < 0.001 else percent(column.chance)}%)"
 
 
-def _cut_offs(measures: Measures) -> Iterator[Caution]:
-    for model in (subject.label for subject in measures.subjects):
-        gaps = [gap for gap in measures.gaps.values() if gap.model == model and rests_on_cut_offs(gap)]
-        if gaps := [gap for gap in gaps if not gap.pooled] or gaps:
-            text = (
-                f"Replies cut off by the token cap could explain or hide the gap of {model}. "
-                f"{' '.join(map(_bounds, gaps))} Raise --max-tokens: only those calls are asked again."
+def _cut_offs(measures: Measures, model: str) -> Iterator[Caution]:
+    if gaps := _doubted(measures, model, "cut_off"):
+        sentences = [
+            f"Replies cut off by the token cap could explain or hide the gap of {model}.",
+            *_extremes(gaps, "cut_off"),
+            "Raise --max-tokens: only those calls are asked again.",
+        ]
+        yield Caution(
+            "cut_off", "Cut-off replies", " ".join(sentences), model, tuple(gap.set for gap in gaps)
+        )
+
+
+def _no_answer(measures: Measures, model: str) -> Iterator[Caution]:
+    """Format errors that could change a gap, and other methods whose accuracy is mostly about form or length."""
+    sentences, own = [], _cells(measures, model)
+    if gaps := _doubted(measures, model, "format_error"):
+        sentences += [
+            f"Format errors could explain or hide the gap of {model}.",
+            *_extremes(gaps, "format_error"),
+        ]
+    in_gap = (FORMAL.name, NATURAL.name) if any(gap.model == model for gap in measures.gaps.values()) else ()
+    for method in (method for method in measures.methods if method not in in_gap):
+        cells = [cell for cell in own if cell.method == method]
+        replies = sum(cell.replies for cell in cells)
+        counts = {
+            "broke the format": sum(cell.format_error for cell in cells),
+            "were cut off": sum(cell.truncated for cell in cells),
+        }
+        if faults := [f"{n:,} {fault}" for fault, n in counts.items() if n > max(1, MANY * replies)]:
+            sentences.append(f"Of {replies:,} replies of {model} by {method}, {listed(faults)}.")
+    if sentences:
+        text = " ".join([*sentences, "A reply with no answer to grade counts as not correct."])
+        yield Caution("no_answer", "No answer", text, model, tuple(gap.set for gap in gaps))
+
+
+def _undecided(measures: Measures, model: str) -> Iterator[Caution]:
+    """Raised when the undecided grades could move an accuracy out of its interval."""
+    found = [
+        cell
+        for cell in _cells(measures, model)
+        if cell.undecided
+        and not (cell.accuracy and cell.accuracy.low <= cell.lowest <= cell.highest <= cell.accuracy.high)
+    ]
+    if found:
+        ranges = (
+            f"{percent(cell.lowest)}% to {percent(cell.highest)}% by {cell.method} on {cell.set}"
+            for cell in found
+        )
+        text = (
+            f"Z3 reached its limit on {counted(sum(cell.undecided for cell in found), 'reply', 'replies')} of "
+            f"{model}. They are left out, as no fault of the model. Its accuracy could be {listed(ranges)}."
+        )
+        yield Caution(
+            "undecided", "Undecided grades", text, model, tuple(dict.fromkeys(c.set for c in found))
+        )
+
+
+def _few_pairs(measures: Measures, model: str) -> Iterator[Caution]:
+    """Only where the headline's gap is unclear, or, with no gap, where its accuracies rest on few templates."""
+    for column in (column for column in measures.columns if column.overall):
+        if row := measures.gaps.get((model, column.name)):
+            pairs, templates = row.pairs, row.gap.n
+            if direction(row.gap) or row.gap.high - row.gap.low <= WIDE:
+                continue
+        else:
+            cells = (measures.cells.get((model, column.name, method)) for method in measures.methods)
+            pairs, templates = max(
+                ((c.pairs, c.accuracy.n) for c in cells if c and c.accuracy), default=(0, FEW)
             )
-            yield Caution("cut_off", "Cut-off replies", text, model, tuple(gap.set for gap in gaps))
-
-
-def _bounds(gap: Gap) -> str:
-    cut = gap.cut_off
-    assert cut is not None
-    return (
-        f"On {gap.set} ({cut.formal:,} formal and {cut.natural:,} natural cut off) it is "
-        f"{points(gap.gap.value)} points with them counted wrong, {points(cut.counted_right.value)} with them "
-        f"counted right, and {points(cut.lowest.value)} to {points(cut.highest.value)} at the extremes."
-    )
-
-
-def _few_pairs(measures: Measures) -> Iterator[Caution]:
-    sizes = defaultdict(list)
-    for cell in measures.cells.values():
-        if not cell.pooled and cell.accuracy and cell.accuracy.n < FEW:
-            sizes[cell.set].append(cell.accuracy.n)
-    for row in measures.gaps.values():
-        gap = row.gap
-        if not row.pooled and (gap.n < FEW or (not direction(gap) and gap.high - gap.low > WIDE)):
-            sizes[row.set].append(gap.n)
-    if sizes:
-        fewest = {name: min(counts) for name, counts in sizes.items()}
-        most = max(fewest.values())
-        reach = smallest_gap(most)
+            if templates >= FEW:
+                continue
+        size = counted(pairs, "pair") + (
+            f" from {counted(templates, 'template')}" if templates < pairs else ""
+        )
+        reach = smallest_gap(templates)
         missed = "any gap" if reach is None else f"a gap under {100 * reach:.0f} points"
         text = (
-            f"There are too few pairs in {listed(f'{name} ({n})' for name, n in fewest.items())}. With "
-            f"{most}, {missed} is easily missed; to detect 10 points can take {pairs_needed(0.1)} "
-            "independent pairs. Read the intervals, not the estimates."
+            f"{model} has {size} in {column.name}. With so few, {missed} is easily missed; to detect 10 points "
+            f"can take {pairs_needed(0.1)} independent pairs. Read the intervals, not the estimates."
         )
-        yield Caution("few_pairs", "Too few pairs", text, sets=tuple(fewest))
+        yield Caution("few_pairs", "Too few pairs", text, model, (column.name,))
 
 
 def _filtered(measures: Measures) -> Iterator[Caution]:
@@ -173,89 +199,8 @@ def _filtered(measures: Measures) -> Iterator[Caution]:
         twins = [samples[name] for name in sets if name in samples]
         advice = f"Compare with {listed(twins)}." if twins else "Measure an unfiltered sample beside them."
         text = (
-            f"The pairs of {listed(sets)} were kept by a hardness filter, because {solver} failed their "
+            f"The pairs of {listed(sets)} were kept by a hardness filter, because {without_place(solver)} failed their "
             "stories. That selection inflates its gap and every mitigation's gain, and, less so, those of "
             f"any model that errs alike. The filter's own rollouts are not reused here. {advice}"
         )
         yield Caution("filtered", "Filtered for hardness", text, solver, tuple(sets))
-
-
-def _unread(measures: Measures) -> Iterator[Caution]:
-    """Methods whose accuracy says more about the form or length of replies than about reasoning."""
-    for model in (subject.label for subject in measures.subjects):
-        shares, own = [], _cells(measures, model)
-        for method in measures.methods:
-            cells = [cell for cell in own if cell.method == method]
-            replies = sum(cell.replies for cell in cells)
-            counts = {"broke the format": sum(cell.format_error for cell in cells)}
-            if method not in ("formal", "natural") or not measures.gaps:
-                counts["were cut off"] = sum(cell.truncated for cell in cells)
-            faults = [f"{n:,} of {replies:,} {fault}" for fault, n in counts.items() if n > MANY * replies]
-            shares += [f"by {method}, {listed(faults)}"] if faults else []
-        if shares:
-            text = f"Many replies of {model} gave no answer to grade, and count as not correct: "
-            yield Caution("no_answer", "No answer", text + "; ".join(shares) + ".", model)
-
-
-def _different_pairs(merged: Merged) -> Iterator[Caution]:
-    asked = {
-        subject: {item for method in merged.methods for item in merged.of(subject, method)}
-        for subject in merged.subjects
-    }
-    sets = [
-        name
-        for name, items in merged.sets.items()
-        if len({frozenset(seen.intersection(items.values())) for seen in asked.values() if seen}) > 1
-    ]
-    if sets:
-        text = (
-            f"The models were not all measured on the same pairs of {listed(sets)}, so their accuracies are "
-            "not directly comparable. Each gap and gain still uses only the pairs that have both sides."
-        )
-        yield Caution("different_pairs", "Different pairs", text, sets=tuple(sets))
-
-
-def _kept_apart(merged: Merged) -> Iterator[Caution]:
-    for subject in merged.subjects:
-        if subject.label != subject.use.name:
-            text = (
-                f"{subject.use.name} was run again with other sampling settings, weights or prompts. Those "
-                f"results are kept apart, as {subject.label}."
-            )
-            yield Caution("different_settings", "Different settings", text, subject.label)
-        if subject.other_names:
-            text = f"Shards answered by {listed(subject.other_names)} are taken to be from {subject.label}."
-            yield Caution("several_servers", "Several servers", text, subject.label)
-    for label, items in merged.sets.items():
-        if (name := next(iter(items.values())).pair.set_name) != label:
-            text = (
-                f"Two runs have a set named {name}, but its pairs were told or chosen differently. "
-                f"They are kept apart, the later as {label}."
-            )
-            yield Caution("different_sets", "Different sets", text, sets=(name, label))
-    if merged.repeats:
-        text = (
-            f"{counted(merged.repeats, 'result')} repeated a call that an earlier row holds "
-            f"({merged.disputed:,} with another grade). Each call counts once, as the first run given has it."
-        )
-        yield Caution("repeated_calls", "Repeated calls", text)
-
-
-def _settings(merged: Merged) -> Iterator[Caution]:
-    for subject in merged.subjects:
-        use = subject.use
-        if use.dropped:
-            text = f"The server of {subject.label} refused or ignores {listed(use.dropped)}."
-            yield Caution("dropped_settings", "Settings not used", text, subject.label)
-        if use.trained_from and subject.base is None:
-            text = (
-                f"{subject.label} was trained from {use.trained_from}, which is not in this report. Add that "
-                "model's run on the same pairs to see what training gained."
-            )
-            yield Caution("missing_base", "No base model", text, subject.label)
-        elif subject.base and not subject.sampled_like(subject.base):
-            text = (
-                f"{subject.label} and its base {subject.base.label} were sampled with different settings, so "
-                "its gains are not from training alone."
-            )
-            yield Caution("different_settings", "Different settings", text, subject.label)

@@ -1,4 +1,4 @@
-// The browser of pairs. Its data is written by report/eval/browser.py. All text goes into text nodes.
+// The pair browser. Its data is written by report/eval/browser.py. All text goes into text nodes.
 (async () => {
   "use strict";
   const PAGE = 20;
@@ -8,6 +8,7 @@
     format_error: ["?", "format error", "warn"],
     truncated: ["…", "cut off", "warn"],
     error: ["!", "call failed", ""],
+    undecided: ["~", "undecided", ""],
   };
   const $ = (id) => document.getElementById(id);
 
@@ -46,50 +47,99 @@
     pairs[pair].calls[model].push({ order: method, method: index.methods[method], sample, status, cause, at });
   }
 
-  // Each filter gives the call that a pair is listed for, which is the one shown first.
-  const missed = (call) => call.status !== "correct" && call.status !== "error";
-  const miss = (calls, method) => calls.find((call) => call.method === method && missed(call));
-  const hit = (calls, method) => calls.find((call) => call.method === method && call.status === "correct");
+  for (const calls of pairs.flatMap((pair) => pair.calls)) calls.sort((a, b) => a.order - b.order || a.sample - b.sample);
+
+  // A pair is right by a method if more than half of its graded samples are, and otherwise wrong. `hit` and
+  // `miss` give a call that shows it.
+  const isRight = (call) => call.status === "correct";
+  const graded = (calls, method) => calls.filter((call) => call.method === method && !["error", "undecided"].includes(call.status));
+  const mostlyRight = (own) => 2 * own.filter(isRight).length > own.length;
+  const hit = (calls, method, own = graded(calls, method)) => (mostlyRight(own) ? own.find(isRight) : undefined);
+  const miss = (calls, method, own = graded(calls, method)) => (mostlyRight(own) ? undefined : own.find((call) => !isRight(call)));
   const has = (...methods) => methods.every((method) => index.methods.includes(method));
-  const filters = new Map([["all pairs", (calls) => miss(calls, "natural") ?? calls.find(missed) ?? calls[0]]]);
-  if (has("formal", "natural")) {
-    filters.set("right on formal, wrong on natural", (calls) => hit(calls, "formal") && miss(calls, "natural"));
-    filters.set("wrong on formal, right on natural", (calls) => hit(calls, "natural") && miss(calls, "formal"));
-    filters.set("wrong on both", (calls) => miss(calls, "formal") && miss(calls, "natural"));
-    filters.set("right on both", (calls) => hit(calls, "formal") && hit(calls, "natural"));
-  }
-  for (const method of ["abstract", "z3"].filter((method) => has(method, "natural"))) {
-    filters.set(`wrong on natural, right on ${method}`, (calls) => miss(calls, "natural") && hit(calls, method));
-    filters.set(`right on natural, wrong on ${method}`, (calls) => hit(calls, "natural") && miss(calls, method));
-  }
-  for (const method of index.methods) filters.set(`wrong on ${method}`, (calls) => miss(calls, method));
-  for (const [cause, name] of Object.entries(index.causes)) {
-    filters.set(name, (calls) => calls.find((call) => call.cause === cause));
-  }
-  filters.set("call failed", (calls) => calls.find((call) => call.status === "error"));
 
+  // Each filter gives the call that a pair is listed for, which is the one shown first.
+  function outcomeFilters() {
+    const anyMiss = (calls) => ["natural", ...index.methods].map((method) => miss(calls, method)).find(Boolean);
+    const filters = new Map([["all pairs", (calls) => anyMiss(calls) ?? calls[0]]]);
+    if (has("formal", "natural")) {
+      filters.set("right on formal, wrong on natural", (calls) => hit(calls, "formal") && miss(calls, "natural"));
+      filters.set("wrong on formal, right on natural", (calls) => hit(calls, "natural") && miss(calls, "formal"));
+      filters.set("wrong on both", (calls) => miss(calls, "formal") && miss(calls, "natural"));
+      filters.set("right on both", (calls) => hit(calls, "formal") && hit(calls, "natural"));
+      filters.set("not graded on both", (calls) => !(graded(calls, "formal")[0] && graded(calls, "natural")[0]) && calls[0]);
+    }
+    for (const method of has("natural") ? index.mitigations : []) {
+      filters.set(`wrong on natural, right on ${method}`, (calls) => miss(calls, "natural") && hit(calls, method));
+      filters.set(`right on natural, wrong on ${method}`, (calls) => hit(calls, "natural") && miss(calls, method));
+    }
+    for (const method of index.methods) filters.set(`wrong on ${method}`, (calls) => miss(calls, method));
+    for (const [cause, name] of Object.entries(index.causes)) {
+      filters.set(name, (calls) => calls.find((call) => call.cause === cause));
+    }
+    return filters.set("call failed", (calls) => calls.find((call) => call.status === "error"));
+  }
+
+  function flipFilters() {
+    const flips = ["natural", "formal"].filter((method) => has(method)).flatMap((method) => [
+      [`now wrong on ${method}`, (calls, before) => hit(before, method) && miss(calls, method)],
+      [`now right on ${method}`, (calls, before) => miss(before, method) && hit(calls, method)],
+    ]);
+    const any = (calls, before) => flips.map(([, flip]) => flip(calls, before)).find(Boolean);
+    return new Map([["all that flipped", any], ...flips]);
+  }
+
+  const filters = index.baseline === null ? outcomeFilters() : flipFilters();
+  const models = [...index.models.keys()].filter((model) => model !== index.baseline);
   const sets = [...new Set(pairs.map((pair) => pair.set))];
-  const state = { rows: [], chosen: 0, turn: 0 };
+  const options = { model: models.map((model) => index.models[model]), set: ["all sets", ...sets], filter: [...filters.keys()] };
+  const state = { rows: [], chosen: 0, turn: 0, touched: false };
+  const tabName = (call) => (call.sample ? `${call.method}.${call.sample}` : call.method);
 
-  function refilter() {
-    const model = $("pick-model").selectedIndex;
+  // `wanted` is the pair to show if it is listed, and `tab` its call.
+  function refilter(wanted = state.rows[state.chosen]?.pair, tab = null) {
+    const model = models[$("pick-model").selectedIndex];
     const set = sets[$("pick-set").selectedIndex - 1];
     const filter = [...filters.values()][$("pick-filter").selectedIndex];
     const text = $("pick-id").value.trim().toLowerCase();
-    const before = state.rows[state.chosen]?.pair;
     state.rows = pairs
       .filter((pair) => (set === undefined || pair.set === set) && pair.id.toLowerCase().includes(text))
-      .map((pair) => ({ pair, calls: pair.calls[model].sort((a, b) => a.order - b.order || a.sample - b.sample) }))
-      .map((row) => ({ ...row, call: filter(row.calls) }))
+      .map((pair) => ({ pair, calls: pair.calls[model], before: pair.calls[index.baseline] }))
+      .map((row) => ({ ...row, call: filter(row.calls, row.before) }))
       .filter((row) => row.call);
-    const wanted = (row) => (before ? row.pair === before : row.call.status === "wrong" && row.call.method === "natural");
-    choose(Math.max(0, state.rows.findIndex(wanted)));
+    const isWanted = (row) => (wanted ? row.pair === wanted : row.call.status === "wrong" && row.call.method === "natural");
+    choose(Math.max(0, state.rows.findIndex(isWanted)), tab);
+  }
+
+  // The page's address holds what is shown, so that a link reopens it.
+  function writeAddress(row, call) {
+    const query = new URLSearchParams();
+    for (const [name, values] of Object.entries(options)) query.set(name, values[$(`pick-${name}`).selectedIndex]);
+    if ($("pick-id").value) query.set("id", $("pick-id").value);
+    if (row) {
+      query.set("pair", row.pair.id);
+      if (pairs.some((pair) => pair !== row.pair && pair.id === row.pair.id)) query.set("of", row.pair.set);
+      query.set("tab", tabName(call));
+    }
+    history.replaceState(null, "", `#${query}`);
+  }
+
+  function readAddress() {
+    if (!location.hash.includes("=")) return false;
+    const query = new URLSearchParams(location.hash.slice(1));
+    for (const [name, values] of Object.entries(options)) {
+      $(`pick-${name}`).selectedIndex = Math.max(0, values.indexOf(query.get(name)));
+    }
+    $("pick-id").value = query.get("id") ?? "";
+    refilter(pairs.find((pair) => pair.id === query.get("pair") && pair.set === (query.get("of") ?? pair.set)), query.get("tab"));
+    $("pairs").scrollIntoView();
+    return true;
   }
 
   function mark(calls, method) {
     const own = calls.filter((call) => call.method === method);
-    const answered = own.filter((call) => call.status !== "error");
-    const right = own.filter((call) => call.status === "correct").length;
+    const answered = graded(calls, method);
+    const right = own.filter(isRight).length;
     const [sign, name, tone] = own.length ? STATUS[own[0].status] : ["·", "not asked", ""];
     const element = answered.length && own.length > 1
       ? make("span", `sign ${right === answered.length ? "good" : right ? "warn" : "bad"}`, `${right}/${answered.length}`)
@@ -98,7 +148,7 @@
     return element;
   }
 
-  function choose(chosen) {
+  function choose(chosen, tab = null) {
     const focused = $("pair-list").contains(document.activeElement);
     const { rows } = state;
     const first = chosen - (chosen % PAGE);
@@ -114,23 +164,15 @@
       make("span", "id", pair.id), index.methods.map((method) => mark(calls, method)),
     )));
     if (focused) $("pair-list").children[chosen - first]?.focus();
-    view(rows[chosen], rows[chosen]?.call);
+    view(rows[chosen], rows[chosen]?.calls.find((call) => tabName(call) === tab) ?? rows[chosen]?.call);
   }
 
-  function litCode(code, violated) {
-    let constraint = -1;
-    return code.trimEnd().split("\n").flatMap((line) => {
-      const lit = line.startsWith("solver.add(") && violated.has(++constraint);
-      return [lit ? make("mark", "", line) : line, "\n"];
-    });
-  }
-
-  // Spans count code points, as Python does, and may overlap.
-  function litStory(content, spans, violated) {
-    const characters = Array.from(content);
+  // The text with some spans lit. Spans count code points, as Python does, and may overlap.
+  function lit(text, spans) {
+    const characters = Array.from(text);
     const parts = [];
     let done = 0;
-    for (const span of spans.filter((s) => violated.has(s.constraint)).sort((a, b) => a.start - b.start)) {
+    for (const span of [...spans].sort((a, b) => a.start - b.start)) {
       if (span.end <= done) continue;
       const start = Math.max(done, span.start);
       parts.push(characters.slice(done, start).join(""), make("mark", "", characters.slice(start, span.end).join("")));
@@ -139,49 +181,48 @@
     return [...parts, characters.slice(done).join("")];
   }
 
-  function variables(pair, answer) {
+  // `sides` has the one call that is shown or, in a comparison, the baseline's and the model's.
+  function variables(pair, sides) {
     const spell = (value) => (value === true ? "True" : value === false ? "False" : String(value ?? "–"));
-    const given = new Map(Object.entries(answer ?? {}));
+    const solution = new Map(Object.entries(pair.solution));
     const meanings = new Map(Object.entries(pair.definitions));
-    const rows = Object.entries(pair.solution).map(([name, value]) => make(
+    const answers = sides.map(({ result }) => result.answer && new Map(Object.entries(result.answer)));
+    const rows = [...(solution.size ? solution : meanings).keys()].map((name) => make(
       "tr", "",
-      make("td", "", make("code", "", name)), make("td", "", meanings.get(name)), make("td", "num", spell(value)),
-      make("td", answer && given.get(name) !== value ? "num clear bad" : "num", spell(given.get(name))),
+      make("td", "", make("code", "", name)), make("td", "", meanings.get(name)), make("td", "num", spell(solution.get(name))),
+      answers.map((given) => {
+        const differs = given && !pair.any_solution && given.get(name) !== solution.get(name);
+        return make("td", differs ? "num clear bad" : "num", spell(given?.get(name)));
+      }),
     ));
-    const head = make("tr", "", make("th", "", "variable"), make("th", "", "definition"),
-      make("th", "num", "solution"), make("th", "num", "answer"));
+    const titles = [pair.any_solution ? "one solution" : "solution", ...(sides.length > 1 ? ["baseline", "model"] : ["answer"])];
+    const head = make("tr", "", make("th", "", "variable"), make("th", "", "definition"), titles.map((title) => make("th", "num", title)));
     return make("div", "scroll", make("table", "prose", make("thead", "", head), make("tbody", "", rows)));
   }
 
-  function verdict(pair, call, result, violated) {
-    const lit = pair.spans.some((span) => violated.has(span.constraint));
+  function verdict(pair, { call, result }) {
+    const violated = result.violated ?? [];
+    const inStory = pair.spans.some((span) => violated.includes(span.constraint));
+    const unplaced = violated.map((n) => pair.constraints[n]?.text).filter(Boolean);
     const facts = [
-      call.cause && call.status === "wrong" &&
+      call.cause && call.status === "wrong" && (result.judge || call.cause !== "unclassified") &&
         `Cause: ${index.causes[call.cause]}${result.judge ? ` (model-labelled by ${result.judge})` : ""}.`,
-      violated.size && `The answer breaks ${violated.size} ${violated.size > 1 ? "constraints" : "constraint"}, ` +
-        (lit ? "lit below." : "lit in the code; this story does not record which words state them."),
+      violated.length && `The answer breaks ${violated.length} ${violated.length > 1 ? "constraints" : "constraint"}` +
+        (unplaced.length ? "." : inStory ? ", lit in the code and the story." : ", lit in the code; this story does not record which words state them."),
       result.faithful === true && "Its code is faithful to the template.",
       result.faithful === false && "Its code is not faithful to the template.",
       result.note,
     ];
-    const difference = (title, lines) => lines?.length &&
-      make("div", "", make("h4", "", title), make("pre", "box", lines.join("\n")));
+    const block = (title, lines) => lines?.length && make("div", "", make("h4", "", title), make("pre", "box", lines.join("\n")));
     return [
       make("p", "", facts.filter(Boolean).join(" ")),
-      make("div", "twin", difference("Missing from its code", result.missing), difference("Extra in its code", result.extra)),
+      make("div", "twin even", block("Broken", unplaced), block("Missing from its code", result.missing), block("Extra in its code", result.extra)),
     ];
   }
 
   function replyBox([start, omitted, end], whole) {
     const gap = omitted && make("span", "omitted", `${omitted.toLocaleString("en")} characters left out; see ${whole}`);
     return make("pre", "box", start, gap, end);
-  }
-
-  function origin(set, { made, difficulty: hard }) {
-    return [
-      set, made && `by ${made.writer}`, made?.setting, made?.wordings.join(", "),
-      hard && `${hard.solver} passed ${hard.passes} of ${hard.rollouts}`,
-    ].filter(Boolean).join(" · ");
   }
 
   function tabs(row, shown) {
@@ -195,43 +236,60 @@
 
   async function view(row, call) {
     const turn = ++state.turn;
+    if (state.touched) writeAddress(row, call);
     $("browser").setAttribute("aria-busy", "true");
-    const [pair, result] = row ? await Promise.all([entry(...row.pair.at), entry(...call.at)]) : [];
+    const earlier = row?.before && (hit(row.before, call.method) ?? miss(row.before, call.method));
+    const sides = await Promise.all([earlier, call].filter(Boolean).map(async (one) => ({ call: one, result: await entry(...one.at) })));
+    const pair = row && await entry(...row.pair.at);
     if (turn !== state.turn) return;
     const focused = $("pair-view").contains(document.activeElement);
-    $("pair-view").replaceChildren(...(row ? parts(row, call, pair, result) : []));
+    $("pair-view").replaceChildren(...(row ? parts(row, pair, sides) : []));
     if (focused) $("pair-view").querySelector("[aria-pressed=true]")?.focus({ preventScroll: true });
-    for (const box of $("pair-view").querySelectorAll(".twin .box")) {
+    for (const box of $("pair-view").querySelectorAll(":is(.code, .story) .box")) {
       box.scrollTop = (box.querySelector("mark")?.offsetTop ?? 0) - box.clientHeight / 3;
     }
     $("browser").setAttribute("aria-busy", "false");
   }
 
-  function parts(row, call, pair, result) {
-    const violated = new Set(result.violated ?? []);
+  function reply(title, { result }, ...more) {
     const tokens = result.completion_tokens;
     const thought = result.reasoning.length > 1 || result.reasoning[0];
+    return make("div", "",
+      make("h4", "", title, " ", tokens && make("small", "", `${tokens.toLocaleString("en")} tokens`)),
+      make("div", "reply", replyBox(result.reply, result.whole)),
+      make("div", "reasoning", thought && make("details", "", make("summary", "", "Reasoning"), replyBox(result.reasoning, result.whole))),
+      ...more);
+  }
+
+  function parts(row, pair, sides) {
+    const violated = sides.flatMap(({ result }) => result.violated ?? []);
+    const inCode = violated.map((n) => pair.constraints[n]).filter((place) => place?.end);
+    const inStory = pair.spans.filter((span) => violated.includes(span.constraint));
+    const names = [index.models[index.baseline], options.model[$("pick-model").selectedIndex]];
+    const badge = ({ call }) => make("span", `badge ${STATUS[call.status][2]}`, STATUS[call.status][1]);
     return [
-      make("h3", "", row.pair.id, " ", make("small", "", origin(row.pair.set, pair))),
-      tabs(row, call),
-      ...verdict(pair, call, result, violated),
+      make("h3", "", row.pair.id, " ", make("small", "", [row.pair.set, ...pair.origin].filter(Boolean).join(" · "))),
+      tabs(row, sides.at(-1).call),
+      ...(sides.length > 1 ? [] : verdict(pair, sides[0])),
       make("div", "twin",
-        make("div", "code", make("h4", "", "Code"), make("pre", "box", litCode(pair.code, violated))),
-        make("div", "story", make("h4", "", "Story"), make("div", "box text", litStory(pair.content, pair.spans, violated)))),
-      make("div", "reply", make("h4", "", "Reply ", tokens && make("small", "", `${tokens.toLocaleString("en")} tokens`)),
-        replyBox(result.reply, result.whole)),
-      make("div", "reasoning", thought &&
-        make("details", "", make("summary", "", "Reasoning"), replyBox(result.reasoning, result.whole))),
-      variables(pair, result.answer),
+        make("div", "code", make("h4", "", "Code"), make("pre", "box", lit(pair.code.trimEnd(), inCode))),
+        make("div", "story", make("h4", "", "Story"), make("div", "box text", lit(pair.content, inStory)))),
+      sides.length > 1
+        ? make("div", "twin even", sides.map((side, i) => reply(make("span", "", names[i], " ", badge(side)), side, verdict(pair, side))))
+        : reply("Reply", sides[0]),
+      variables(pair, sides),
     ];
   }
 
-  const options = { "pick-model": index.models, "pick-set": ["all sets", ...sets], "pick-filter": [...filters.keys()] };
-  for (const [id, names] of Object.entries(options)) {
-    $(id).append(...names.map((name) => new Option(name)));
-    $(id).addEventListener("change", refilter);
+  for (const type of ["click", "change", "input", "keydown"]) {
+    $("browser").addEventListener(type, () => { state.touched = true; }, { capture: true });
   }
-  $("pick-id").addEventListener("input", refilter);
+  for (const [name, values] of Object.entries(options)) {
+    $(`pick-${name}`).append(...values.map((value) => new Option(value)));
+    $(`pick-${name}`).addEventListener("change", () => refilter());
+  }
+  $("pick-id").addEventListener("input", () => refilter());
+  addEventListener("hashchange", readAddress);
   $("page-back").addEventListener("click", () => choose(state.chosen - (state.chosen % PAGE) - PAGE));
   $("page-on").addEventListener("click", () => choose(state.chosen - (state.chosen % PAGE) + PAGE));
   $("pair-list").addEventListener("keydown", (event) => {
@@ -241,6 +299,7 @@
     choose(next);
   });
   $("pair-key").textContent = `Marks are for ${index.methods.join(", ")}: ` +
-    `${Object.values(STATUS).map(([sign, name]) => `${sign}\u00a0${name}`).join(", ")}.`;
-  refilter();
+    `${Object.values(STATUS).map(([sign, name]) => `${sign}\u00a0${name}`).join(", ")}.` +
+    (index.results.some((result) => result[3] > 0) ? " A pair counts as right if more than half of its samples are." : "");
+  if (!readAddress()) refilter();
 })();

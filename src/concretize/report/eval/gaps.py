@@ -1,0 +1,153 @@
+"""The paired differences of an evaluation: the rows of `gaps` and `gains` in summary.json.
+
+Each uses only the pairs that have a grade on both sides.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+from statistics import fmean
+
+from concretize.puzzles.methods import FORMAL, METHODS, NATURAL
+from concretize.report.eval.cells import SetRow, graded, means
+from concretize.report.eval.load import CAUSES, Calls, PairInfo, statuses, template_of
+from concretize.stats.grades import UNSETTLED, Bounds, bounds, matched, scores
+from concretize.stats.intervals import Difference, Interval, paired, ratio
+
+AS_TOLD = "formal-as-told"
+# The kinds of call that get bounds, by their names in summary.json.
+BOUNDED = {
+    "cut_off": ("truncated",),
+    "format_error": ("format_error",),
+    "failed": ("error",),
+    "undecided": ("undecided",),
+    "unsettled": UNSETTLED,
+}
+
+
+@dataclass(frozen=True)
+class GapSplit:
+    """`logical_form` is `formal` minus `formal-as-told`, and `wording` is that minus `natural`."""
+
+    logical_form: Difference
+    wording: Difference
+    pairs: int
+
+
+@dataclass(frozen=True)
+class Gap(SetRow):
+    """`formal` and `natural` are accuracies on the pairs that have both. The `causes` add up to the gap.
+
+    `corrected` is the gap at a confidence that is corrected for the number of rows, and `corrected_highest` is
+    the same with every unsettled call counted in favour of a gap. `tokens` is `natural` over `formal`.
+    """
+
+    gap: Difference
+    pairs: int
+    formal: float
+    natural: float
+    at_chance: bool
+    corrected: Difference
+    corrected_highest: Difference
+    bounds: dict[str, Bounds]
+    causes: dict[str, Difference]
+    split: GapSplit | None
+    tokens: Interval | None
+    tokens_estimated: bool
+
+
+@dataclass(frozen=True)
+class Gain(SetRow):
+    """`model` by `method`, minus `baseline` by `natural`. The baseline is the model itself, or its base.
+
+    `before` and `after` are those two accuracies, on the pairs that have both.
+    """
+
+    method: str
+    baseline: str
+    gain: Difference
+    pairs: int
+    before: float
+    after: float
+
+
+def difference(
+    a: Mapping[PairInfo, float], b: Mapping[PairInfo, float], confidence: float = 0.95
+) -> Difference:
+    """`a` minus `b`, which have a pair in common."""
+    found = paired(*matched(a, b, template_of), confidence)
+    assert found is not None
+    return found
+
+
+def token_ratio(a: Calls, b: Calls, confidence: float = 0.95) -> Interval | None:
+    """Completion tokens of `a` over those of `b`."""
+    sides = (means(graded(calls), attrgetter("completion_tokens")) for calls in (a, b))
+    return ratio(*matched(next(sides), next(sides), template_of), confidence)
+
+
+def shared_scores(*sides: Calls) -> list[dict[PairInfo, float]]:
+    """Each side's scores on the pairs that have a grade on every side."""
+    found = [scores(statuses(calls)) for calls in sides]
+    shared = [item for item in found[0] if all(item in side for side in found)]
+    return [{item: side[item] for item in shared} for side in found]
+
+
+def gap_of(row: SetRow, calls: Mapping[str, Calls], *, at_chance: bool, confidence: float) -> Gap | None:
+    """`calls` are by method. `confidence` is the corrected one."""
+    formal, natural = calls.get(FORMAL.name, {}), calls.get(NATURAL.name, {})
+    on_code, on_stories = shared_scores(formal, natural)
+    if not on_code:
+        return None
+    grades = statuses(formal), statuses(natural)
+    replies = [call for side in (formal, natural) for item in on_code for call in side[item]]
+    seen = {call.cause for call in replies}
+    corrected = difference(on_code, on_stories, confidence)
+    extremes = bounds(*grades, cluster=template_of, confidence=confidence)
+    return Gap(
+        **vars(row),
+        gap=difference(on_code, on_stories),
+        pairs=len(on_code),
+        formal=fmean(on_code.values()),
+        natural=fmean(on_stories.values()),
+        at_chance=at_chance,
+        corrected=corrected,
+        corrected_highest=extremes.highest if extremes else corrected,
+        bounds={
+            kind: found for kind, of in BOUNDED.items() if (found := bounds(*grades, of, cluster=template_of))
+        },
+        causes={cause: _extra_misses(cause, natural, formal) for cause in CAUSES if cause in seen},
+        split=_split(formal, calls.get(AS_TOLD, {}), natural),
+        tokens=token_ratio(natural, formal),
+        tokens_estimated=any(call.tokens_estimated for call in replies),
+    )
+
+
+def _extra_misses(cause: str, a: Calls, b: Calls) -> Difference:
+    in_a, in_b = (means(graded(calls), lambda outcome: outcome.cause == cause) for calls in (a, b))
+    return difference(in_a, in_b)
+
+
+def _split(formal: Calls, as_told: Calls, natural: Calls) -> GapSplit | None:
+    on_code, on_told_code, on_stories = shared_scores(formal, as_told, natural)
+    if not on_code:
+        return None
+    return GapSplit(difference(on_code, on_told_code), difference(on_told_code, on_stories), len(on_code))
+
+
+def gains_of(row: SetRow, calls: Mapping[str, Calls], baseline: str, natural: Calls) -> Iterator[Gain]:
+    """The gain of each method that shows a story, over the `natural` calls of `baseline`."""
+    for method in calls:
+        if not METHODS.get(method, NATURAL).shows_story or (method, baseline) == (NATURAL.name, row.model):
+            continue
+        after, before = shared_scores(calls[method], natural)
+        if after:
+            yield Gain(
+                **vars(row),
+                method=method,
+                baseline=baseline,
+                gain=difference(after, before),
+                pairs=len(after),
+                before=fmean(before.values()),
+                after=fmean(after.values()),
+            )

@@ -1,0 +1,162 @@
+"""Which sentence forms and kinds of rule a model misreads, for the narrator's pairs.
+
+A sentence counts as misread when the answer breaks its constraint or, for a method that writes code, when the
+code does not state that constraint. Replies with no readable answer or code are left out. If one constraint is
+told in several sentences, each of them counts.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from concretize.core.records import Pair
+from concretize.logic.matching.canonical import line_of
+from concretize.logic.printer import show
+from concretize.logic.reader import Unreadable
+from concretize.logic.reader.line_cache import read_program
+from concretize.puzzles.methods import FORMAL, METHODS
+from concretize.report.eval.load import Merged, Outcome, PairInfo, Subject
+from concretize.stats.intervals import Interval, proportion
+
+MOST_FORMS = 20  # that are ranked for each model and kind of evidence
+
+
+@dataclass(frozen=True)
+class MisreadExample:
+    id: str
+    sentence: str
+    constraint: str
+
+
+@dataclass(frozen=True)
+class Misread:
+    """A row of `misread` in summary.json: one form or kind of rule (`by`), judged by answers or by code.
+
+    `rate` is `misread` out of `occurs`, and `overall` is the same for all sentences. `as_code` is how often
+    answers by `formal` break the same constraints, where no sentence can be at fault.
+    """
+
+    model: str
+    evidence: str
+    by: str
+    name: str
+    occurs: int
+    misread: int
+    rate: Interval
+    overall: float
+    as_code: float | None
+    example: MisreadExample | None
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    constraint: int
+    text: str
+    code: str
+    line: str  # as a result's `missing` spells it
+    groups: tuple[tuple[str, str], ...]
+
+
+@dataclass
+class _Tally:
+    by_template: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
+    occurs: int = 0
+    misread: int = 0
+    example: MisreadExample | None = None
+    faults_in_example: float = math.inf
+
+
+_Tallies = dict[tuple[str, str], _Tally]  # by `by` and `name`
+_ALL = ("all", "")
+
+
+def misreadings(merged: Merged) -> list[Misread]:
+    """For each model and kind of evidence, the forms and then the kinds, by the low end of their interval."""
+    evidence = {FORMAL.name: "control"} | {
+        name: "code" if method.writes_code else "answer"
+        for name, method in METHODS.items()
+        if method.shows_story
+    }
+    calls: dict[PairInfo, list[tuple[Subject, str, Outcome]]] = defaultdict(list)
+    for subject, name, item, _, outcome in merged.each_call():
+        if name in evidence:
+            calls[item].append((subject, evidence[name], outcome))
+    if not any(outcome.violated or outcome.missing for own in calls.values() for _, _, outcome in own):
+        return []
+    tallies: dict[tuple[Subject, str], _Tallies] = defaultdict(lambda: defaultdict(_Tally))
+    for item in merged.items:
+        sentences = _sentences(item.unpacked()) if item.made and item in calls else []
+        for subject, kind, outcome in calls[item]:
+            wrong = _mistranslated(outcome, sentences) if kind == "code" else outcome.violated
+            if wrong is not None:
+                _count(tallies[subject, kind], item, sentences, wrong)
+    return [
+        row
+        for subject in merged.subjects
+        for kind, control in [("answer", tallies[subject, "control"]), ("code", {})]
+        for row in _ranked(subject.label, kind, tallies[subject, kind], control)
+    ]
+
+
+def _sentences(pair: Pair) -> list[_Sentence]:
+    try:
+        rules = []  # forms_of(pair)
+        constraints = read_program(pair.code).stated if rules else ()
+    except Unreadable:
+        return []
+    return [
+        _Sentence(
+            rule.span.constraint,
+            pair.content[rule.span.start : rule.span.end],
+            show(constraints[rule.span.constraint].term),
+            line_of(constraints[rule.span.constraint]),
+            (("form", rule.form), ("kind", rule.kind), _ALL),
+        )
+        for rule in rules
+        if rule.span.constraint is not None and rule.span.constraint < len(constraints)
+    ]
+
+
+def _mistranslated(outcome: Outcome, sentences: list[_Sentence]) -> Collection[int] | None:
+    if outcome.missing is None:
+        return None
+    return {one.constraint for one in sentences if one.line in outcome.missing}
+
+
+def _count(tallies: _Tallies, item: PairInfo, sentences: list[_Sentence], wrong: Collection[int]) -> None:
+    for sentence in sentences:
+        misread = sentence.constraint in wrong
+        for group in sentence.groups:
+            tally = tallies[group]
+            tally.by_template[item.cluster].append(misread)
+            tally.occurs += 1
+            tally.misread += misread
+            # The clearest example is a reply with little else wrong.
+            if misread and len(wrong) < tally.faults_in_example:
+                tally.example = MisreadExample(item.id, sentence.text, sentence.code)
+                tally.faults_in_example = len(wrong)
+
+
+def _ranked(model: str, evidence: str, tallies: _Tallies, on_code: _Tallies) -> Iterator[Misread]:
+    if not (everything := tallies[_ALL]).misread:
+        return
+    for by in ("form", "kind"):
+        groups = [group for group in tallies if group[0] == by and (by == "kind" or tallies[group].misread)]
+        # An exact interval is slow, so a rough bound picks the forms that get one.
+        groups.sort(key=lambda group: (-_rough_low(tallies[group]), group))
+        rows = []
+        for group in groups[:MOST_FORMS]:
+            tally, control = tallies[group], on_code.get(group)
+            rate = proportion(tally.by_template)
+            assert rate is not None
+            counts = tally.occurs, tally.misread, rate, everything.misread / everything.occurs
+            as_code = control.misread / control.occurs if control else None
+            rows.append(Misread(model, evidence, *group, *counts, as_code, tally.example))
+        yield from sorted(rows, key=lambda row: (-row.rate.low, -row.rate.value))
+
+
+def _rough_low(tally: _Tally) -> float:
+    """Wilson's lower limit, with a template as the unit."""
+    n, share = len(tally.by_template), tally.misread / tally.occurs
+    return (share + 2 / n - 2 * math.sqrt(share * (1 - share) / n + 1 / n**2)) / (1 + 4 / n)
