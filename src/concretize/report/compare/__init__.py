@@ -1,0 +1,207 @@
+"""The report of `concretize compare`: each model against a baseline, on the pairs that both answered."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from concretize.core.errors import InputError
+from concretize.models.address import without_place
+from concretize.report.compare import figures
+from concretize.report.compare.differences import COMPARED, ModelChange, changes
+from concretize.report.compare.verdicts import ChangeVerdict, verdict_of
+from concretize.report.eval import browser, run_warnings
+from concretize.report.eval.columns import columns
+from concretize.report.eval.headline import ladder_advice
+from concretize.report.eval.load import Merged, Subject, merge
+from concretize.report.eval.measures import CEILING
+from concretize.report.page import Part, render
+from concretize.report.table import Cell, Table, without_repeats
+from concretize.report.text import counted, estimate, listed, one_line, paragraphs, times
+from concretize.report.warnings import Caution
+
+_WORK_LEFT = ("unfinished", "missing_shards", "failed_calls", "missing_pairs")
+
+
+def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
+    """`margin` is the change in accuracy within which two models are called the same."""
+    merged = merge(runs, keep_reruns_apart=True)
+    subjects = sorted(merged.subjects, key=lambda subject: merged.merger.models.index(subject.source))
+    baseline, found = _baseline(subjects, baseline_name), columns(merged)
+    rows, confidence = changes(merged, baseline, found)
+    warnings = list(_warnings(merged, baseline, rows))
+    if not rows and not any(warning.code in _WORK_LEFT[:3] for warning in warnings):
+        raise InputError(
+            f"no model has a pair in common with {baseline.label} by formal or natural; evaluate them on the "
+            "same file of pairs"
+        )
+    verdicts = [(row, verdict_of(row, margin, confidence)) for row in rows]
+    # Unfiltered pairs lead, since a hardness filter counts against the model that it used.
+    compared = [one for one in found if one[0].overall and any(row.set == one[0].name for row in rows)]
+    column, items = min(compared or found, key=lambda one: bool(one[0].filtered_by))
+    points = figures.curve_points(merged, subjects, items)
+    summary = {
+        "headline": _headline(verdicts, column.name),
+        "baseline": baseline.label,
+        "complete": not any(warning.code in _WORK_LEFT for warning in warnings),
+        "confidence": confidence,
+        "margin": margin,
+        "warnings": [warning.row() for warning in warnings],
+        "comparisons": [_row(row, verdict) for row, verdict in verdicts],
+        "curve": [asdict(point) for point in points],
+    }
+    drawn = {"differences": figures.forest(rows), "curve": figures.curve(points)}
+    pictures = {name: picture for name, picture in drawn.items() if picture}
+    flipped = {item for row in rows for one in row.methods.values() for item in (*one.fixed, *one.broken)}
+    table = _table(verdicts, baseline, confidence)
+    html = render(
+        "compare.html",
+        summary=summary,
+        verdicts=[(row, verdict) for row, verdict in verdicts if row.overall],
+        pictures=pictures,
+        table=table,
+        packed=browser.pack(merged, flipped, baseline) if flipped else None,
+    )
+    files = table.files("comparison") | {"comparison.csv": _numbers(summary["comparisons"]).csv()}
+    files |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}
+    notes = [table.caption, summary["headline"], *(f"warning: {warning.text}" for warning in warnings)]
+    terminal = "\n\n".join([*_terminal(table), paragraphs(map(str, notes))])
+    return Part("Better or worse?", html, summary, files, terminal, table)
+
+
+def _baseline(subjects: list[Subject], name: str | None) -> Subject:
+    labels = listed(repr(subject.label) for subject in subjects)
+    if len(subjects) < 2:
+        raise InputError(f"the runs hold one model, {labels}; give another model's run on the same pairs")
+    if name is None:
+        return subjects[0]
+    found = [subject for subject in subjects if name in (subject.label, subject.key)] or [
+        subject for subject in subjects if name in _other_names(subject)
+    ]
+    if len(found) != 1:
+        raise InputError(
+            f"--baseline {without_place(name)!r} names {counted(len(found), 'model')}; choose from {labels}"
+        )
+    return found[0]
+
+
+def _other_names(subject: Subject) -> list[str]:
+    runs = [name for run in subject.source.runs for name in (run.name, str(run.folder))]
+    return [subject.use.key, subject.use.name, without_place(subject.use.name), *runs]
+
+
+def _warnings(merged: Merged, baseline: Subject, rows: list[ModelChange]) -> Iterator[Caution]:
+    yield from run_warnings.work_left(merged)
+    asked = [item for method in COMPARED for item in merged.calls(baseline, method)]
+    for subject in merged.subjects:
+        label = subject.label
+        calls = (
+            call for method in COMPARED for own in merged.calls(subject, method).values() for call in own
+        )
+        if failed := sum(call.status == "error" for call in calls):
+            text = (
+                f"{counted(failed, 'call')} to {label} failed. The command that made the run asks them again."
+            )
+            yield Caution("failed_calls", "Failed calls", text, label)
+        own = {row.set: row.missing for row in rows if row.model == label and not row.pooled}
+        absent = {item for item in asked if item.set not in own}
+        if subject is not baseline and (missing := sum(own.values()) + len(absent)):
+            text = (
+                f"{label} lacks a grade by formal or natural on {counted(missing, 'pair')} that {baseline.label} "
+                "has. Evaluate both on the same pairs by the same methods."
+            )
+            yield Caution("missing_pairs", "Missing pairs", text, label)
+        if any(subject.source.prompts.get(m, own) != own for m, own in baseline.source.prompts.items()):
+            text = (
+                f"{label} and {baseline.label} had different prompts, so a change is not the model's alone."
+            )
+            yield Caution("different_prompts", "Different prompts", text, label)
+    for reason in dict.fromkeys(row.dead for row in rows if row.overall and row.dead):
+        yield Caution("dead_model", "Nothing to compare", f"{reason}.")
+    yield from run_warnings.settings(merged)
+
+
+def _headline(verdicts: list[tuple[ModelChange, ChangeVerdict]], column: str) -> str:
+    lead = [(row, verdict) for row, verdict in verdicts if row.set == column]
+    if not lead:
+        return "No pair has been answered by both the baseline and another model yet."
+    if len(lead) == 1:
+        sentences = [lead[0][1].sentence]
+    else:
+        groups: dict[str, list[str]] = {}
+        for row, verdict in lead:
+            groups.setdefault("the same" if verdict.verdict == "same" else verdict.verdict, []).append(
+                row.model
+            )
+        states = (
+            f"{listed(names)} {'is' if len(names) == 1 else 'are'} {word}" for word, names in groups.items()
+        )
+        sentences = [f"Against {lead[0][0].baseline}: {'; '.join(states)}."]
+    for row, verdict in lead:
+        for word in (
+            ("worse", "better") if verdict.verdict in ("better", "same", "unsettled") else ("better",)
+        ):
+            sets = [r.set for r, v in verdicts if r.model == row.model and not r.pooled and v.verdict == word]
+            if sets and word != verdict.verdict:
+                sentences.append(f"On {listed(sets)}, {row.model} is {word}.")
+    perfect = [row for row, _ in lead if all(min(m.before, m.after) >= CEILING for m in row.methods.values())]
+    if perfect:
+        sentences.append(ladder_advice([perfect[0].baseline, *(row.model for row in perfect)]))
+    return " ".join(sentences)
+
+
+def _row(row: ModelChange, verdict: ChangeVerdict) -> dict[str, Any]:
+    methods = row.methods
+    return {
+        **{
+            name: getattr(row, name)
+            for name in ("baseline", "model", "set", "pooled", "overall", "pairs", "dead")
+        },
+        **{name: asdict(methods[name].change) if name in methods else None for name in COMPARED},
+        "gap": row.gap and asdict(row.gap),
+        "tokens": row.tokens and row.tokens.row(),
+        "accuracy": {name: {"baseline": one.before, "model": one.after} for name, one in methods.items()},
+        "flipped": {
+            name: {"fixed": len(one.fixed), "broken": len(one.broken)} for name, one in methods.items()
+        },
+        **asdict(verdict),
+    }
+
+
+def _table(verdicts: list[tuple[ModelChange, ChangeVerdict]], baseline: Subject, confidence: float) -> Table:
+    rows: list[list[Cell]] = [
+        [row.model, row.set, verdict.verdict, row.pairs]
+        + [
+            estimate(row.methods[name].change if name in row.methods else None, signed=True)
+            for name in COMPARED
+        ]
+        + [estimate(row.gap, signed=True), times(row.tokens)]
+        for row, verdict in verdicts
+    ]
+    caption = (
+        f"Each model minus {baseline.label}, in points, on the pairs that both answered; tokens are a ratio. The "
+        f"intervals are corrected for their number: each is at {100 * confidence:.4g}%, so that all hold at 95%."
+    )
+    return Table(
+        ["model", "set", "verdict", "pairs", *COMPARED, "gap", "tokens"], without_repeats(rows), 3, caption
+    )
+
+
+def _terminal(table: Table) -> Iterator[str]:
+    """The table a model at a time, which is narrower."""
+    starts = [i for i, row in enumerate(table.rows) if row[0]]
+    for start, end in zip(starts, [*starts[1:], None], strict=False):
+        rows = [row[1:] for row in table.rows[start:end]]
+        yield Table(table.columns[1:], rows, 2, one_line(str(table.rows[start][0]))).terminal()
+
+
+def _numbers(comparisons: list[dict[str, Any]]) -> Table:
+    """The table for a spreadsheet: a row for each figure, as a fraction."""
+    names, ends = ("baseline", "model", "set", "verdict", "pairs"), ("value", "low", "high")
+    rows = [
+        [*(row[name] for name in names), measure, *(row[measure][end] for end in ends)]
+        for row in comparisons
+        for measure in (*COMPARED, "gap", "tokens")
+        if row[measure]
+    ]
+    return Table([*names, "measure", *ends], rows)
