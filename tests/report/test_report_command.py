@@ -108,7 +108,11 @@ def test_a_run_with_no_answer_yet_has_a_page(tmp_path):
     [
         ("results.jsonl", "{", "results.jsonl, line 201: is not valid JSON"),
         ("results.jsonl", '{"id": "0"}', "results.jsonl, line 201: 'model' is missing"),
-        ("results.jsonl", results("z3", "1", start=500)[0].model_dump_json(), "line 201: the run has no pair"),
+        (
+            "results.jsonl",
+            results("z3", "1", start=500)[0].model_dump_json(),
+            "line 201: the run has no pair",
+        ),
         ("pairs.jsonl", pair(0).model_dump_json(), "pairs.jsonl, line 101: the id '0' is used twice"),
     ],
 )
