@@ -106,7 +106,7 @@ def test_a_rule_with_either_says_whether_both_may_hold():
 
 
 def test_a_deck_does_not_soon_repeat_itself():
-    deck = Deck("a", Rng(0))
+    deck = Deck(forms("a"), Rng(0))
     drawn = [deck.draw("pair") for _ in range(200)]
     assert set(drawn) == set(forms("a")["pair"])
     assert all(len(set(drawn[start : start + 10])) == 10 for start in range(190))

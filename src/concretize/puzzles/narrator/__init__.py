@@ -4,7 +4,7 @@ A constraint becomes one or more rules (`rules`), each variable gets a part in a
 rule is poured into a sentence form (`sentences`), and the sentences are laid out as a story (`story`).
 """
 
-from concretize.puzzles.narrator.style import WORDINGS, Style
+from concretize.puzzles.narrator.style import ALL_WORDINGS, WORDINGS, Style
 from concretize.puzzles.narrator.tell import narrate
 
-__all__ = ["WORDINGS", "Style", "narrate"]
+__all__ = ["ALL_WORDINGS", "WORDINGS", "Style", "narrate"]

@@ -1,5 +1,6 @@
-"""Numbers, lists and capitals in English."""
+"""Numbers, lists, verbs and capitals in English."""
 
+import re
 from collections.abc import Sequence
 
 _SMALL = (
@@ -8,6 +9,8 @@ _SMALL = (
 )
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 NUMBER_WORDS = frozenset(_SMALL + _TENS)
+_NEGATED = re.compile(r"(.+?) (is|are|does|do) not (.+)")
+_PLURAL = {"is": "are", "has": "have", "needs": "need"}
 
 
 def number(n: int) -> str:
@@ -35,3 +38,38 @@ def listed(items: Sequence[str]) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def third_person(predicate: str) -> str:
+    """The present tense of an infinitive: "carries a bag" for "carry a bag"."""
+    verb, space, rest = predicate.partition(" ")
+    if verb == "have":
+        verb = "has"
+    elif re.search("[^aeiou]y$", verb):
+        verb = f"{verb[:-1]}ies"
+    else:
+        verb += "es" if verb.endswith(("s", "sh", "ch", "x", "o")) else "s"
+    return verb + space + rest
+
+
+def inflected(yes: str, no: str, modal: str) -> str | None:
+    """The clause `yes` with a modal such as "has to" in its verb, or as a question for the modal "?".
+
+    The verb is found by comparing the clause with its opposite, `no`. None if they differ by more than a "not".
+    """
+    if not (found := _NEGATED.fullmatch(no)):
+        return None
+    subject, auxiliary, rest = found.groups()
+    verb = {"do": rest, "does": third_person(rest)}.get(auxiliary, f"{auxiliary} {rest}")
+    if yes != f"{subject} {verb}":
+        return None
+    if modal == "?":
+        return f"{auxiliary} {subject} {rest}"
+    first, space, more = modal.partition(" ")
+    if auxiliary in ("are", "do"):
+        modal = _PLURAL.get(first, first) + space + more
+    return f"{subject} {modal} {'be ' * (auxiliary in ('is', 'are'))}{rest}"
+
+
+def contracted(clause: str) -> str:
+    return re.sub(r" (is|are|does|do) not ", r" \1n't ", clause)

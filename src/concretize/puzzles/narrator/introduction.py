@@ -1,22 +1,21 @@
 """The paragraphs that bring in the variables and state their ranges."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from concretize.logic.problem import Problem, Range
-from concretize.logic.terms import Term, is_variable
-from concretize.puzzles.narrator.cast import Cast
+from concretize.logic.problem import Problem
+from concretize.logic.terms import Term, is_leaf
+from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, listed, number
-from concretize.puzzles.narrator.forms import Deck
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
-from concretize.puzzles.narrator.settings import Setting
 
 # More facts than this are left to the definitions, because a list of them all would be no story.
 _MAX_LISTED = 6
 
 
 class Introduction:
-    def __init__(self, cast: Cast, bounds: Mapping[str, Range], setting: Setting, deck: Deck) -> None:
-        self.cast, self.bounds, self.setting, self.deck = cast, bounds, setting, deck
+    def __init__(self, context: Context) -> None:
+        self.cast, self.bounds, self.setting = context.cast, context.bounds, context.setting
+        self.deck = context.deck("introduction")
 
     def paragraphs(self, problem: Problem) -> list[Passage]:
         divides = self.cast.numbers and any(map(_has_remainder, problem.constraints))
@@ -92,6 +91,6 @@ class Introduction:
 
 
 def _has_remainder(term: Term) -> bool:
-    if isinstance(term, int) or is_variable(term):
+    if isinstance(term, int) or is_leaf(term):
         return False
     return term[0] == "%" or any(map(_has_remainder, term[1:]))

@@ -12,6 +12,7 @@ class Segment(NamedTuple):
     text: str
     kind: Literal["rule", "symbols", "range"] | None = None
     constraint: int | None = None
+    form: str | None = None
 
 
 Passage = list[Segment]
@@ -26,8 +27,10 @@ def spaced(passages: Iterable[Passage], gap: str = " ") -> Passage:
 
 def assemble(pieces: Sequence[Segment]) -> tuple[str, tuple[Span, ...]]:
     spans, start = [], 0
-    for text, kind, constraint in pieces:
+    for text, kind, constraint, form in pieces:
         if kind:
-            spans.append(Span(kind=kind, start=start, end=start + len(text), constraint=constraint))
+            spans.append(
+                Span(kind=kind, start=start, end=start + len(text), constraint=constraint, form=form)
+            )
         start += len(text)
     return "".join(piece.text for piece in pieces), tuple(spans)

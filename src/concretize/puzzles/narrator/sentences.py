@@ -1,4 +1,4 @@
-"""Pours rules into sentence forms. This is where `conditionals`, `double-negation` and `aliases` act.
+"""Fills sentence forms with rules. This is where `conditionals`, `double-negation` and `aliases` act.
 
 Every rule first draws its plain form, whatever the wordings, so that a wording changes only the sentences it
 must. No choice here can see the solution.
@@ -6,78 +6,95 @@ must. No choice here can see the solution.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from concretize.core.seeds import Rng
+from concretize.core.seeds import digest
 from concretize.logic.terms import Node, variables
-from concretize.puzzles.narrator.cast import Cast
 from concretize.puzzles.narrator.clauses import AMOUNTS, COUNTED, Voice, flat
-from concretize.puzzles.narrator.english import capital, number
+from concretize.puzzles.narrator.context import Context
+from concretize.puzzles.narrator.english import number
 from concretize.puzzles.narrator.forms import Deck, Form
 from concretize.puzzles.narrator.literals import Comparison, Literal, Sum
 from concretize.puzzles.narrator.rules import Rule
-from concretize.puzzles.narrator.style import Style
 
 CONDITIONAL_KINDS = ("pair", "triple", "branch", "same")
 _SYMMETRIC = ("pair", "triple", "same")
+WHOLE = "rule"
 
-Streams = Callable[[str], Rng]
+
+class Sentence(NamedTuple):
+    """A rule in words. Its literals are in the order of the form's slots.
+
+    `construction` is the form with its parts filled in, under `varied`. `doubled` is the slot that has a double
+    negation, or `WHOLE` if the sentence has one in front.
+    """
+
+    text: str
+    rule: Rule
+    form: Form
+    construction: str
+    doubled: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.form.id}/{digest(self.construction)[:8]}" if self.construction else self.form.id
 
 
-class Writer:
+class SentenceWriter:
     """Writes one story's constraints, which it must be given in the code's order.
 
     `branching` says that some rule of the story has forms with "unless" and "only if". If none has,
     `conditionals` puts such a phrase in front of each sentence instead.
     """
 
-    def __init__(self, cast: Cast, plan: str, style: Style, streams: Streams, branching: bool) -> None:
-        self.cast, self.plan, self.wordings, self.branching = cast, plan, style.wordings, branching
-        self.order = streams("order")
+    def __init__(self, context: Context, branching: bool) -> None:
+        self.cast, self.plan, self.wordings = context.cast, context.setting.plan, context.style.wordings
+        self.prefaces_conditional = "conditionals" in self.wordings and not branching
+        self.order = context.stream("order")
         self.decks = {
-            name: Deck(style.half, streams(name))
+            name: context.deck(name)
             for name in ("forms", "conditionals", "double-negation", "negated-definitions")
-            if name == "forms" or name in style.wordings
+            if name == "forms" or name in self.wordings
         }
-        self.plain_voice = Voice(replace(cast, negated=False))
+        self.plain_voice = Voice(replace(self.cast, negated=False))
         self.aliased: set[str] = set()
 
-    def write(self, term: Node, rules: Sequence[Rule]) -> str:
-        """A constraint's sentences. The first has no capital yet."""
+    def write(self, term: Node, rules: Sequence[Rule]) -> list[Sentence]:
+        """A constraint's sentences, with no capitals yet."""
         if "aliases" in self.wordings:
             self.aliased ^= {name for _, name in variables(term)}
         voice = Voice(self.cast, self.aliased)
-        first, *rest = (self._sentence(rule, voice) for rule in rules)
-        return " ".join([first, *map(capital, rest)])
+        return [self._sentence(rule, voice) for rule in rules]
 
-    def _sentence(self, rule: Rule, voice: Voice) -> str:
+    def _sentence(self, rule: Rule, voice: Voice) -> Sentence:
         if rule.kind in _SYMMETRIC:
             shuffled = self.order.shuffled(rule.literals)
             rule = replace(rule, literals=tuple(sorted(shuffled, key=lambda one: not _best_affirmed(one))))
         elif rule.kind == "branch" and voice.negative(rule.literals[0]):
             rule = replace(rule, literals=(~rule.literals[0], rule.literals[2], rule.literals[1]))
         slots = {"plan": self.plan, **_slots(rule, voice)}
-        form = self._form(rule, voice, slots)
-        doubling = self.decks.get("double-negation")
-        closed = {slot: _literal_in(slot, rule) for slot in form.closed} if doubling else {}
-        if doubling and closed:
-            slot = min(closed, key=lambda slot: voice.negative(closed[slot]))
-            slots[slot] = _doubled(closed[slot], voice, doubling)
-        text = form.fill(slots)
-        if "conditionals" in self.decks and not self.branching:
-            text = self.decks["conditionals"].say("preface.conditionals", rule=text)
-        return doubling.say("preface.double-negation", rule=text) if doubling and not closed else text
-
-    def _form(self, rule: Rule, voice: Voice, slots: dict[str, str]) -> Form:
-        usable = set(slots)
+        usable = frozenset(slots)
         if rule.kind == "pair":
-            usable -= {
-                f"not_{name}" for name, one in zip("pq", rule.literals, strict=True) if _best_affirmed(one)
-            }
+            usable -= {f"not_{n}" for n, one in zip("pq", rule.literals, strict=True) if _best_affirmed(one)}
+        form = self.choose(rule, voice, usable)
+        doubling, doubled = self.decks.get("double-negation"), ""
+        if doubling and form.closed:
+            doubled = min(form.closed, key=lambda slot: voice.negative(literal_in(slot, rule)))
+            slots[doubled] = _doubled(literal_in(doubled, rule), voice, doubling)
+        text, construction = self.compose(form, rule, voice, slots, doubled)
+        if self.prefaces_conditional:
+            text = self.decks["conditionals"].say("preface.conditionals", rule=text)
+        if doubling and not doubled:
+            text, doubled = doubling.say("preface.double-negation", rule=text), WHOLE
+        return Sentence(text, rule, form, construction, doubled)
+
+    def choose(self, rule: Rule, voice: Voice, usable: frozenset[str]) -> Form:
+        """A form for the rule, which needs no slots but the `usable` ones."""
 
         def fits(speaker: Voice) -> Callable[[Form], bool]:
             """A denial of a negative clause would be a double negation."""
             negative = any(map(speaker.negative, rule.literals))
-            return lambda form: form.slots <= usable and not (form.denial and negative)
+            return lambda form: form.slots <= usable and not (negative and form.group == "denials")
 
         form = self.decks["forms"].draw(rule.kind, fits(self.plain_voice))
         if "conditionals" in self.decks and rule.kind in CONDITIONAL_KINDS:
@@ -86,13 +103,19 @@ class Writer:
             return self.decks["negated-definitions"].draw(rule.kind, fits(voice))
         return form
 
+    def compose(
+        self, form: Form, rule: Rule, voice: Voice, slots: dict[str, str], doubled: str
+    ) -> tuple[str, str]:
+        """The sentence, and its construction if that is more than the form."""
+        return form.fill(slots), ""
+
 
 def _best_affirmed(literal: Literal) -> bool:
     """People write "Aldo bakes exactly one pie" more readily than "the number of pies is not one"."""
     return isinstance(literal, Comparison) and literal.op == "==" and literal.right != Sum()
 
 
-def _literal_in(slot: str, rule: Rule) -> Literal:
+def literal_in(slot: str, rule: Rule) -> Literal:
     literal = rule.literals["pqr".index(slot[-1])]
     return ~literal if slot.startswith("not_") else literal
 

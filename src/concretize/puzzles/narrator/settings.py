@@ -11,9 +11,9 @@ from concretize.core.errors import InputError
 from concretize.core.files import read_toml
 from concretize.core.seeds import derive
 from concretize.core.validation import validated
+from concretize.puzzles.narrator.forms import DATA
 from concretize.puzzles.narrator.style import HALVES, Half, Style
 
-DATA = Path(__file__).parent / "data"
 CHOICE = re.compile(r"\[([^\[\]|]*)\|([^\[\]|]*)\]")
 
 

@@ -1,44 +1,50 @@
 """Lays rules out in paragraphs. `shuffle`, `symbols`, `dialogue`, `padding` and `distractors` act here."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import cycle
+from typing import NamedTuple
 
 from concretize.core.seeds import Rng
 from concretize.logic.printer import show
 from concretize.logic.problem import Range
 from concretize.logic.terms import Node
-from concretize.puzzles.narrator.cast import Cast
 from concretize.puzzles.narrator.clauses import Voice
+from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, listed
 from concretize.puzzles.narrator.forms import Deck
 from concretize.puzzles.narrator.literals import Fact, comparison
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
-from concretize.puzzles.narrator.sentences import Streams
-from concretize.puzzles.narrator.settings import Setting
-from concretize.puzzles.narrator.style import Style
+from concretize.puzzles.narrator.sentences import Sentence
 
-_LINKED = 0.35
 _RULES_IN_A_PARAGRAPH = 4
 
 
-@dataclass(frozen=True)
-class Told:
+class Told(NamedTuple):
     """A constraint and its sentences. `branching` marks one that "unless" or "only if" can state."""
 
     constraint: int
     term: Node
-    text: str
+    sentences: Sequence[Sentence]
     branching: bool
 
+    @property
+    def text(self) -> str:
+        """With no capital at the start yet."""
+        first, *rest = self.sentences
+        return " ".join([first.text, *(capital(sentence.text) for sentence in rest)])
 
-@dataclass(frozen=True)
+
 class StoryLayout:
-    setting: Setting
-    cast: Cast
-    bounds: Mapping[str, Range]
-    style: Style
-    streams: Streams
+    # The share of rules that follow a word such as "also".
+    linked = 0.35
+
+    def __init__(self, context: Context) -> None:
+        self.context, self.setting, self.cast, self.style = (
+            context,
+            context.setting,
+            context.cast,
+            context.style,
+        )
 
     def story(self, introduction: Sequence[Passage], told: Sequence[Told]) -> Passage:
         rules = self._rules(told)
@@ -49,37 +55,37 @@ class StoryLayout:
         if "distractors" in self.style.wordings:
             self._distract(asides)
         opening, closing = [Segment(self.setting.opening)], [Segment(self.setting.closing)]
-        body = self._body(rules, asides[1:])
+        body = self.body(told, list(zip(rules, asides[1:], strict=True)))
         return spaced([opening, spaced(asides[0]), *introduction, *body, closing], "\n\n")
-
-    def _deck(self, name: str) -> Deck:
-        return Deck(self.style.half, self.streams(name))
 
     def _order(self, size: int) -> list[int]:
         order = list(range(size))
         if "shuffle" not in self.style.wordings:
             return order
-        shuffled = self.streams("shuffle").shuffled(order)
+        shuffled = self.context.stream("shuffle").shuffled(order)
         return order[::-1] if shuffled == order else shuffled
 
     def _rules(self, told: Sequence[Told]) -> list[Passage]:
         """Each rule as it will stand, in the story's order."""
-        deck, order = self._deck("links"), self._order(len(told))
+        deck, order = self.context.deck("links"), self._order(len(told))
         openers = {order[cut] for cut in _cuts(len(told))[:-1] if told}
         passages = []
         for index, rule in enumerate(told):
-            link = deck.say("link") if deck.rng.random() < _LINKED else ""
+            link = deck.say("link") if deck.rng.random() < self.linked else ""
+            form = "+".join(sentence.id for sentence in rule.sentences) if self.context.grammar else None
             if link and index not in openers:
-                passages.append([Segment(f"{capital(link)} "), Segment(rule.text, "rule", rule.constraint)])
+                passages.append(
+                    [Segment(f"{capital(link)} "), Segment(rule.text, "rule", rule.constraint, form)]
+                )
             else:
-                passages.append([Segment(capital(rule.text), "rule", rule.constraint)])
+                passages.append([Segment(capital(rule.text), "rule", rule.constraint, form)])
         if "symbols" in self.style.wordings and told:
             self._symbolize(told, passages)
         return [passages[index] for index in order]
 
     def _symbolize(self, told: Sequence[Told], passages: list[Passage]) -> None:
         """A third of the rules become code. One stays in prose for the other wordings to show in."""
-        deck = self._deck("symbols")
+        deck = self.context.deck("symbols")
         kept = next((index for index, rule in enumerate(told) if rule.branching), 0)
         others = [index for index in range(len(told)) if index != kept] or [kept]
         for index in sorted(deck.rng.sample(others, max(1, len(told) // 3))):
@@ -88,7 +94,7 @@ class StoryLayout:
 
     def _pad(self, asides: list[list[Passage]]) -> None:
         """The setting's own padding leads, and stock sentences are spread evenly over the whole story."""
-        deck, people, own = self._deck("padding"), cycle(self.setting.cast), self.setting.padding
+        deck, people, own = self.context.deck("padding"), cycle(self.setting.cast), self.setting.padding
         asides[0] += ([Segment(text)] for text in own[:2])
         for text in own[2:]:
             deck.rng.choice(asides).append([Segment(text)])
@@ -99,7 +105,7 @@ class StoryLayout:
 
     def _distract(self, asides: list[list[Passage]]) -> None:
         """A remark follows half of the rules. Two in three are guesses, and the third is beside the point."""
-        deck = self._deck("distractors")
+        deck = self.context.deck("distractors")
         names = cycle(deck.rng.shuffled([*self.cast.facts, *self.cast.numbers]))
         places = range(1, len(asides)) or range(1)
         wanted = min(max(1, len(places) // 2), 3 * len(deck.forms["distractor"]) // 2)
@@ -118,16 +124,23 @@ class StoryLayout:
         return Voice(self.cast).clause(comparison("==", ("int", name), rng.between(*self._likely(name))))
 
     def _likely(self, name: str) -> tuple[int, int]:
-        bound = self.bounds.get(name, Range(0, 9, 0))
+        bound = self.context.bounds.get(name, Range(0, 9, 0))
         if isinstance(bound.high, int):
             return bound.low, bound.high
-        return bound.low, max(bound.low, self.bounds.get(bound.high, bound).low - 1)
+        return bound.low, max(bound.low, self.context.bounds.get(bound.high, bound).low - 1)
 
-    def _body(self, rules: Sequence[Passage], asides: Sequence[list[Passage]]) -> Iterator[Passage]:
-        deck = self._deck("paragraphs")
-        cuts, entries = _cuts(len(rules)), list(zip(rules, asides, strict=True))
+    def body(
+        self, told: Sequence[Told], entries: Sequence[tuple[Passage, list[Passage]]]
+    ) -> Iterator[Passage]:
+        """The paragraphs of rules. An entry is a rule and the asides that follow it."""
+        deck = self.context.deck("paragraphs")
+        cuts = _cuts(len(entries))
         leads = [self.setting.lead, *self._interludes(len(cuts) - 2, deck)]
-        talk = _Talk(self.setting.cast, self._deck("dialogue")) if "dialogue" in self.style.wordings else None
+        talk = (
+            _Dialogue(self.setting.cast, self.context.deck("dialogue"))
+            if "dialogue" in self.style.wordings
+            else None
+        )
         for index, lead in enumerate(leads):
             group = entries[cuts[index] : cuts[index + 1]]
             head = [Segment(lead)] if lead else []
@@ -154,7 +167,7 @@ def _cuts(rules: int) -> list[int]:
     return [rules * index // count for index in range(count + 1)]
 
 
-class _Talk:
+class _Dialogue:
     """The cast takes turns to say the rules aloud. Asides stay outside the quotation marks."""
 
     def __init__(self, people: Sequence[str], deck: Deck) -> None:

@@ -9,6 +9,7 @@ from concretize.core.errors import InputError
 Half = Literal["a", "b"]
 HALVES: tuple[Half, ...] = ("a", "b")
 
+# What `--wording random`, `--search` and `diagnose` draw on. Seeded output depends on this list, so it is fixed.
 WORDINGS = (
     "conditionals",
     "double-negation",
@@ -21,13 +22,15 @@ WORDINGS = (
     "typos",
     "shuffle",
 )
+# The wordings after those are used only when they are named.
+ALL_WORDINGS = (*WORDINGS, "varied")
 
 
 @dataclass(frozen=True)
 class Style:
     """How to tell a template. No style changes its logic or its answer key.
 
-    `wordings` are kept in the order of `WORDINGS`. `half` keeps to one of two disjoint halves of the settings
+    `wordings` are kept in the order of `ALL_WORDINGS`. `half` keeps to one of two disjoint halves of the settings
     and sentence forms. `settings` are files, or folders of files, that join the built-in settings, and
     `setting` names the one to use.
     """
@@ -39,9 +42,9 @@ class Style:
 
     def __post_init__(self) -> None:
         for wording in self.wordings:
-            if wording not in WORDINGS:
-                raise InputError(f"{wording!r} is not a wording; choose from {', '.join(WORDINGS)}")
+            if wording not in ALL_WORDINGS:
+                raise InputError(f"{wording!r} is not a wording; choose from {', '.join(ALL_WORDINGS)}")
         if self.half not in (None, *HALVES):
             raise InputError(f"{self.half!r} is not a half of the narrator; choose a or b")
-        object.__setattr__(self, "wordings", tuple(name for name in WORDINGS if name in self.wordings))
+        object.__setattr__(self, "wordings", tuple(name for name in ALL_WORDINGS if name in self.wordings))
         object.__setattr__(self, "settings", tuple(map(Path, self.settings)))

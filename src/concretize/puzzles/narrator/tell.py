@@ -16,16 +16,19 @@ from concretize.logic.printer import show
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import Unreadable, read_code
 from concretize.puzzles.narrator.cast import Cast, cast_facts, cast_numbers, definition
-from concretize.puzzles.narrator.forms import Deck, forms
+from concretize.puzzles.narrator.context import Context
+from concretize.puzzles.narrator.forms import forms
 from concretize.puzzles.narrator.introduction import Introduction
+from concretize.puzzles.narrator.lexicon import compose_setting
 from concretize.puzzles.narrator.literals import Untellable
 from concretize.puzzles.narrator.rules import rules
 from concretize.puzzles.narrator.segments import assemble
-from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, Streams, Writer
+from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, SentenceWriter
 from concretize.puzzles.narrator.settings import Setting, allowed
 from concretize.puzzles.narrator.story import StoryLayout, Told
 from concretize.puzzles.narrator.style import Style
 from concretize.puzzles.narrator.typos import with_typos
+from concretize.puzzles.narrator.varied import VariedLayout, VariedWriter, choose_grammar
 
 _PLAIN = Style()
 # A template may be a pair that is told again. Its other fields, a user's own included, are kept.
@@ -47,20 +50,27 @@ def narrate(template: Template, style: Style = _PLAIN, *, seed: int = 0, telling
 
 def _narrate(template: Template, problem: Problem, style: Style, seed: int, telling: int) -> Pair:
     key = digest("narrator", template.code, seed)
-    streams = partial(Rng, key, telling)
-    setting = _setting(problem, style, Rng(key), telling)
+    stream = partial(Rng, key, telling)
+    register, grammar = (
+        choose_grammar(style, stream("grammar")) if "varied" in style.wordings else (None, None)
+    )
+    if grammar and not (style.setting or style.settings):
+        facts = sum(sort == "bool" for sort, _ in problem.variables)
+        setting = compose_setting(grammar, facts, facts < len(problem.variables), stream("setting"))
+    else:
+        setting = _setting(problem, style, Rng(key), telling)
     bounds = ranges(problem)
     cast = Cast(
-        cast_facts(problem, setting, streams("facts")),
-        cast_numbers(problem, bounds, setting, forms(style.half)["player"], streams("numbers")),
+        cast_facts(problem, setting, stream("facts")),
+        cast_numbers(problem, bounds, setting, forms(style.half)["player"], stream("numbers")),
         negated="negated-definitions" in style.wordings,
     )
+    context = Context(setting, cast, bounds, style, stream, grammar)
     definitions = {name: definition(name, cast, bounds) for _, name in problem.variables}
-    introduction = Introduction(cast, bounds, setting, Deck(style.half, streams("introduction")))
-    told = _told(problem, len(bounds), cast, setting, style, streams)
-    story = StoryLayout(setting, cast, bounds, style, streams).story(introduction.paragraphs(problem), told)
+    layout = VariedLayout(context, register) if register else StoryLayout(context)
+    story = layout.story(Introduction(context).paragraphs(problem), _told(problem, context))
     if "typos" in style.wordings:
-        story = with_typos(story, cast, definitions.values(), streams("typos"))
+        story = with_typos(story, context, definitions.values())
     content, spans = assemble(story)
     made = Origin(
         writer="narrator",
@@ -88,17 +98,15 @@ def _setting(problem: Problem, style: Style, rng: Rng, telling: int) -> Setting:
     return rng.shuffled(fitting)[telling % len(fitting)]
 
 
-def _told(
-    problem: Problem, start: int, cast: Cast, setting: Setting, style: Style, streams: Streams
-) -> list[Told]:
-    """The constraints from `start` on, which are those after the ranges."""
+def _told(problem: Problem, context: Context) -> list[Told]:
+    """The constraints that follow the ranges."""
     stated = {}
-    for index in range(start, len(problem.constraints)):
+    for index in range(len(context.bounds), len(problem.constraints)):
         with _blaming(problem, index):
             if found := rules(problem.constraints[index]):
                 stated[index] = found
     branching = {index for index in stated if any(rule.kind in CONDITIONAL_KINDS for rule in stated[index])}
-    writer = Writer(cast, setting.plan, style, streams, bool(branching))
+    writer = (VariedWriter if context.grammar else SentenceWriter)(context, bool(branching))
     told = []
     for index, found in stated.items():
         term = problem.constraints[index]

@@ -11,9 +11,12 @@ from functools import cache
 
 from concretize.core.seeds import Rng
 from concretize.puzzles.narrator.cast import Cast
+from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import NUMBER_WORDS
 from concretize.puzzles.narrator.forms import forms
+from concretize.puzzles.narrator.grammar import grammar_text
 from concretize.puzzles.narrator.segments import Passage
+from concretize.puzzles.narrator.style import HALVES
 
 _WORD = re.compile(r"(?<![\w'-])(?!un|non|dis)[a-z]{5,}(?![\w'-])")
 _SHARE = 4
@@ -26,10 +29,11 @@ _BUILT_BY_CODE = (
 
 
 @cache
-def _logic_words() -> frozenset[str]:
+def _logic_words(varied: bool) -> frozenset[str]:
     texts = [
         form.text for kind, group in forms(None).items() if not kind.startswith(_FILLER) for form in group
     ]
+    texts += map(grammar_text, HALVES) if varied else ()
     return NUMBER_WORDS | _words(" ".join([*texts, _BUILT_BY_CODE]))
 
 
@@ -41,7 +45,7 @@ def _slip(word: str, rng: Rng) -> str:
     return word[:at] + word[at + 1 :] if how == 2 else word[:at] + word[at] + word[at:]
 
 
-def _telling_words(cast: Cast) -> set[str]:
+def _contrasting_words(cast: Cast) -> set[str]:
     """The words by which a fact differs from its opposite."""
     claims = [claim for fact in cast.facts.values() for claim in fact]
     return {word for claim in claims for word in _words(claim.yes) ^ _words(claim.no)}
@@ -51,9 +55,10 @@ def _words(text: str) -> set[str]:
     return set(re.findall("[a-z]+", text.lower()))
 
 
-def with_typos(story: Passage, cast: Cast, definitions: Iterable[str], rng: Rng) -> Passage:
+def with_typos(story: Passage, context: Context, definitions: Iterable[str]) -> Passage:
     """One in four of the words that may have a slip gets one, and at least one in each rule that has any."""
-    safe = _logic_words() | _telling_words(cast)
+    rng = context.stream("typos")
+    safe = _logic_words(context.grammar is not None) | _contrasting_words(context.cast)
     taken = safe | _words(" ".join([*(piece.text for piece in story), *definitions]))
 
     def mistyped(text: str) -> str:

@@ -1,0 +1,28 @@
+"""What every step of telling one story needs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from concretize.core.seeds import Rng
+from concretize.logic.problem import Range
+from concretize.puzzles.narrator.cast import Cast
+from concretize.puzzles.narrator.forms import Deck, forms
+from concretize.puzzles.narrator.grammar import Grammar, GrammarDeck
+from concretize.puzzles.narrator.settings import Setting
+from concretize.puzzles.narrator.style import Style
+
+
+@dataclass(frozen=True)
+class Context:
+    """`stream` gives the random stream of a named decision. `grammar` is set under the wording `varied`."""
+
+    setting: Setting
+    cast: Cast
+    bounds: Mapping[str, Range]
+    style: Style
+    stream: Callable[[str], Rng]
+    grammar: Grammar | None = None
+
+    def deck(self, decision: str) -> Deck:
+        rng = self.stream(decision)
+        return GrammarDeck(self.grammar, rng) if self.grammar else Deck(forms(self.style.half), rng)

@@ -1,0 +1,116 @@
+"""The grammar of the wording `varied`, which composes a sentence from a frame and interchangeable parts.
+
+A frame is a `Form` whose slots say which way round each clause stands, and so what the sentence means. A part
+keeps the meaning of the place where it stands, so any choice of parts is faithful. data/varied/a.toml explains
+the notation.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from concretize.core.files import read_toml
+from concretize.core.seeds import Rng
+from concretize.puzzles.narrator.english import capital
+from concretize.puzzles.narrator.forms import (
+    DATA,
+    Deck,
+    Form,
+    forms,
+    forms_in,
+    opposite_slot,
+    without_stray_commas,
+)
+from concretize.puzzles.narrator.style import Half
+
+Tone = Literal["neutral", "formal", "casual"]
+
+PART = re.compile(r"<([\w-]+)(?: (\w+))?>")
+OPTIONS = re.compile(r"\[([^\]]*)\]")
+SLOT = re.compile(r"\{(\w+)(?::([^}]+))?\}")
+_TONE = re.compile(r"(formal|casual): ")
+_SENTENCE_BREAK = re.compile(r"(?<=[.?]) ")
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """`forms` are the frames by kind. A kind that the grammar lacks keeps the half's plain forms."""
+
+    half: Half
+    tone: Tone
+    forms: Mapping[str, tuple[Form, ...]]
+    parts: Mapping[str, tuple[str, ...]]
+
+    def expand(self, text: str, rng: Rng, fits: Callable[[str], bool] | None = None) -> str:
+        """One construction: `text` with its choices made and its parts filled in. Slots stay open.
+
+        `fits` says whether a part suits the clause that it takes.
+        """
+
+        def part(found: re.Match[str]) -> str:
+            name, slot = found.groups()
+            options = [bound(option, slot) for option in self.parts[name]] if slot else self.parts[name]
+            while True:
+                option = rng.choice(options)
+                if not slot or fits is None or fits(option):
+                    return self.expand(option, rng, fits)
+
+        return PART.sub(part, OPTIONS.sub(lambda found: rng.choice(found[1].split("|")), text))
+
+    def say(self, part: str, rng: Rng, **values: str) -> str:
+        return fill(self.expand(f"<{part}>", rng), values)
+
+
+@cache
+def bound(part: str, slot: str) -> str:
+    """The part with `slot` as its x. A negation that the part moves out of the verb is marked with "~"."""
+    part = part.replace("{not_x", f"~{{{opposite_slot(slot)}")
+    return part.replace("{x", f"{{{slot}").replace(" x>", f" {slot}>")
+
+
+def fill(construction: str, values: Mapping[str, str]) -> str:
+    """Fill the slots, and start every sentence after the first with a capital."""
+    first, *rest = (
+        SLOT.sub(lambda slot: values[slot[0][1:-1]], sentence)
+        for sentence in _SENTENCE_BREAK.split(construction.replace("~", ""))
+    )
+    return without_stray_commas(" ".join([first, *map(capital, rest)]))
+
+
+@cache
+def grammar(half: Half, tone: Tone) -> Grammar:
+    def in_tone(texts: list[str]) -> list[str]:
+        marked = ((_TONE.match(text), text) for text in texts)
+        return [text[mark.end() :] if mark else text for mark, text in marked if not mark or mark[1] == tone]
+
+    tables = {
+        table: {group: in_tone(texts) for group, texts in groups.items()}
+        for table, groups in _read(half).items()
+    }
+    parts = {name: tuple(texts) for name, texts in tables.pop("parts").items()}
+    return Grammar(half, tone, {**forms(half), **forms_in(tables)}, parts)
+
+
+@cache
+def _read(half: Half) -> dict[str, dict[str, list[str]]]:
+    return read_toml(DATA / "varied" / f"{half}.toml")
+
+
+@cache
+def grammar_text(half: Half) -> str:
+    """Every word that the grammar can put into a rule."""
+    tables = _read(half)
+    return " ".join(text for groups in tables.values() for texts in groups.values() for text in texts)
+
+
+class GrammarDeck(Deck):
+    """Draws frames as a deck does, and expands them."""
+
+    def __init__(self, source: Grammar, rng: Rng) -> None:
+        super().__init__(source.forms, rng)
+        self.grammar = source
+
+    def say(self, kind: str, **values: str) -> str:
+        return fill(self.grammar.expand(self.draw(kind).text, self.rng), values)

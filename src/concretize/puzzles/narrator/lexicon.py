@@ -1,0 +1,170 @@
+"""Composes a setting for the wording `varied`: a scene, a cast and facts, from data/varied/lexicon.toml.
+
+No two facts of a story share a noun or a name, so none implies another.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from concretize.core.files import read_toml
+from concretize.core.seeds import Rng
+from concretize.puzzles.narrator.english import capital, third_person
+from concretize.puzzles.narrator.forms import DATA
+from concretize.puzzles.narrator.grammar import Grammar
+from concretize.puzzles.narrator.settings import Cycle, Setting
+from concretize.puzzles.narrator.style import HALVES, Half
+
+NAME = "composed"
+# Past this many, facts are numbered.
+_MAX_FACTS = 120
+_QUANTITIES = 6
+_HOLDERS = 6
+_OBJECT = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class NounClass:
+    """Nouns that the same predicates suit. A predicate comes with its paraphrase."""
+
+    one: Sequence[str]
+    many: Sequence[str]
+    kinds: Sequence[str]
+    does: Sequence[str]
+    bare: bool
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    words: dict[str, Sequence[str]]
+    events: Sequence[tuple[str, list[str]]]
+    classes: dict[str, NounClass]
+
+
+@cache
+def lexicon(half: Half) -> Lexicon:
+    data: dict[str, Any] = read_toml(DATA / "varied" / "lexicon.toml")
+    start = HALVES.index(half)
+
+    def share(words: str) -> list[str]:
+        return [word.replace("_", " ") for word in words.split()[start::2]]
+
+    classes = {
+        name: NounClass(share(c["one"]), share(c["many"]), c.get("kinds", "").split(), c["does"], "bare" in c)
+        for name, c in data.pop("classes").items()
+    }
+    events = [(event, names.split()) for event, names in data.pop("events").items()][start::2]
+    words = {key: share(value) if isinstance(value, str) else value for key, value in data.items()}
+    return Lexicon(words, events, classes)
+
+
+def compose_setting(grammar: Grammar, facts: int, numbers: bool, rng: Rng) -> Setting:
+    """A setting with `facts` facts and, if `numbers`, with quantities and a cycle."""
+    composer = _Composer(lexicon(grammar.half), rng)
+    who, second, third = (composer.person() for _ in range(3))
+    words = {"who": who, "second": second, "third": third, "event": composer.event}
+    words |= {"town": composer.word("towns"), "plan": composer.word("plans")}
+    opening, lead, closing = (
+        capital(grammar.say(part, rng, **words)) for part in ("opening", "lead", "closing")
+    )
+    return Setting.model_construct(
+        name=NAME,
+        half=grammar.half,
+        cast=(who, second, third),
+        plan=words["plan"],
+        opening=opening,
+        lead=lead,
+        closing=closing,
+        facts=tuple(composer.fact() for _ in range(min(facts, _MAX_FACTS))),
+        numbered=("item {} [is|is not] ticked off", "item {} [gets|does not get] a tick"),
+        quantities=tuple(composer.quantity() for _ in range(_QUANTITIES * numbers)),
+        cycle=composer.cycle(grammar) if numbers else None,
+    )
+
+
+class _Composer:
+    def __init__(self, source: Lexicon, rng: Rng) -> None:
+        self.lexicon, self.rng = source, rng
+        self.event, classes = rng.choice(source.events)
+        self.classes = [*classes, "person", "person"]
+        self.used = set(self.event.split()[1:])
+
+    def _fresh(self, words: Sequence[str]) -> str | None:
+        """An entry that shares no word with what the story has so far, if a few draws find one."""
+        for _ in range(20):
+            parts = (entry := self.rng.choice(words)).split()
+            if self.used.isdisjoint(parts):
+                self.used.update(parts)
+                return entry
+        return None
+
+    def word(self, name: str) -> str:
+        words = self.lexicon.words[name]
+        return self._fresh(words) or next(word for word in words if word not in self.used)
+
+    def person(self) -> str:
+        if self.rng.random() < 0.8:
+            return self.word("names")
+        return f"{self.rng.choice(self.lexicon.words['titles'])} {self.word('surnames')}"
+
+    def fact(self) -> tuple[str, str]:
+        """A fact and its paraphrase, in the notation of a setting's file."""
+        while True:
+            name = "bare" if self.rng.random() < 0.03 else self.rng.choice(self.classes)
+            nouns = self.lexicon.classes[name]
+            predicate = self._predicate(nouns)
+            plural = self.rng.random() < 0.15
+            if name == "person" and not plural and self.rng.random() < 0.5:
+                subject: str | None = self.person()
+            else:
+                subject = self._subject(nouns, plural, owned=name not in ("person", "happening", "structure"))
+            if subject and predicate:
+                first, second = (f"{subject} {_conjugated(text, plural)}" for text in predicate.split(" = "))
+                return first, second
+
+    def _predicate(self, nouns: NounClass) -> str | None:
+        predicate = self.rng.choice(nouns.does)
+        if not (slot := _OBJECT.search(predicate)):
+            return predicate
+        noun = self._fresh(self.lexicon.classes[slot[1]].one) if slot[1] in self.classes else None
+        return noun and predicate.replace(slot[0], noun)
+
+    def _subject(self, nouns: NounClass, plural: bool, owned: bool) -> str | None:
+        noun, chance = self._fresh(nouns.many if plural else nouns.one), self.rng.random()
+        if noun is None or nouns.bare:
+            return noun
+        if chance < 0.15:
+            return f"the {self.rng.choice(nouns.kinds)} {noun}"
+        if chance < 0.2 and owned:
+            return f"{self.person()}'s {noun}"
+        if chance < 0.25 and owned and (owner := self._fresh(self.lexicon.classes["person"].one)):
+            return f"the {owner}'s {noun}"
+        return f"the {noun}"
+
+    def quantity(self) -> tuple[str, str]:
+        who, noun = self.person(), self.word("counted")
+        verbs = self.rng.choice(self.lexicon.words["count_verbs"]).split(" = ")
+        first, second = (f"{who} {third_person(verb)} [{noun}|{noun}s]" for verb in verbs)
+        return first, second
+
+    def cycle(self, grammar: Grammar) -> Cycle:
+        place = self.word("places")
+        places = f"{place}es" if place.endswith("ch") else f"{place}s"
+        return Cycle.model_construct(
+            scene=capital(grammar.say("ring", self.rng, places=places)),
+            places=places,
+            position=(f"{{}}'s {place} number", f"the number of {{}}'s {place}"),
+            holders=tuple(self.word("names") for _ in range(_HOLDERS)),
+            numbered="guest {}",
+        )
+
+
+def _conjugated(predicate: str, plural: bool) -> str:
+    verb, space, rest = predicate.partition(" ")
+    if verb == "be":
+        choice = "[are|are not]" if plural else "[is|is not]"
+    else:
+        choice = f"[{verb}|do not {verb}]" if plural else f"[{third_person(verb)}|does not {verb}]"
+    return f"{choice}{space}{rest}"

@@ -1,0 +1,172 @@
+"""The wording `varied`: sentences composed by a grammar, laid out in one of several registers."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from concretize.core.seeds import Rng
+from concretize.puzzles.narrator.clauses import Voice
+from concretize.puzzles.narrator.context import Context
+from concretize.puzzles.narrator.english import capital, contracted, inflected
+from concretize.puzzles.narrator.forms import Form, opposite_slot
+from concretize.puzzles.narrator.grammar import SLOT, Grammar, Tone, fill, grammar
+from concretize.puzzles.narrator.rules import Rule
+from concretize.puzzles.narrator.segments import Passage, Segment, spaced
+from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, SentenceWriter, literal_in
+from concretize.puzzles.narrator.story import StoryLayout, Told
+from concretize.puzzles.narrator.style import HALVES, Style
+
+
+class Register(NamedTuple):
+    """`marker` starts each line of rules. Without one, the rules stand in paragraphs."""
+
+    name: str
+    weight: int
+    tone: Tone
+    marker: str = ""
+
+
+PROSE = Register("prose", 10, "neutral")
+REGISTERS = (
+    PROSE,
+    Register("policy", 3, "formal", "{number}. "),
+    Register("email", 3, "casual"),
+    Register("chat", 3, "casual", "{speaker}: "),
+    Register("list", 3, "neutral", "- "),
+)
+_BY_WEIGHT = [register for register in REGISTERS for _ in range(register.weight)]
+
+# The shares of rules that say "unless" or "only if", that are contracted in a casual register, and that share
+# a sentence with the rule before where they can.
+_CONDITIONAL = 0.08
+_CONTRACTED = 0.6
+_JOINED = 0.25
+_ONE_CLAUSE_RUN = re.compile(r"[^.?;:]+\.")
+_ASKS = re.compile(r"<ask |<unknown> ")
+_STARTS_WITH_IF = re.compile(r"if |when")
+
+
+def choose_grammar(style: Style, rng: Rng) -> tuple[Register, Grammar]:
+    """A story keeps to one half's grammar. Dialogue is a layout of its own, so it is told as prose."""
+    half, register = rng.choice(HALVES), rng.choice(_BY_WEIGHT)
+    if "dialogue" in style.wordings:
+        register = PROSE
+    return register, grammar(style.half or half, register.tone)
+
+
+class VariedWriter(SentenceWriter):
+    """The frame, which fixes the logical form, never depends on the facts' words. Only the parts do."""
+
+    def __init__(self, context: Context, branching: bool) -> None:
+        super().__init__(context, branching)
+        assert context.grammar
+        self.grammar, self.parts = context.grammar, context.stream("parts")
+
+    def choose(self, rule: Rule, voice: Voice, usable: frozenset[str]) -> Form:
+        deck = self.decks["forms"]
+        conditional = deck.rng.random() < _CONDITIONAL or "conditionals" in self.decks
+        kind = f"{rule.kind}.conditionals" if conditional and rule.kind in CONDITIONAL_KINDS else rule.kind
+        return deck.draw(kind, self._fits(rule, voice, usable if kind == rule.kind else None))
+
+    def _fits(self, rule: Rule, voice: Voice, usable: frozenset[str] | None) -> Callable[[Form], bool]:
+        def negatives(form: Form) -> list[bool]:
+            return [voice.negative(literal_in(slot, rule)) for slot in form.mentions if slot != "plan"]
+
+        def fits(form: Form) -> bool:
+            prefaced = self.prefaces_conditional or ("double-negation" in self.decks and not form.closed)
+            if (usable and not form.slots <= usable) or (prefaced and re.search("[.?].", form.text)):
+                return False
+            if _ASKS.search(form.text) and negatives(form)[0]:
+                return False
+            if form.group == "contrasts":
+                return negatives(form) == [False, True]
+            return form.group != "denials" or not any(negatives(form))
+
+        return fits
+
+    def compose(
+        self, form: Form, rule: Rule, voice: Voice, slots: dict[str, str], doubled: str
+    ) -> tuple[str, str]:
+        def fits(part: str) -> bool:
+            """A modal, a question or a negation in front needs a positive clause."""
+            found = SLOT.search(part)
+            if not found or not (found[2] or "~" in part):
+                return True
+            slot, modal = found.groups()
+            if voice.negative(literal_in(slot, rule)):
+                return False
+            if modal and (text := inflected(slots[slot], slots[opposite_slot(slot)], modal)):
+                slots[f"{slot}:{modal}"] = text
+            return not modal or f"{slot}:{modal}" in slots
+
+        frame = re.sub(rf"<[\w-]+ {doubled}>", f"{{{doubled}}}", form.text) if doubled else form.text
+        construction = self.grammar.expand(frame, self.parts, fits)
+        if self.grammar.tone == "casual" and self.parts.random() < _CONTRACTED:
+            slots = {slot: contracted(text) for slot, text in slots.items()}
+        return fill(construction, slots), construction
+
+
+class VariedLayout(StoryLayout):
+    def __init__(self, context: Context, register: Register) -> None:
+        super().__init__(context)
+        assert context.grammar
+        self.grammar, self.register, self.rng = context.grammar, register, context.stream("register")
+        if register.marker and register.name != "chat":
+            self.linked = 0.0
+
+    def body(
+        self, told: Sequence[Told], entries: Sequence[tuple[Passage, list[Passage]]]
+    ) -> Iterator[Passage]:
+        entries = self._joined({rule.constraint: rule.text for rule in told}, entries)
+        if self.register is PROSE or not entries:
+            yield from super().body(told, entries)
+            return
+        who, second = self.rng.sample(self.setting.cast, 2)
+        heading = capital(self.grammar.say(self.register.name, self.rng, who=who, second=second))
+        yield [Segment(f"{self.setting.lead} {heading}")]
+        yield from self._lines(entries) if self.register.marker else self._paragraphs(entries)
+        if (end := f"{self.register.name}-end") in self.grammar.parts:
+            yield [Segment(self.grammar.say(end, self.rng, who=who))]
+
+    def _joined(
+        self, texts: dict[int, str], entries: Sequence[tuple[Passage, list[Passage]]]
+    ) -> list[tuple[Passage, list[Passage]]]:
+        """Some short rules share a sentence with the next. Each keeps a span of its own."""
+
+        def short(passage: Passage) -> str:
+            last = passage[-1]
+            text = texts[last.constraint or 0] if last.kind == "rule" else ""
+            return text if _ONE_CLAUSE_RUN.fullmatch(text) else ""
+
+        joined: list[tuple[Passage, list[Passage]]] = []
+        first = ""
+        for passage, asides in entries:
+            second = short(passage)
+            if first and second and self.rng.random() < _JOINED:
+                *head, last = joined.pop()[0]
+                both_ifs = _STARTS_WITH_IF.match(first) and _STARTS_WITH_IF.match(second)
+                joint = Segment(self.grammar.say("and" if both_ifs else "semicolon", self.rng))
+                passage = [
+                    *head,
+                    last._replace(text=last.text[:-1]),
+                    joint,
+                    passage[-1]._replace(text=second),
+                ]
+                second = ""
+            joined.append((passage, asides))
+            first = "" if asides else second
+        return joined
+
+    def _paragraphs(self, entries: Sequence[tuple[Passage, list[Passage]]]) -> Iterator[Passage]:
+        for start in range(0, len(entries), 3):
+            yield spaced(passage for rule, after in entries[start : start + 3] for passage in (rule, *after))
+
+    def _lines(self, entries: Sequence[tuple[Passage, list[Passage]]]) -> Iterator[Passage]:
+        """Asides are no part of the document, so they break it into blocks."""
+        lines: list[Passage] = []
+        for number, (rule, after) in enumerate(entries, start=1):
+            marker = self.register.marker.format(number=number, speaker=self.rng.choice(self.setting.cast))
+            lines.append([Segment(marker), *rule])
+            if after or number == len(entries):
+                yield from (spaced(lines, "\n"), spaced(after))
+                lines = []
