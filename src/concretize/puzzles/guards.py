@@ -1,34 +1,40 @@
-"""Faults that make a story hard, or easy, for the wrong reason. Finding them costs no call."""
+"""Checks that reject a story which is easy, or hard, for the wrong reason. They cost no call.
+
+A key that is told as ordinary sentences passes them. Back-translation catches that, as extra constraints.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from concretize.puzzles.parse_story import Story, tells_its_solution
+from concretize.puzzles.leaked_key import holds_a_key, states_its_value
+from concretize.puzzles.parse_story import Story
 
+_CONNECTIVE = "(?:and|or|not|implies|xor)"
 _CODE = re.compile(
-    r"\b(?:And|Or|Not|Implies|Xor|If|Distinct|Sum|Bools?|Ints?|Solver)\(|\w\.add\(|\b[Zz]3\b|```"
-    r"|(?<![=!])[=!]=(?!=)|[\u2227\u2228\u00ac]"
+    rf"\b(?:{_CONNECTIVE}|if|distinct|sum|abs|bools?|ints?|solver|enumsort)\((?!e?s\))|\w\.add\(|\bz3\b|```"
+    # Calls with spaces, and s-expressions.
+    rf"|\b{_CONNECTIVE} ?\(\s*{_CONNECTIVE} ?\(|\(\s*{_CONNECTIVE} \({_CONNECTIVE}\b"
+    r"|(?<![=!])[=!]=(?!=)|&&|(?<=[\w)]) ?\|\| ?(?=[\w(!~])|(?<![^\s(])[!~](?=[a-z(])"
+    r"|[\u2227\u2228\u00ac\u2295\u22bb]|\\(?:neg|lnot|land|lor|wedge|vee|implies)\b",
+    re.IGNORECASE,
 )
 _PADDING = re.compile(r"\b(?:a|an|the|whether|or not|that|represents|indicates|means|denotes|true if)\b")
-_VERDICT = re.compile(
-    r"^(?:true|false) ?[:(\u2013\u2014]|(?:[(=:\u2192]|->) ?(?:(?:this|it|which) is |value:? )?(?:true|false)\)?\.?$",
-    re.I,
-)
-
-
-def _states_its_value(definition: str) -> bool:
-    """A legend such as `1 = True, 0 = False` names both values."""
-    return bool(_VERDICT.search(definition)) and len(set(re.findall("true|false", definition.lower()))) == 1
+# A definition such as `p` or `v1`, which only gives the variable another name.
+_ALIAS = re.compile(r"\W*(?:(?:var(?:iable)?|proposition) ?)?([a-z]_?\d*)(?: is true)?\W*", re.IGNORECASE)
 
 
 def _gist(definition: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", _PADDING.sub(" ", definition.casefold())))
 
 
-def _is_symbol(name: str) -> bool:
-    """A user's variable may be an ordinary word, such as `rain` or `a`, which a story is free to use."""
-    return not name.isalpha() or (len(name) > 1 and not name[1:].islower())
+def _spelling(name: str) -> str | None:
+    """A pattern for a name that is a symbol. An ordinary word, such as `rain` or `a`, is free for a story."""
+    if name.isalpha() and (len(name) == 1 or name[1:] == name[1:].lower()):
+        return None
+    bare = re.escape(name.replace("_", ""))
+    # Lower case would make a word of `MOD`, but `a1` is still `A1`.
+    return rf"(?<![A-Za-z\d]){bare if name.isalpha() else f'(?i:{bare})'}(?![A-Za-z\d])"
 
 
 def quoted_symbol(story: Story, names: Iterable[str]) -> str | None:
@@ -36,16 +42,21 @@ def quoted_symbol(story: Story, names: Iterable[str]) -> str | None:
     text = unicodedata.normalize("NFKC", "\n".join([story.content, *story.definitions.values()]))
     if code := _CODE.search(text):
         return code[0]
-    words = set(re.findall(r"[^\W_]+", re.sub(r"\\?_\{?(?=\w)", "", text)))
-    return next((name for name in names if _is_symbol(name) and name.replace("_", "") in words), None)
+    text = re.sub(r"\\?_\{?(?=\w)", "", text)
+    quoted = (name for name in names if (spelling := _spelling(name)) and re.search(spelling, text))
+    aliases = (found[1] for found in map(_ALIAS.fullmatch, story.definitions.values()) if found)
+    return next(quoted, None) or next(aliases, None)
 
 
 def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) -> str | None:
-    """Why the story is not well-formed, or None."""
+    """Why the story is not well-formed, or None. Given a solution for `names`, it knows enumerations' values."""
+    values = (
+        [value for value in names.values() if isinstance(value, str)] if isinstance(names, Mapping) else []
+    )
     names = list(names)
     if not story.content.strip():
         return "the reply holds no story"
-    if tells_its_solution(story):
+    if holds_a_key(story, values):
         return "the story has a section with its solution"
     if missing := [name for name in names if not story.definitions.get(name, "").strip()]:
         return f"a definition is missing: {', '.join(missing)}"
@@ -53,7 +64,7 @@ def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) ->
     for name in names:
         if (twin := seen.setdefault(_gist(story.definitions[name]), name)) != name:
             return f"two variables are defined alike: {twin} and {name}"
-        if _states_its_value(story.definitions[name]):
+        if states_its_value(story.definitions[name], values):
             return f"a definition states its variable's value: {name}"
     if not allow_symbols and (symbol := quoted_symbol(story, names)):
         return f"the story quotes code or a variable's name: {symbol}"

@@ -1,4 +1,4 @@
-"""Replies under the paper's labels: writes the ideal ones, and reads a translator's as it comes."""
+"""Writes ideal replies under the paper's labels, and reads the story and definitions in a translator's reply."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def definition_lines(definitions: Mapping[str, str]) -> str:
     return "\n".join(f"{name}: {meaning}" for name, meaning in definitions.items())
 
 
-def answer_text(solution: Mapping[str, bool | int]) -> str:
+def answer_text(solution: Mapping[str, bool | int | str]) -> str:
     return "\n".join(["Final Answer:", *(f"{name}: {value}" for name, value in solution.items())])
 
 
@@ -33,7 +33,7 @@ def story_text(content: str, definitions: Mapping[str, str]) -> str:
     return f"Natural Language Content:\n{content}\n\nDefinitions:\n{definition_lines(definitions)}"
 
 
-def _label(words: str, *, in_a_line: bool = True) -> re.Pattern[str]:
+def label_pattern(words: str, *, in_a_line: bool = True) -> re.Pattern[str]:
     """A label at the start of a line: a heading, in bold, in brackets or after an emoji.
 
     With `in_a_line` and its colon it may also follow a sentence, as in `Here it is. Definitions:`.
@@ -49,10 +49,9 @@ def _label(words: str, *, in_a_line: bool = True) -> re.Pattern[str]:
 
 
 # The paper's own prompt spells them "Natual" and "Difinitions", and models copy that.
-_CONTENT = _label(r"(?:final )?natur?al language (?:content|puzzle)")
-_SHORT_CONTENT = _label("(?:the )?(?:content|story|puzzle|narrative)", in_a_line=False)
-_DEFINITIONS = _label(r"(?:variable )?d[ei]fini?tions?(?: (?:of|for) (?:the |each |all )?variables?)?")
-_SOLUTION = _label("(?:the |unique |intended ){0,2}solution|answer key", in_a_line=False)
+_CONTENT = label_pattern(r"(?:final )?natur?al language (?:content|puzzle)")
+_SHORT_CONTENT = label_pattern("(?:the )?(?:content|story|puzzle|narrative)", in_a_line=False)
+_DEFINITIONS = label_pattern(r"(?:variable )?d[ei]fini?tions?(?: (?:of|for) (?:the |each |all )?variables?)?")
 _DEFINITION = re.compile(
     r"(?:\\(?:text|math)[a-z]{0,2}\{|[\s|*`$\[(\\>\u2022+\"-]|\d{1,3}[.)]){0,12}(?P<name>[^\W\d](?:\w|\\_|_\{\d{1,4}\}){0,80})"
     r"[\s*`$\])}\"\\]{0,6}(?:\([^()]{0,40}\)[\s*]{0,3})?"
@@ -101,11 +100,6 @@ def _as_lines(value: object) -> str:
     if isinstance(value, dict):
         return definition_lines(value)
     return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
-
-
-def tells_its_solution(story: Story) -> bool:
-    """Whether the story has a section that is headed as its solution."""
-    return bool(_SOLUTION.search(story.content))
 
 
 def _unframed(content: str) -> str:

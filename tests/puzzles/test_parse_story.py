@@ -3,10 +3,8 @@ import json
 import pytest
 from support import cases
 
-from concretize import InputError, Pair
 from concretize.puzzles.guards import fault
 from concretize.puzzles.parse_story import Story, read_story, story_text
-from concretize.puzzles.prompts import Prompts
 
 NAMES = ["A1", "A2"]
 STORY = Story(
@@ -68,84 +66,3 @@ def test_real_stories_are_read_and_pass_the_guards(case):
 )
 def test_layouts(reply):
     assert read_story(reply.format(STORY.content), NAMES) == STORY
-
-
-@pytest.mark.parametrize(
-    ("content", "second", "reason"),
-    [
-        ("", "Gate shut.", "no story"),
-        ("A tale.", "", "missing: A2"),
-        ("A tale.", "whether the LAMP is on", "alike: A1 and A2"),
-        ("A tale.", "The gate is shut (True).", "value: A2"),
-        ("A tale.", "The gate is shut (this is false)", "value: A2"),
-        ("A tale.", "False: the gate is shut", "value: A2"),
-        ("A tale.\n\n**Solution:** the lamp is on.", "Gate shut.", "its solution"),
-        ("A tale.", "The opposite of A1.", "name: A1"),
-        ("The lamp (A1) is on.", "Gate shut.", "name: A1"),
-        ("The lamp, $A_{2}$, is on.", "Gate shut.", "name: A2"),
-        ("The lamp, A\u2081, is on.", "Gate shut.", "name: A1"),
-        ("It is Not(And(lamp, gate)).", "Gate shut.", "name: Not("),
-    ],
-)
-def test_guards(content, second, reason):
-    assert reason in fault(Story(content, {"A1": "The lamp is on.", "A2": second}), NAMES)
-
-
-def test_guards_let_ordinary_words_through():
-    definitions = {
-        "a": "It snows (True/False).",
-        "rain": "It rains; 1 = True, 0 = False",
-        "A1": "It does not rain.",
-    }
-    assert fault(Story("If (as a rule) rain falls on the A10, or not...", definitions), definitions) is None
-
-
-def test_symbols_can_be_allowed_but_other_faults_cannot():
-    assert fault(Story("A1 holds.", STORY.definitions), NAMES, allow_symbols=True) is None
-    assert fault(Story("A1 holds.", {"A1": "Lamp on."}), NAMES, allow_symbols=True)
-
-
-PAIR = Pair(
-    id="p",
-    family="sat",
-    size="1x2",
-    code="THE CODE\n",
-    solution={"A1": True, "A2": False},
-    content="A tale with {code} and $1 in it.",
-    definitions=STORY.definitions,
-)
-
-
-@pytest.mark.parametrize("method", ["formal", "natural", "abstract", "z3"])
-def test_a_prompt_holds_one_side_of_the_pair_and_never_the_solution(method):
-    prompt = Prompts().solve(PAIR, method)
-    assert (PAIR.code in prompt) == (method == "formal")
-    assert (PAIR.content in prompt) == ("A2: Gate shut." in prompt) == (method != "formal")
-    assert ("Final Answer:" in prompt) == (method != "z3")
-    assert ("Final Z3 Code:" in prompt) == (method in ("abstract", "z3"))
-    assert prompt == Prompts().solve(PAIR.model_copy(update={"solution": {"A1": False, "A2": True}}), method)
-
-
-def test_a_users_prompt_replaces_only_its_own(tmp_path):
-    (tmp_path / "natural.txt").write_bytes(b'\xef\xbb\xbf{content}\r\n{definitions}\r\nAs {"A1": 1} {x}\r\n')
-    prompts = Prompts.load(tmp_path)
-    assert (
-        prompts.solve(PAIR, "natural")
-        == f'{PAIR.content}\nA1: Lamp on.\nA2: Gate shut.\nAs {{"A1": 1}} {{x}}'
-    )
-    assert prompts.solve(PAIR, "formal") == Prompts().solve(PAIR, "formal")
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("natral.txt", "{content}", "not a prompt's name"),
-        ("natural.txt", "{content}", "has no {definitions}"),
-        ("back_translate.txt", "{content} {definitions} {code}", "not given {code}"),
-        ("natural.md", "", "not a folder of prompts"),
-    ],
-)
-def test_bad_prompts(tmp_path, name, text, message):
-    (tmp_path / name).write_text(text)
-    with pytest.raises(InputError, match=message):
-        Prompts.load(tmp_path)

@@ -1,0 +1,97 @@
+"""Finds an answer key in a story or in its definitions. A wrong key counts too, since it misleads a solver."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from concretize.puzzles.parse_answer.tokens import TRUTH
+from concretize.puzzles.parse_story import Story, label_pattern
+
+_WORDS = [word for word in TRUTH if len(word) > 1 or not word.isascii()]
+_TICKS = "✓✔✅✗✘❌"
+_TRUTH = rf"(?:{'|'.join(map(re.escape, _WORDS))}|[{_TICKS}])(?!\w)"
+_NUMBER = r"-?\d+|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+
+_SOLUTION = label_pattern(
+    "(?:the |unique |intended |correct |final ){0,2}solution|answer key|spoilers?"
+    "|lösung|solución|solução|soluzione|решение|解答|正解",
+    in_a_line=False,
+)
+_ANSWER = label_pattern(
+    "(?:(?:the |correct |final |right |expected |true ){0,2}(?:answers?|assignment)|(?:the )?solution)(?: is| are)?"
+    "|key|réponse(?: finale)?|antwort|respuesta(?: final)?|resposta|risposta|ответ|答案|答え|정답"
+)
+_QUESTION = label_pattern(r"question(?: \d+)?|q\d*|frage|pregunta|pergunta|domanda|вопрос")
+# What may follow `Answer:` in a sound story: a blank to fill in, or how to answer.
+_INSTRUCTION = re.compile(
+    r"[\W_]*$|\W*(?:please|give|state|list|write|say|provide|determine|decide|work out|for each|your)\b", re.I
+)
+
+# Words that may stand between a definition and its value, as in "..., which is in fact false".
+_LINK = (
+    r"(?:(?:and|but|which|this|that|it|its|it's|the|here|so|actual(?:ly)?|really|in fact|correct|value|answer|hint"
+    r"|(?:in (?:the|this) )?(?:solution|puzzle|story|case)|is|was|equals|(?:turns out|happens) to be|set to|exactly"
+    r"|ce qui est|c'est|was|das|ist|que|es|valeur|wert|valor)\b[ :=,]{0,3}){0,6}"
+)
+_LEGEND = re.compile(rf"(?<!\w){_TRUTH} ?(?:/|\w{{1,4}} |, ?)? ?{_TRUTH}", re.I)
+_BOUND = r"(?:min|max|minimum|maximum|least|most|limit|bound|range|from|to|or)"
+
+
+def _value(names: Iterable[str]) -> str:
+    return rf"[*\"'`]{{0,2}}(?:{'|'.join([_TRUTH, _NUMBER, *map(re.escape, names)])})[*\"'`]{{0,2}}"
+
+
+def states_its_value(definition: str, values: Iterable[str] = ()) -> bool:
+    """Whether a value is tagged on: before the definition, in brackets, or after its last punctuation.
+
+    `values` are the names of enumerations' values. A legend, such as `1 = True, 0 = False`, names both truth
+    values, and a range has two ends.
+    """
+    text = _LEGEND.sub("", unicodedata.normalize("NFKC", definition))
+    if all(re.search(rf"(?<!\w)(?:{words})(?!\w)", text, re.I) for words in ("true", "false")):
+        return False
+    value = _value(values)
+    tag = rf"[ =*]{{0,3}}{_LINK}{value}"
+    if re.search(
+        rf"^[(\[]?{_TRUTH} ?[:(\[\])\u2013\u2014]|[(\[{{<]{tag}(?: in the solution)?[.!]? ?[)\]}}>]",
+        text,
+        re.I,
+    ):
+        return True
+    outside = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", text).rstrip(" .!")
+    last = re.search(rf"(?:[,;:=|\u2192\u2013\u2014]|[.?] |[-=]>| - |(?=[{_TICKS}])){tag}$", outside, re.I)
+    before = outside[: last.start()] if last else ""
+    return bool(last) and not re.search(rf"(?<!\w)(?:{value}|{_BOUND}) ?$", before, re.I)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\u3040-\u9fff]|\w{3,}", text.casefold())) - {"the", "whether", "that", "number"}
+
+
+def _valued_variables(story: Story, values: Iterable[str]) -> set[str]:
+    """The variables whose definition the story repeats with a value after it, as in "The lamp is on: yes."."""
+    value = _value(values)
+    entry = rf"[:=|(\[\u2192\u2013\u2014?-]>?[ *]{{0,3}}{value}(?= ?[.;)\]|\n\u3002]|, ?(?!{value}|or )|$)"
+    meanings = {name: _words(meaning) for name, meaning in story.definitions.items()}
+    text, valued = unicodedata.normalize("NFKC", story.content), set()
+    for found in re.finditer(entry, text, re.I):
+        subject = _words(re.split(r"[.;\n\u3002]", text[max(0, found.start() - 200) : found.start()])[-1])
+        shares = {
+            name: len(own & subject) / len(own)
+            for name, own in meanings.items()
+            if own and name not in valued
+        }
+        if shares and shares[best := max(shares, key=shares.__getitem__)] >= 0.5:
+            valued.add(best)
+    return valued
+
+
+def holds_a_key(story: Story, values: Iterable[str] = ()) -> bool:
+    """Whether the story has a section headed as its answer, or lists values for a third of its variables."""
+    text = story.content
+    # In an interview, answers follow questions all through the story.
+    interview = len(_QUESTION.findall(text)) > 1
+    answers = [] if interview else [found.end() for found in _ANSWER.finditer(text)]
+    if _SOLUTION.search(text) or any(not _INSTRUCTION.match(text, start) for start in answers):
+        return True
+    return len(_valued_variables(story, values)) >= max(2, len(story.definitions) / 3)

@@ -1,0 +1,163 @@
+import pytest
+from support import cases, rows
+
+from concretize.logic.reader import read_code
+from concretize.puzzles.guards import fault
+from concretize.puzzles.parse_story import Story, read_story
+
+NAMES = ["A1", "A2"]
+DEFINITIONS = {"A1": "The lamp is on.", "A2": "The gate is shut."}
+
+
+@pytest.mark.parametrize("case", cases("stories"), ids=lambda case: case["id"])
+def test_cases(case):
+    names = [name for _, name in read_code(case["code"]).variables]
+    assert (fault(read_story(case["reply"], names), names) is None) == case["sound"]
+
+
+@pytest.mark.parametrize(
+    ("content", "second", "reason"),
+    [
+        ("", "Gate shut.", "no story"),
+        ("A tale.", "", "missing: A2"),
+        ("A tale.", "whether the LAMP is on", "alike: A1 and A2"),
+        ("A tale.", "The gate is shut (True).", "value: A2"),
+        ("A tale.", "The gate is shut (this is false)", "value: A2"),
+        ("A tale.", "False: the gate is shut", "value: A2"),
+        ("A tale.\n\n**Solution:** the lamp is on.", "Gate shut.", "its solution"),
+        ("A tale.", "The opposite of A1.", "name: A1"),
+        ("The lamp (A1) is on.", "Gate shut.", "name: A1"),
+        ("The lamp, $A_{2}$, is on.", "Gate shut.", "name: A2"),
+        ("The lamp, A\u2081, is on.", "Gate shut.", "name: A1"),
+        ("The lamp, a1, is on.", "Gate shut.", "name: A1"),
+        ("灯A1亮着。", "Gate shut.", "name: A1"),
+        ("A tale.", "q", "name: q"),
+        ("It is Not(And(lamp, gate)).", "Gate shut.", "name: Not("),
+    ],
+)
+def test_guards(content, second, reason):
+    assert reason in fault(Story(content, {"A1": "The lamp is on.", "A2": second}), NAMES)
+
+
+def test_guards_let_ordinary_words_through():
+    definitions = {
+        "a": "It snows (True/False).",
+        "rain": "It rains; 1 = True, 0 = False",
+        "A1": "It does not rain.",
+    }
+    assert fault(Story("If (as a rule) rain falls on the A10, or not...", definitions), definitions) is None
+
+
+def test_symbols_can_be_allowed_but_other_faults_cannot():
+    assert fault(Story("A1 holds.", DEFINITIONS), NAMES, allow_symbols=True) is None
+    assert fault(Story("A1 holds.", {"A1": "Lamp on."}), NAMES, allow_symbols=True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "not(and(lamp, gate))",
+        "NOT (AND (lamp, gate))",
+        "(not (and lamp gate))",
+        "lamp && gate",
+        "lamp -> !gate",
+        "~lamp | gate",
+        r"$\neg lamp \lor gate$",
+    ],
+)
+def test_code_in_any_spelling_is_no_story(content):
+    assert "quotes code" in fault(Story(content, DEFINITIONS), NAMES)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "Answer:\nThe lamp is on and the gate is open.",
+        "### Final answer\nOn, open.",
+        "What holds? Answer: the lamp is on.",
+        "**The correct answer is:** lamp on, gate open",
+        "Key: yes, no",
+        "Spoiler: the lamp is on.",
+        "Réponse : la lampe est allumée.",
+        "Lösung:\nDie Lampe brennt.",
+        "答案\uff1a灯亮着。",
+        "For the record. The lamp is on: yes. The gate is shut: no.",
+        "| Lamp on | True |\n| Gate shut | False |",
+        "- the lamp is on (true)\n- the gate is shut (false)",
+        "Is the lamp on? Yes. Is the gate shut? No.",
+    ],
+)
+def test_a_key_in_the_story(key):
+    assert "its solution" in fault(Story(f"A tale.\n\n{key}", DEFINITIONS), NAMES)
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        ", which is false.",
+        " [True]",
+        " {false}",
+        " (True/False) [True]",
+        "; this is in fact true",
+        ". **False**",
+        " - yes",
+        " \u2705",
+        " (true in the solution)",
+        " (answer: no), as the porter knows",
+        " (0 to 2) (= 0)",
+        " (0-2), which is two.",
+        " = 1",
+        " (actual value 2)",
+        ", ce qui est faux",
+        "\uff08真\uff09",
+        " (red)",
+        " [não]",
+        ": Ложь",
+    ],
+)
+def test_a_value_in_a_definition(tag):
+    story = Story("A tale.", DEFINITIONS | {"A2": f"The gate{tag}"})
+    assert "value: A2" in fault(story, {"A1": True, "A2": "red"})
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "The rumour is true.",
+        "True if the gate is shut.",
+        "The gate is shut (True) or open (False).",
+        "Whether the gate is shut (yes or no)",
+        "Whether the gate is shut: yes/no",
+        "La porte est fermée (vrai ou faux).",
+        "The number of keys (0, 1, 2)",
+        "The number of keys: 0, 1, or 2",
+        "The number of keys: 0\u20132",
+        "The number of keys (min = 0, max = 2)",
+        "The number of keys, which is at most 2.",
+        "The colour of the gate (red, green or blue)",
+        "The porter lives at number 2.",
+        "门是关着的。",
+    ],
+)
+def test_sound_definitions(definition):
+    assert fault(Story("A tale.", DEFINITIONS | {"A2": definition}), {"A1": True, "A2": "red"}) is None
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "A tale. What is the answer?\n\nAnswer:",
+        "A tale.\n\nAnswer: give True or False for each.",
+        "Question: Is the lamp ever on with the gate shut?\nAnswer: Never.\nQuestion: Why?\nAnswer: Thrift.",
+        "Ann: Is it late?\nBob: Yes.\nAnn: Is it dark?\nBob: No.",
+        "Halt ! La lampe brûle, et la porte (ou le portail) est fermée.",
+        "The key: a rusty thing. The porter(s) had no answer: they slept.",
+    ],
+)
+def test_sound_stories(content):
+    assert fault(Story(content, DEFINITIONS), NAMES) is None
+
+
+def test_published_tales_pass(public_data):
+    for row in rows(public_data / "stories" / "stories.jsonl"):
+        assert fault(Story(row["story"], DEFINITIONS), NAMES) is None, row["id"]
