@@ -22,7 +22,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from transformers import AutoModelForCausalLM, Qwen3Config
 
-from concretize.analysis.influence import attribute
+from concretize.analysis.explain.influence import attribute
 
 QWEN3_8B = {
     "hidden_size": 4096,

@@ -5,44 +5,43 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, overload
+from typing import Literal, Unpack, overload
 
+from concretize.analysis.options import RaterOptions, StudyOptions
 from concretize.analysis.studies import audit
 from concretize.analysis.studies.cues import guessability
-from concretize.analysis.studies.model_rater import fill_in, prompt
+from concretize.analysis.studies.model_rater import answer_sheet, prompt
 from concretize.analysis.studies.questions import audit_study, harder_study
 from concretize.analysis.studies.records import ANSWERS, STUDY, Sheet, Study, read_sheets, read_study
-from concretize.api.plan import Plan
+from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, locked, make_folder, write_json, write_text
+from concretize.core.files import PathLike, make_folder, write_json, write_text
+from concretize.core.options import checked, documents
 from concretize.core.records import Pair
-from concretize.core.runs import JOURNAL, LOCK, MANIFEST, PAGE, SUMMARY
+from concretize.core.runs import PAGE, SUMMARY
 from concretize.core.seeds import digest
 from concretize.core.version import FORMAT
 from concretize.data.pairs import read_pairs
-from concretize.models.caller import Caller
-from concretize.models.settings import Limits, Model, as_model
-from concretize.models.sync import run_blocking
+from concretize.models.address import without_place
 from concretize.report.page import Part, write_page
 from concretize.report.study import RATED_TABLES, audit_part, harder_part
 from concretize.report.study_forms import write_forms, write_third_form
 from concretize.report.text import printable
-
-Models = str | Model | Sequence[str | Model]
+from concretize.runs.folder import RunFolder
+from concretize.runs.grid import Models, models_to_measure
 
 _USUAL_N = {"harder": 30, "audit": 20}
-_MOST_SURVEYS = 1000
+_KIND = "study"
 
 
+@documents(StudyOptions)
 def make_study(
     kind: str,
     pairs: PathLike | Iterable[PathLike] | Iterable[Pair],
     *,
     output: PathLike,
-    n: int | None = None,
-    surveys: int = 1,
-    seed: int = 0,
+    **options: Unpack[StudyOptions],
 ) -> list[Path]:
     """Draw a study from pairs, and return the pages to hand to raters. The key stays in `output`.
 
@@ -50,53 +49,41 @@ def make_study(
         kind: `harder` (which of two tellings did the solver fail?) or `audit` (the quality of a sample).
         pairs: One or more files of pairs, or `Pair`s. `harder` needs easy and hard tellings of each template.
         output: The study's folder.
-        n: Questions in a survey (by default 30), or puzzles from each set in an audit (by default 20).
-        surveys: How many surveys `harder` makes.
-        seed: Seeds the draw.
+        {options}
 
     Raises:
         InputError: For bad input, too few pairs, or a folder that holds something else.
     """
     if kind not in _USUAL_N:
         raise InputError(f"{kind!r} is not a study; write harder or audit")
-    n, folder = _USUAL_N[kind] if n is None else n, Path(output)
-    if n < 1:
-        raise InputError(f"-n {n}: pass 1 or more")
-    if not 1 <= surveys <= (most := _MOST_SURVEYS if kind == "harder" else 1):
-        raise InputError(f"--surveys {surveys}: pass at least 1 and at most {most:,}")
+    options = checked(StudyOptions, options, "study")
+    n, surveys, seed = options["n"] or _USUAL_N[kind], options["surveys"], options["seed"]
+    if surveys > 1 and kind == "audit":
+        raise InputError("--surveys: an audit has one page; leave it out")
     source, found = _gathered(pairs, with_easy=kind == "harder")
     if kind == "harder":
         study = harder_study(found, source, n=n, surveys=surveys, seed=seed)
     else:
         study = audit_study(found, guessability(found), n=n, seed=seed)
-    with locked(folder / LOCK, folder):
-        if (folder / MANIFEST).exists() or ((folder / STUDY).exists() and read_study(folder).id != study.id):
-            raise InputError(f"{folder}: holds another study or a run; choose another folder with -o")
+    with RunFolder(output, _KIND) as folder:
+        if (folder / STUDY).exists() and read_study(folder.path).id != study.id:
+            raise folder.refusal("holds another study")
         write_json(folder / STUDY, study.row())
         make_folder(folder / ANSWERS)
-        return write_forms(folder, study)
+        return write_forms(folder.path, study)
 
 
 @overload
 def answer_study(
-    study: PathLike, models: Models, *, dry_run: Literal[True], group: str = ..., limits: Limits | None = ...
+    study: PathLike, models: Models, *, dry_run: Literal[True], **options: Unpack[RaterOptions]
 ) -> Plan: ...
 @overload
 def answer_study(
-    study: PathLike,
-    models: Models,
-    *,
-    dry_run: Literal[False] = ...,
-    group: str = ...,
-    limits: Limits | None = ...,
+    study: PathLike, models: Models, *, dry_run: Literal[False] = ..., **options: Unpack[RaterOptions]
 ) -> list[Path]: ...
+@documents(RaterOptions)
 def answer_study(
-    study: PathLike,
-    models: Models,
-    *,
-    dry_run: bool = False,
-    group: str = "models",
-    limits: Limits | None = None,
+    study: PathLike, models: Models, *, dry_run: bool = False, **options: Unpack[RaterOptions]
 ) -> list[Path] | Plan:
     """Have models answer a whole study, and return their files, which are marked as model-labelled.
 
@@ -104,36 +91,30 @@ def answer_study(
         study: The study's folder. The files go in its `answers` folder. Calling again continues them.
         models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
         dry_run: Return a `Plan`, and call and write nothing.
-        group: The group that the models are scored in, such as `reasoning`.
-        limits: Concurrency, retries and budgets.
+        {options}
 
     Raises:
         InputError: For bad input.
         ModelError: When no call to a model can succeed.
         Unfinished: When calls are left. Its `result` is the files so far.
     """
-    folder = Path(study)
-    raters = [
-        as_model(one, temperature=0) for one in ([models] if isinstance(models, str | Model) else models)
-    ]
-    questions, caller = read_study(folder), Caller(folder / JOURNAL, limits, dry_run=dry_run)
+    options = checked(RaterOptions, options, "study answer")
+    raters, group = models_to_measure(models), options["group"]
+    questions = read_study(Path(study))
     if not raters:
         raise InputError("there is no model to ask; pass --model")
     if not 0 < len(group.strip()) <= 200:
         raise InputError("--group: give a name of 1 to 200 characters")
-    caller.check(*raters)
+    with RunFolder(study, _KIND, raters, options["limits"], dry_run=dry_run) as folder:
 
-    async def work() -> list[Sheet]:
-        async with caller:
-            return [await fill_in(questions, rater, group, caller) for rater in raters]
+        async def work() -> list[Sheet]:
+            return [await answer_sheet(questions, rater, group, folder.caller) for rater in raters]
 
-    if dry_run:
-        run_blocking(work())
-        return _plan(questions, caller.deferred)
-    with locked(folder / LOCK, folder):
-        paths = [_saved(folder, sheet) for sheet in run_blocking(work()) if sheet.answers]
-    caller.finish(paths)
-    return paths
+        sheets = folder.call(work)
+        if dry_run:
+            sample = prompt(questions, questions.questions[0], swapped=False)
+            return plan_for(sample, folder.caller.deferred, {}, cost=folder.caller.cost_estimate())
+        return folder.finish([_saved(folder.path, sheet) for sheet in sheets if sheet.answers])
 
 
 def score_study(
@@ -154,7 +135,7 @@ def score_study(
     folder = Path(study)
     questions = read_study(folder)
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-    with locked(folder / LOCK, folder):
+    with RunFolder(folder, _KIND):
         make_folder(folder / ANSWERS)
         sheets = read_sheets(paths or [folder / ANSWERS], questions)
         if questions.kind == "audit":
@@ -180,14 +161,8 @@ def _gathered(
     return ", ".join(map(str, files)), list(found.values())
 
 
-def _plan(study: Study, calls: int) -> Plan:
-    sample = prompt(study, study.questions[0], swapped=False)
-    said = f"Sample prompt:\n\n{sample}\n\nCalls to pay for: {calls:,}\nNothing was called or written."
-    return Plan(sample, calls, None, said)
-
-
 def _saved(folder: Path, sheet: Sheet) -> Path:
-    name = re.sub(r"[^\w.]+", "-", sheet.rater.partition("@")[0])[-60:].strip("-.")
+    name = re.sub(r"[^\w.]+", "-", without_place(sheet.rater))[-60:].strip("-.")
     path = folder / ANSWERS / f"{name}-{digest(sheet.rater)[:6]}.json"
     write_json(path, sheet.row())
     return path

@@ -1,16 +1,16 @@
 """The page of `diversity`: the paper's Figure 10, with a spread figure and distinct n-grams for each set."""
 
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from concretize.analysis.spread import POINTS, Point
+from concretize.analysis.diversity.spread import POINTS, Point
 from concretize.core.records import read_records
 from concretize.core.runs import read_manifest
-from concretize.report.figures import SERIES, Picture, draw
+from concretize.report.figures import PHONE_WIDTH, SERIES, Picture, draw
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table
-from concretize.report.text import NOTHING, percent, shortened
+from concretize.report.text import NOTHING, percent, shortened_apart
 
 _MARKERS = "os^Dv"
 _DRAWN = 1000  # of each set; more would only make the page heavy
@@ -47,7 +47,7 @@ def _table(details: dict[str, Any]) -> Table:
 def _picture(run: Path, details: dict[str, Any]) -> Picture:
     points = list(read_records(run / POINTS, Point))
 
-    def paint(figure: Any) -> None:
+    def paint(figure: Any, legend: str = "outside right upper") -> None:
         axes, handles = figure.subplots(), []
         for i, one in enumerate(details["sets"]):
             own = [point for point in points if point.set == one["name"]]
@@ -59,33 +59,30 @@ def _picture(run: Path, details: dict[str, Any]) -> Picture:
         first, second = map(percent, details["variance"])
         axes.set(xlabel=f"First component ({first}% of the variance)", ylabel=f"Second component ({second}%)")
         axes.set_aspect("equal", adjustable="datalim")
-        names = [shortened(one["name"], 40) for one in details["sets"]]
-        figure.legend(handles, names, loc="outside right upper", markerscale=1.8)
+        names = shortened_apart([one["name"] for one in details["sets"]], 40)
+        figure.legend(handles, names, loc=legend, markerscale=1.8)
 
-    return draw(f"The texts of {run.name} on their first two principal components", paint, (9, 5))
+    phone = (partial(paint, legend="outside lower left"), (PHONE_WIDTH, 4 + 0.2 * len(details["sets"])))
+    return draw(
+        f"The texts of {run.name} on their first two principal components", paint, (9, 5), phone=phone
+    )
 
 
-def _section(run: Path) -> dict[str, Any]:
-    manifest = read_manifest(run)
+def _section(number: int, run: Path) -> dict[str, Any]:
+    manifest, stem = read_manifest(run), "diversity" if number == 1 else f"diversity-{number}"
     details = {"model": manifest.models[0].name, **manifest.details}
-    return {"details": details, "table": _table(details), "picture": _picture(run, details)}
-
-
-def _files(sections: Sequence[dict[str, Any]]) -> dict[str, str]:
-    files: dict[str, str] = {}
-    for number, section in enumerate(sections, start=1):
-        stem = "diversity" if number == 1 else f"diversity-{number}"
-        files |= {**section["table"].files(stem), f"{stem}.svg": section["picture"].svg}
-    return files
+    table, picture = _table(details), _picture(run, details)
+    files = {**table.files(stem), f"{stem}.svg": picture.svg}
+    return {"details": details, "table": table, "picture": picture, "stem": stem, "files": files}
 
 
 def part(runs: list[Path]) -> Part:
     """Each run has a space of its own, so each gets its own picture."""
-    sections = [_section(run) for run in runs]
+    sections = [_section(number, run) for number, run in enumerate(runs, start=1)]
     return Part(
         "How varied the texts are",
         render("diversity.html", sections=sections, drawn=_DRAWN),
         {"diversity": [section["details"] for section in sections]},
-        _files(sections),
+        {name: text for section in sections for name, text in section["files"].items()},
         "\n\n".join(section["table"].terminal() for section in sections),
     )

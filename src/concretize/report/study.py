@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from concretize.analysis.studies import audit, harder
 from concretize.analysis.studies.records import FIELDS, MODEL_LABELLED, Sheet, Study
+from concretize.models.address import without_place
 from concretize.report import figures
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table
-from concretize.report.text import counted, estimate, listed, percent, shortened
+from concretize.report.text import counted, estimate, listed, percent, shortened_apart
 from concretize.stats.intervals import Interval
 
 RATED_TABLES = ("ratings", "validity", "agreement")
@@ -20,16 +22,40 @@ def _row(interval: Interval | None) -> dict[str, Any] | None:
     return interval.row() if interval else None
 
 
-def _part(title: str, tables: dict[str, Table], summary: dict[str, Any], **page: Any) -> Part:
-    files = {
-        name: text
-        for stem, table in tables.items()
-        for name, text in table.files(f"{summary['study']}-{stem}").items()
+def _notes(study: Study, sheets: Sequence[Sheet]) -> list[dict[str, Any]]:
+    shown = {
+        question.id: [study.puzzles[place].id for place in question.shown] for question in study.questions
     }
-    if page["picture"]:
-        files["harder-groups.svg"] = page["picture"].svg
-    terminal = "\n\n".join([page["headline"], *(table.terminal() for table in tables.values())])
-    return Part(title, render("study.html", tables=tables, **page), summary, files, terminal)
+    return [
+        {
+            "question": one.question,
+            "puzzles": shown[one.question],
+            "rater": sheet.marked(sheet.rater),
+            "note": one.note,
+        }
+        for sheet in sheets
+        for one in sheet.answers
+        if one.note
+    ]
+
+
+def _part(
+    title: str,
+    headline: str,
+    tables: dict[str, Table],
+    summary: dict[str, Any],
+    picture: figures.Picture | None = None,
+) -> Part:
+    kind, notes = summary["study"], summary["notes"]
+    files = {
+        name: text for stem, table in tables.items() for name, text in table.files(f"{kind}-{stem}").items()
+    }
+    if picture:
+        files["harder-groups.svg"] = picture.svg
+    noted = [f"The page has {counted(len(notes), 'note')} by raters."] if notes else []
+    terminal = "\n\n".join([headline, *(table.terminal() for table in tables.values()), *noted])
+    html = render("study.html", headline=headline, tables=tables, picture=picture, kind=kind, notes=notes)
+    return Part(title, html, summary, files, terminal, next(iter(tables.values()), None))
 
 
 def _score_table(heading: str, scores: Sequence[harder.Score], caption: str) -> Table:
@@ -62,19 +88,19 @@ def _accuracy_picture(scores: Sequence[harder.Score], longer: Interval | None) -
     bars = [(s.name, s.accuracy, figures.SERIES[s.model_labelled]) for s in scores]
     bars.append(("always the longer story", longer, figures.SERIES[5]))
 
-    def paint(figure: Any) -> None:
+    def paint(figure: Any, width: int = 60) -> None:
         axes = figure.subplots()
         for place, (_, found, colour) in enumerate(bars):
             if found:
                 axes.barh(place, 100 * found.value, height=0.6, color=colour, linewidth=0)
                 axes.plot([100 * found.low, 100 * found.high], [place] * 2, "|-", color=figures.INK, lw=1)
         axes.axvline(100 * harder.CHANCE, color=figures.MUTED, linestyle="--", linewidth=1)
-        axes.set_yticks(range(len(bars)), [shortened(name, 60) for name, _, _ in bars])
-        axes.set(
-            xlim=(0, 100), ylim=(len(bars) - 0.5, -0.5), xlabel="Picked the harder puzzle, % (chance is 50)"
-        )
+        axes.set_yticks(range(len(bars)), shortened_apart([name for name, _, _ in bars], width))
+        axes.set(xlim=(0, 100), ylim=(len(bars) - 0.5, -0.5), xlabel="Picked the harder story, %")
 
-    return figures.draw("Accuracy of each group, against chance", paint, (8, 0.9 + 0.45 * len(bars)))
+    height = 0.9 + 0.45 * len(bars)
+    phone = (partial(paint, width=24), (figures.PHONE_WIDTH, height))
+    return figures.draw("Accuracy of each group, against chance", paint, (8, height), phone=phone)
 
 
 def _score_row(score: harder.Score) -> dict[str, Any]:
@@ -99,18 +125,14 @@ def harder_part(study: Study, sheets: Sequence[Sheet]) -> Part:
         "groups": [_score_row(score) for score in groups],
         "raters": [_score_row(score) for score in raters],
         "longer_story": _row(longer),
+        "notes": _notes(study, sheets),
     }
     headline = (
-        f"Shown to beat chance at picking the telling that {study.solver} fails: {above or 'no group'}."
+        f"{above or 'No group of raters'} picked the story that {without_place(study.solver or '')} fails "
+        "more often than chance."
     )
-    return _part(
-        "Which puzzle is harder",
-        tables,
-        summary,
-        headline=headline,
-        picture=_accuracy_picture(groups, longer),
-        notes=[],
-    )
+    headline = headline[0].upper() + headline[1:]
+    return _part("Which puzzle is harder", headline, tables, summary, _accuracy_picture(groups, longer))
 
 
 def _ratings_table(found: Sequence[audit.Criterion], heading: str, caption: str) -> Table:
@@ -217,18 +239,6 @@ def audit_part(study: Study, panel: audit.Panel, found: Sequence[audit.Criterion
             for id, puzzle in puzzles.items()
         ],
         "cues": study.cues,
+        "notes": _notes(study, panel.everyone),
     }
-    notes = [
-        (puzzles[answer.question].id, sheet.marked(sheet.rater), answer.note)
-        for sheet in panel.everyone
-        for answer in sheet.answers
-        if answer.note
-    ]
-    return _part(
-        "Quality audit",
-        tables,
-        summary,
-        headline=_audit_headline(panel, found[-1]),
-        picture=None,
-        notes=notes,
-    )
+    return _part("Quality audit", _audit_headline(panel, found[-1]), tables, summary)

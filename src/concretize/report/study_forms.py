@@ -5,7 +5,7 @@ from pathlib import Path
 
 from concretize.analysis.studies.model_rater import ASKS, task
 from concretize.analysis.studies.records import FIELDS, PAGES, Study, StudyQuestion
-from concretize.analysis.twins import grouped
+from concretize.analysis.tellings import grouped
 from concretize.core.version import FORMAT
 from concretize.report.page import Part, render, write_page
 

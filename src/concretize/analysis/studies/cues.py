@@ -1,7 +1,7 @@
 """The audit's mechanical check: how well Boolean answers can be guessed without reasoning.
 
 Each guess is a fixed rule with nothing fitted, and a tie scores a half. A rule that is reliably wrong is as
-much of a cue as one that is reliably right, since it can be turned round.
+much of a cue as one that is reliably right, since it can be inverted.
 """
 
 import math
@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from concretize.analysis.twins import grouped
+from concretize.analysis.tellings import grouped
 from concretize.analysis.words import is_function_word, is_negation, words
 from concretize.core.records import Pair
 from concretize.logic.reader import Unreadable, read_code
@@ -18,13 +18,13 @@ from concretize.logic.terms import Term
 from concretize.stats.intervals import proportion
 
 # Evidence for each variable: above zero guesses True and below zero False. None is no guess at all.
-Leaning = Mapping[str, int] | None
+Evidence = Mapping[str, int] | None
 
 _CLAUSE = re.compile(r"[.,;:!?\n\u2014]|\b(?:and|or|but|while|when|whenever|if|then|unless)\b", re.IGNORECASE)
 _STEM = 4
 
 
-def _always_true(pair: Pair) -> Leaning:
+def _always_true(pair: Pair) -> Evidence:
     return dict.fromkeys(pair.solution, 1)
 
 
@@ -42,49 +42,53 @@ def _signs(term: Term, sign: int) -> Iterator[tuple[str, int]]:
                 yield from _signs(part, sign)
 
 
-def _negations_in_code(pair: Pair) -> Leaning:
+def _negations_in_code(pair: Pair) -> Evidence:
     try:
         constraints = read_code(pair.code).constraints
     except Unreadable:
         return None
-    leaning: Counter[str] = Counter()
+    evidence: Counter[str] = Counter()
     for name, sign in _signs(("and", *constraints), 1):
-        leaning[name] += sign
-    return leaning
+        evidence[name] += sign
+    return evidence
 
 
 def _stems(text: str) -> set[str]:
     return {word[:_STEM] for word in words(text) if not is_function_word(word) and not is_negation(word)}
 
 
-def _negations_in_story(pair: Pair) -> Leaning:
+def _negations_in_story(pair: Pair) -> Evidence:
     """A clause mentions the one variable whose name and definition share the most words with it."""
     meanings = {name: _stems(f"{name} {meaning}") for name, meaning in pair.definitions.items()}
-    leaning: Counter[str] = Counter()
+    evidence: Counter[str] = Counter()
     for clause in _CLAUSE.split(pair.content):
         stems = _stems(clause)
         shared = Counter({name: len(stems & meaning) for name, meaning in meanings.items()})
         (name, most), (_, next_most) = [*shared.most_common(2), ("", 0), ("", 0)][:2]
         if most > next_most:
-            leaning[name] += -1 if sum(map(is_negation, words(clause))) % 2 else 1
-    return leaning
+            evidence[name] += -1 if sum(map(is_negation, words(clause))) % 2 else 1
+    return evidence
 
 
-GUESSES: dict[str, Callable[[Pair], Leaning]] = {
+GUESSES: dict[str, Callable[[Pair], Evidence]] = {
     "always True": _always_true,
     "negations in the code": _negations_in_code,
     "negations in the story": _negations_in_story,
 }
 
 
-def _scores(pair: Pair, leaning: Leaning) -> list[float]:
-    if leaning is None:
+def _scores(pair: Pair, evidence: Evidence) -> list[float]:
+    if evidence is None:
         return []
     booleans = {name: value for name, value in pair.solution.items() if isinstance(value, bool)}
-    return [float((leaning[name] > 0) == value) if leaning[name] else 0.5 for name, value in booleans.items()]
+    return [
+        float((evidence[name] > 0) == value) if evidence[name] else 0.5 for name, value in booleans.items()
+    ]
 
 
-def _row(pairs: Sequence[Pair], guess: Callable[[Pair], Leaning], confidence: float) -> dict[str, Any] | None:
+def _row(
+    pairs: Sequence[Pair], guess: Callable[[Pair], Evidence], confidence: float
+) -> dict[str, Any] | None:
     scored = [(pair.code, scores) for pair in pairs if (scores := _scores(pair, guess(pair)))]
     templates = grouped(scored, lambda one: one[0]).values()
     right = proportion(([score for _, scores in told for score in scores] for told in templates), confidence)
@@ -101,7 +105,7 @@ def _row(pairs: Sequence[Pair], guess: Callable[[Pair], Leaning], confidence: fl
 def guessability(pairs: Sequence[Pair]) -> list[dict[str, Any]]:
     """A row for each set and guess. A set with no Boolean variable has none.
 
-    The intervals are widened to hold together (Bonferroni), or one row in twenty would cry wolf.
+    The intervals are widened to hold together (Bonferroni), or one row in twenty would be a false alarm.
     """
     sets = grouped(pairs, lambda pair: pair.set_name)
     confidence = 1 - 0.05 / (len(sets) * len(GUESSES))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from concretize.analysis.studies.records import Sheet, Study, StudyQuestion
-from concretize.analysis.twins import grouped
+from concretize.analysis.tellings import grouped
 from concretize.stats.intervals import Interval, proportion
 
 CHANCE = 0.5

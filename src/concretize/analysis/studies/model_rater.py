@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from concretize.analysis.studies.records import FIELDS, Answer, Kind, Puzzle, Sheet, Study, StudyQuestion
+from concretize.core.reasoning_tags import finished_text
+from concretize.core.seeds import digest
+from concretize.models.address import without_place
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
 from concretize.models.concurrency import in_order
 from concretize.models.settings import Model
-from concretize.puzzles.grader import finished_text
 from concretize.puzzles.parse_story import definition_lines
 from concretize.puzzles.prompts import user
 
@@ -41,7 +43,7 @@ _LINK = r" {0,6}(?:[|\u2013\u2014]|- |\r?\n| is\b)"
 
 def task(study: Study) -> str:
     """The solver is named without its server's address, since the text goes to other people."""
-    return TASKS[study.kind].replace("{solver}", (study.solver or "").partition("@")[0])
+    return TASKS[study.kind].replace("{solver}", without_place(study.solver or ""))
 
 
 def _told(title: str, puzzle: Puzzle) -> str:
@@ -95,7 +97,7 @@ def _calls(study: Study) -> Iterator[tuple[StudyQuestion, bool]]:
             yield question, True
 
 
-async def fill_in(study: Study, model: Model, group: str, caller: Caller) -> Sheet:
+async def answer_sheet(study: Study, model: Model, group: str, caller: Caller) -> Sheet:
     """The model's answers. A call that failed or was not made leaves none, and the caller counts it."""
 
     async def ask(call: tuple[StudyQuestion, bool]) -> Answer | None:
@@ -111,10 +113,11 @@ async def fill_in(study: Study, model: Model, group: str, caller: Caller) -> She
     caller.expect(len(calls))
     answers = [answer async for answer in in_order(calls, ask, caller.limits.concurrency) if answer]
     temperature = f"temperature {model.temperature:g}" if model.temperature else None
-    variant = ", ".join(filter(None, [model.revision, model.reasoning_effort, temperature]))
+    system = f"system prompt {digest(model.system)[:6]}" if model.system else None
+    variant = ", ".join(filter(None, [model.revision, model.reasoning_effort, temperature, system]))
     return Sheet(
         study=study.id,
-        rater=f"{caller.use(model).name} [{variant}]" if variant else caller.use(model).name,
+        rater=f"{caller.use(model).key} [{variant}]" if variant else caller.use(model).key,
         group=group,
         model_labelled=True,
         both_orders=study.kind == "harder",

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from concretize.analysis.studies.records import Puzzle, Study, StudyQuestion
-from concretize.analysis.twins import Contrast, contrast, grouped, is_hard
+from concretize.analysis.tellings import Contrast, contrast, grouped, is_hard
 from concretize.core.errors import InputError
 from concretize.core.records import Pair
 from concretize.core.seeds import Rng, digest
@@ -24,7 +24,7 @@ def _solver(pairs: Sequence[Pair], source: str) -> str:
     return solvers[0]
 
 
-def _in_turn(contrasts: Iterable[Contrast], rng: Rng) -> list[Contrast]:
+def _interleaved(contrasts: Iterable[Contrast], rng: Rng) -> list[Contrast]:
     """One from each set in turn, so that any stretch has the sets in equal parts while they last."""
     sets = [rng.shuffled(group) for group in grouped(contrasts, lambda two: two[1].set_name).values()]
     return [two for turn in zip_longest(*sets) for two in turn if two]
@@ -47,14 +47,14 @@ def _examples(hard: Pair, spare: Sequence[Pair], rng: Rng) -> list[Pair]:
     return rng.sample(alike if len(alike) >= EXAMPLES else others, EXAMPLES)
 
 
-class _Shelf:
+class _PuzzleIndex:
     """The puzzles that a study uses, each held once."""
 
     def __init__(self) -> None:
         self.puzzles: list[Puzzle] = []
         self._places: dict[int, int] = {}
 
-    def put(self, pairs: Iterable[Pair]) -> tuple[int, ...]:
+    def add(self, pairs: Iterable[Pair]) -> tuple[int, ...]:
         places = []
         for pair in pairs:
             if id(pair) not in self._places:
@@ -69,19 +69,21 @@ class _Shelf:
 
 
 def harder_study(pairs: Sequence[Pair], source: str, *, n: int, surveys: int, seed: int) -> Study:
-    """Surveys of `n` questions. They share templates only when there are too few to go round."""
+    """Surveys of `n` questions. They share templates only when there are too few."""
     solver = _solver(pairs, source)
     # The pairs seed the draw too, so the key cannot be worked out from a page and the usual seed.
     rng = Rng("harder", seed, digest([(pair.id, pair.content) for pair in pairs]))
     contrasts = [two for told in grouped(pairs, lambda pair: pair.code).values() if (two := contrast(told))]
-    asked, spare = _set_examples_aside(_in_turn(contrasts, rng)[: n * surveys], list(filter(is_hard, pairs)))
+    asked, spare = _set_examples_aside(
+        _interleaved(contrasts, rng)[: n * surveys], list(filter(is_hard, pairs))
+    )
     if len(asked) < n:
         raise InputError(
             f"{source}: gives {len(asked)} of the {n} questions of a survey (each takes an easy and a hard "
             f"telling of one template, and {EXAMPLES} other hard puzzles); build more, with --tellings 4 "
             f"--all-rollouts{f', or pass -n {len(asked)}' if asked else ''}"
         )
-    shelf, questions = _Shelf(), []
+    index, questions = _PuzzleIndex(), []
     for survey in range(surveys):
         drawn = rng.shuffled(asked[(survey * n + i) % len(asked)] for i in range(n))
         hard_first = rng.sample([True, False] * ((n + 1) // 2), n)
@@ -90,22 +92,22 @@ def harder_study(pairs: Sequence[Pair], source: str, *, n: int, surveys: int, se
                 StudyQuestion(
                     id=f"{survey + 1}.{number}",
                     page=f"survey-{survey + 1}",
-                    shown=shelf.put([hard, easy] if first else [easy, hard]),
-                    examples=shelf.put(_examples(hard, spare, rng)),
+                    shown=index.add([hard, easy] if first else [easy, hard]),
+                    examples=index.add(_examples(hard, spare, rng)),
                     key="A" if first else "B",
                 )
             )
-    return shelf.study(questions, kind="harder", solver=solver)
+    return index.study(questions, kind="harder", solver=solver)
 
 
 def audit_study(pairs: Sequence[Pair], cues: list[dict[str, Any]], *, n: int, seed: int) -> Study:
     """`n` templates of each set, or all that it has, with one telling each, in a mixed order."""
-    rng, shelf, sample = Rng("audit", seed), _Shelf(), []
+    rng, index, sample = Rng("audit", seed), _PuzzleIndex(), []
     for group in grouped(pairs, lambda pair: pair.set_name).values():
         templates = list(grouped(group, lambda pair: pair.code).values())
         sample += [rng.choice(told) for told in rng.sample(templates, min(n, len(templates)))]
     questions = [
-        StudyQuestion(id=str(number), page="audit", shown=shelf.put([pair]))
+        StudyQuestion(id=str(number), page="audit", shown=index.add([pair]))
         for number, pair in enumerate(rng.shuffled(sample), start=1)
     ]
-    return shelf.study(questions, kind="audit", cues=cues)
+    return index.study(questions, kind="audit", cues=cues)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from concretize.analysis.regions import REGIONS
-from concretize.analysis.traces import Trace
-from concretize.report.explain_numbers import Numbers, shares
-from concretize.report.figures import INK, MUTED, SERIES, Picture, draw
-from concretize.report.text import shortened
+from concretize.analysis.explain.regions import REGIONS
+from concretize.analysis.explain.traces import Trace
+from concretize.report.explain.numbers import Numbers, shares
+from concretize.report.figures import INK, MUTED, PHONE_WIDTH, SERIES, Picture, draw
+from concretize.report.text import shortened, shortened_apart
 
 TOP = 30
 RAISES, LOWERS = SERIES[0], SERIES[1]
@@ -88,12 +89,12 @@ def shares_picture(numbers: Numbers) -> Picture:
     groups = numbers.groups
     found = [shares(numbers, group, REGIONS) for group in groups]
     names = [name for name in REGIONS if any(name in one for one in found)]
-    labels = [
-        f"{shortened(g.model, 36)}: {g.prompt}" if len(numbers.models) > 1 else g.prompt for g in groups
-    ]
+    models = dict(zip(numbers.models, shortened_apart(numbers.models, 28), strict=True))
+    labels = [f"{models[g.model]}\n{g.prompt}" if len(models) > 1 else g.prompt for g in groups]
 
-    def paint(figure: Any) -> None:
-        panels = figure.subplots(1, len(names), sharex=True, sharey=True, squeeze=False)[0]
+    def paint(figure: Any, stacked: bool = False) -> None:
+        shape = (len(names), 1) if stacked else (1, len(names))
+        panels = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False).ravel()
         for axes, name in zip(panels, names, strict=True):
             for place, one in ((place, one[name]) for place, one in enumerate(found) if name in one):
                 share = one["influence"]
@@ -107,4 +108,6 @@ def shares_picture(numbers: Numbers) -> Picture:
             axes.tick_params(axis="y", length=0)
         panels[0].set_yticks(range(len(groups)), labels)
 
-    return draw("Each region's share of influence and of tokens", paint, (10, 1.1 + 0.36 * len(groups)))
+    height = 0.9 + 0.4 * len(groups)
+    phone = (partial(paint, stacked=True), (PHONE_WIDTH, height * len(names)))
+    return draw("Each region's share of influence and of tokens", paint, (10, height + 0.2), phone=phone)

@@ -7,8 +7,8 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from concretize import InputError, ModelError
-from concretize.analysis.influence import attribute, check_differentiable, context_length
-from concretize.analysis.prompt_tokens import closing, frame
+from concretize.analysis.explain.influence import attribute, check_differentiable, context_length
+from concretize.analysis.explain.prompt_tokens import closing, frame
 from concretize.models.local.loader import load
 
 SHAPE = {

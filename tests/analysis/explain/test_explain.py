@@ -12,12 +12,12 @@ from support.tellings import easy_and_hard, narrated, saved
 from support.tiny import tiny_model
 
 import concretize
-from concretize.analysis import tracer
-from concretize.analysis.traces import Trace, measures
+from concretize.analysis.explain import tracer
+from concretize.analysis.explain.traces import Trace, measures
 from concretize.core.files import write_jsonl
 from concretize.models.local.loader import load, prompt_ids
 from concretize.puzzles.prompts import Prompts, user
-from concretize.report import explain_numbers as numbers
+from concretize.report.explain import numbers
 
 HOSTILE = "</pre><script>window.hit = 1</script> $x$ "
 
@@ -77,7 +77,7 @@ def test_a_stopped_run_keeps_its_rows_and_goes_on(tmp_path, model, monkeypatch, 
     assert concretize.explain(pairs, model, output=tmp_path).summary["warnings"] == []
     assert len(calls) == 5
     assert rows(tmp_path / "tokens.jsonl")[:3] == first
-    monkeypatch.setattr(tracer.loading, "load", None)
+    monkeypatch.setattr(tracer.loader, "load", None)
     concretize.explain(pairs, model, output=tmp_path)
     assert len(rows(tmp_path / "tokens.jsonl")) == 4
 

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from concretize.analysis.regions import REGIONS
+from concretize.analysis.explain.regions import REGIONS
 from concretize.analysis.words import CLASSES, token_classes
 from concretize.core.records import Record, read_records
 

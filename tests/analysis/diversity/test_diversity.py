@@ -14,9 +14,9 @@ from support.tiny import tiny_model
 from transformers import AutoModel, AutoTokenizer
 
 import concretize
-from concretize.analysis.embeddings import embed
-from concretize.analysis.spread import distinct_ngrams, principal_plane, spread, unit
-from concretize.analysis.text_sets import read_sets
+from concretize.analysis.diversity.embeddings import embed
+from concretize.analysis.diversity.spread import distinct_ngrams, principal_plane, spread, unit
+from concretize.analysis.diversity.text_sets import read_sets
 
 VECTORS = np.random.default_rng(0).normal(1, [3, 2, 1, 1, 1], (25, 5))
 
@@ -57,7 +57,7 @@ def test_token_embeddings_read_one_matrix(tmp_path, model, monkeypatch, shard):
     network, tokenizer = AutoModel.from_pretrained(model), AutoTokenizer.from_pretrained(model)
     network.save_pretrained(tmp_path, max_shard_size=shard)
     tokenizer.save_pretrained(tmp_path)
-    monkeypatch.setattr("concretize.analysis.embeddings.AutoModel", None)
+    monkeypatch.setattr("concretize.analysis.diversity.embeddings.AutoModel", None)
     vectors, kind = embed(str(tmp_path), ["a cat"], None)
     expected = network.get_input_embeddings()(torch.tensor(tokenizer("a cat")["input_ids"])).mean(0)
     assert (kind, vectors[0]) == ("tokens", pytest.approx(expected.tolist()))
@@ -140,8 +140,8 @@ def test_the_command_and_its_page(tmp_path, model):
     ("options", "said"),
     [
         (["missing.txt"], "cannot be read"),
-        (["-n", 1], "pass 2 or more"),
-        (["--embedding", "x"], "write tokens"),
+        (["-n", 1], "at least 2"),
+        (["--embedding", "x"], "--embedding"),
     ],
 )
 def test_bad_input_gets_one_line(tmp_path, model, options, said):

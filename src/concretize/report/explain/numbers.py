@@ -10,10 +10,10 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from concretize.analysis.regions import REGIONS
-from concretize.analysis.traces import SEAM_REACH, Trace, measures
+from concretize.analysis.explain.regions import REGIONS
+from concretize.analysis.explain.traces import SEAM_REACH, Trace, measures
 from concretize.analysis.words import CLASSES
-from concretize.core.records import METHODS
+from concretize.puzzles.methods import FORMAL, METHODS
 from concretize.report.table import Cell, Table
 from concretize.report.text import NOTHING, estimate, percent
 from concretize.stats.intervals import Interval, mean
@@ -44,6 +44,8 @@ class Group(NamedTuple):
 
 
 class Numbers:
+    """The measures of every prompt, by group, measure and template."""
+
     def __init__(self) -> None:
         self._values: dict[Group, dict[str, dict[str, list[float]]]] = {}
         self._seen: set[tuple[Group, int]] = set()
@@ -79,7 +81,7 @@ class Numbers:
             if first.model != second.model:
                 if first.prompt == second.prompt:
                     yield first, second
-            elif first.method == "formal" or (first.method, first.telling, second.telling) == (
+            elif first.method == FORMAL.name or (first.method, first.telling, second.telling) == (
                 second.method,
                 "easy",
                 "hard",
@@ -92,8 +94,8 @@ def _exp(found: Interval) -> Interval:
     return Interval(value, low, high, found.n)
 
 
-def _held(found: Interval, most: float) -> Interval:
-    """With its limits held to what the measure can be."""
+def _clipped(found: Interval, most: float) -> Interval:
+    """With its limits clipped to the measure's range."""
     return Interval(found.value, max(found.low, 0), min(found.high, most), found.n)
 
 
@@ -116,7 +118,7 @@ def shares(numbers: Numbers, group: Group, names: tuple[str, ...]) -> dict[str, 
     """For each name that the group has: its share of `influence` and of `tokens`, and their `ratio`."""
     return {
         name: {
-            side: _held(found, math.inf if side == "ratio" else 1)
+            side: _clipped(found, math.inf if side == "ratio" else 1)
             for side in ("influence", "tokens", "ratio")
             if (found := numbers.mean(group, f"{name} {side}"))
         }

@@ -132,6 +132,74 @@ def test_a_person_fills_in_a_survey(tmp_path, pairs, browser):
         assert "model-labelled" not in page.inner_text("main")
 
 
+def choose(page, choice):
+    page.locator(".question:visible").get_by_label(choice, exact=True).check()
+
+
+def another_tab(page, name=None):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    if name:
+        tab.fill("#rater", name)
+        tab.press("#rater", "Tab")
+    return tab
+
+
+def saved_answers(folder, name):
+    sheet = json.loads((folder / "answers" / f"survey-1-{name}.json").read_text())
+    return {answer["question"]: answer["ratings"]["harder"] for answer in sheet["answers"]}
+
+
+def test_two_tabs_lose_no_answer(tmp_path, pairs, browser):
+    (path,) = make_study("harder", pairs, output=tmp_path, n=3)
+    with opened(browser, path) as first:
+        second, third = another_tab(first, "ana"), another_tab(first)
+        first.fill("#rater", "Ana")
+        choose(first, "A")
+        second.click("#next")
+        choose(second, "B")
+        third.click("#next")
+        third.click("#next")
+        choose(third, "A")
+        third.close()
+        first.locator("#progress", has_text="2 of 3").wait_for()
+        first.click("#recover")
+        save(first, tmp_path, "Ana")
+    assert saved_answers(tmp_path, "Ana") == {"1.1": "A", "1.2": "B", "1.3": "A"}
+
+
+def test_a_volunteer_sees_only_their_own_answers_and_their_notes_reach_the_report(tmp_path, pairs, browser):
+    (path,) = make_study("harder", pairs, output=tmp_path, n=2)
+    with opened(browser, path) as page:
+        choose(page, "A")
+        page.locator("textarea:visible").fill("Too long <b>")
+        save(page, tmp_path, "Ana")
+        fresh = another_tab(page)
+        assert (fresh.inner_text("#progress"), fresh.input_value("#rater")) == ("0 of 2 answered", "")
+        page.fill("#rater", "Ben")
+        page.press("#rater", "Tab")
+        assert (page.inner_text("#progress"), page.input_value("textarea:visible")) == ("0 of 2 answered", "")
+        choose(page, "B")
+        save(page, tmp_path, "Ben")
+        save(another_tab(page, "Ana"), tmp_path, "Ana")
+    assert [saved_answers(tmp_path, name) for name in ("Ana", "Ben")] == [{"1.1": "A"}, {"1.1": "B"}]
+    report = score_study(tmp_path)
+    assert [(note["rater"], note["note"]) for note in report.summary["notes"]] == [("Ana", "Too long <b>")]
+    assert "Too long &lt;b&gt;" in report.page.read_text()
+
+
+def test_a_draft_of_the_first_release_is_kept(tmp_path, pairs, browser):
+    (path,) = make_study("harder", pairs, output=tmp_path, n=2)
+    answers = [{"question": "1.2", "ratings": {"harder": "B"}}]
+    draft = {"rater": "Ana", "group": "people", "model_labelled": False, "answers": answers}
+    with opened(browser, path) as page:
+        key = f"concretize {read_study(tmp_path).id} survey-1"
+        page.evaluate("([key, draft]) => localStorage.setItem(key, draft)", [key, json.dumps(draft)])
+        page.reload()
+        save(page, tmp_path, "Ana")
+    assert saved_answers(tmp_path, "Ana") == {"1.2": "B"}
+
+
 def test_models_are_asked_in_both_orders_and_are_marked_everywhere(tmp_path, pairs):
     def answer(request):
         a_is_hard = "HARD" in prompt(request).split("## Puzzle A")[1].split("## Puzzle B")[0]

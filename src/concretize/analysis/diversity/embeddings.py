@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import cached_file
 
-from concretize.analysis.spread import Vectors, unit
+from concretize.analysis.diversity.spread import Vectors, unit
 from concretize.core.errors import InputError, ModelError
 from concretize.core.files import read_json
 from concretize.models.local import weights

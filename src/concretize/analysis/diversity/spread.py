@@ -5,7 +5,8 @@ in the whole space.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,3 +82,22 @@ def distinct_ngrams(
         grams = [tuple(text[i : i + n]) for text in drawn for i in range(len(text) - n + 1)]
         ratios[str(n)] = len(set(grams)) / len(grams) if grams else None
     return ratios
+
+
+def set_measures(sets: Mapping[str, Sequence[str]], vectors: Vectors, seed: int) -> dict[str, Any]:
+    """The spread and distinct n-grams of each set. `vectors` has all their texts, in order."""
+    lengths = {name: sum(len(words(text)) for text in texts) for name, texts in sets.items()}
+    budget = min(filter(None, lengths.values()), default=0)
+    own = np.split(vectors, np.cumsum([len(texts) for texts in sets.values()])[:-1])
+    rows = [
+        {
+            "name": name,
+            "texts": len(texts),
+            "words": lengths[name],
+            "spread": found.row() if (found := spread(embedded)) else None,
+            "distinct": distinct_ngrams(texts, budget, seed),
+            "distinct_in_all_words": distinct_ngrams(texts),
+        }
+        for (name, texts), embedded in zip(sets.items(), own, strict=True)
+    ]
+    return {"words_compared": budget, "sets": rows}

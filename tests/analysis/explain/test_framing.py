@@ -4,8 +4,8 @@ import pytest
 from support.tellings import easy_and_hard
 from support.tiny import tiny_tokenizer
 
-from concretize.analysis.prompt_tokens import closing, frame
-from concretize.analysis.regions import locate
+from concretize.analysis.explain.prompt_tokens import closing, frame
+from concretize.analysis.explain.regions import locate
 from concretize.analysis.words import token_classes
 from concretize.core.records import Pair, Span
 from concretize.models.local.loader import prompt_ids

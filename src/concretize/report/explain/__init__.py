@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from concretize.analysis.regions import REGIONS
-from concretize.analysis.traces import Trace, read_traces
+from concretize.analysis.explain.regions import REGIONS
+from concretize.analysis.explain.traces import Trace, read_traces
 from concretize.core.runs import Manifest, read_manifest
 from concretize.core.seeds import digest
-from concretize.report import explain_figures as figures
-from concretize.report.explain_numbers import Group, Numbers, shares, summary, tables
+from concretize.report.explain import figures
+from concretize.report.explain.numbers import Group, Numbers, shares, summary, tables
 from concretize.report.page import Part, render
 from concretize.report.text import counted, percent, printable
 

@@ -13,15 +13,16 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from concretize.core.records import Pair
+from concretize.puzzles.methods import METHODS
 from concretize.puzzles.parse_story import definition_lines
 
 REGIONS = ("constraints", "definitions", "filler", "story", "instructions")
 
 _Stretch = tuple[int, int, str]
 _SETUP = re.compile(r"\s*(?:#|from |import |\w+ = Solver\(|$)")
-_DECLARATION = re.compile(r"[\w, ]+= *(?:z3\.)?(?:Bool|Int)s?\(")
+_DECLARATION = re.compile(r"[\w, ()]+= *(?:z3\.)?(?:(?:Bool|Int|Const)s?|EnumSort)\(")
 _LOGIC_SIGNS = "\u2227\u2228\u2192\u21d2\u2194\u2260\u2261\u2264\u2265\xac"
-_STRONG = rf"(?:And|Or|Not|If|Implies|Xor|solver\.add)\(|[=!<>]=|[{_LOGIC_SIGNS}]"
+_STRONG = rf"(?:And|Or|Not|If|Abs|Distinct|Implies|Xor|solver\.add)\(|[=!<>]=|[{_LOGIC_SIGNS}]"
 
 
 def _in_code(code: str) -> Iterator[_Stretch]:
@@ -41,7 +42,7 @@ def _symbols(pair: Pair) -> list[tuple[int, int]]:
     """Runs of names, numbers and signs that hold a connective or a comparison."""
     if pair.spans:
         return [(span.start, span.end) for span in pair.spans if span.kind == "symbols"]
-    names = "|".join(map(re.escape, sorted(pair.solution, key=len, reverse=True)))
+    names = "|".join(map(re.escape, sorted(pair.definitions, key=len, reverse=True)))
     piece = rf"{_STRONG}|\b(?:{names}|\d+|True|False)\b|[-+*%()<>=]"
     runs = re.finditer(rf"(?:{piece})(?:,? ?(?:{piece}))*", pair.content)
     return [run.span() for run in runs if re.search(_STRONG, run[0])]
@@ -58,9 +59,10 @@ def _start(text: str, part: str, after: int = 0) -> int:
 
 def _layout(text: str, pair: Pair, method: str) -> tuple[list[_Stretch], list[tuple[int, int]]]:
     """The stretches of `text` that are not instructions, later ones on top, and those that are symbols."""
-    if method == "formal":
-        at = _start(text, pair.code)
-        stretches, symbols, more = _in_code(pair.code), [(0, len(pair.code.rstrip()))], []
+    if shown_code := METHODS[method].code:
+        code = shown_code(pair)
+        at = _start(text, code)
+        stretches, symbols, more = _in_code(code), [(0, len(code.rstrip()))], []
     else:
         at, lines = _start(text, pair.content), definition_lines(pair.definitions)
         listed = _start(text, lines, at + len(pair.content))

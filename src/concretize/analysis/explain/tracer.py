@@ -1,4 +1,4 @@
-"""Runs `explain` for one model. Each prompt's numbers are journalled at once, so a stopped run goes on."""
+"""Runs `explain` for one model. Each prompt's numbers are journalled at once, so a stopped run continues."""
 
 import json
 import time
@@ -10,10 +10,10 @@ import torch
 from rich.console import Console
 from rich.progress import track
 
-from concretize.analysis.influence import attribute, check_differentiable, context_length
-from concretize.analysis.prompt_tokens import Framed, closing, frame
-from concretize.analysis.regions import locate
-from concretize.analysis.traces import Trace
+from concretize.analysis.explain.influence import attribute, check_differentiable, context_length
+from concretize.analysis.explain.prompt_tokens import Framed, closing, frame
+from concretize.analysis.explain.regions import locate
+from concretize.analysis.explain.traces import Trace
 from concretize.core.errors import InputError, Unfinished
 from concretize.core.records import Pair
 from concretize.core.seeds import digest
@@ -22,13 +22,7 @@ from concretize.models.journal import Journal
 from concretize.models.local import loader, weights
 from concretize.models.progress import LOG_EVERY, say
 from concretize.models.settings import Model
-from concretize.puzzles.parse_story import answer_text, code_text
-
-
-def gold_answer(pair: Pair, method: str) -> str:
-    """The reply that the method's prompt asks for, with no reasoning."""
-    code, answer = code_text(pair.code), answer_text(pair.solution)
-    return code if method == "z3" else f"{code}\n\n{answer}" if method == "abstract" else answer
+from concretize.puzzles.methods import METHODS
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,10 @@ class Job:
     pair: Pair
     method: str
     prompt: str
+
+    @property
+    def gold_answer(self) -> str:
+        return METHODS[self.method].ideal_reply(self.pair)
 
     def __str__(self) -> str:
         return f"the {self.method} prompt of {self.pair.id!r}"
@@ -53,7 +51,7 @@ def _with_progress(jobs: Sequence[Job], name: str) -> Iterator[Job]:
 
 
 class Tracer:
-    """The weights are loaded only when a prompt is not in the journal, and are let go afterwards."""
+    """The weights are loaded only when a prompt is not in the journal, and are freed afterwards."""
 
     def __init__(self, model: Model, journal: Journal, *, dtype: str | None, device_map: str | None) -> None:
         self.name, self.revision = model.name, model.revision
@@ -83,7 +81,7 @@ class Tracer:
             if reply := self._journal.find(self._call(job)):
                 found, pair = json.loads(reply.text), job.pair
                 regions, seams = locate(found["tokens"], pair, job.method)
-                told = pair.difficulty if job.method != "formal" else None
+                told = pair.difficulty if METHODS[job.method].shows_story else None
                 yield Trace(
                     id=pair.id,
                     method=job.method,
@@ -96,11 +94,11 @@ class Tracer:
                 )
 
     def _call(self, job: Job) -> Call:
-        key = digest("explain", self.weights, self._dtype, job.prompt, gold_answer(job.pair, job.method))
+        key = digest("explain", self.weights, self._dtype, job.prompt, job.gold_answer)
         return Call(key, messages=[], sampling={}, cap=0, seed=0)
 
     def _framed(self, job: Job, tokenizer: Any, closed_by: str) -> Framed:
-        return frame(tokenizer, well_formed(job.prompt), gold_answer(job.pair, job.method), closed_by)
+        return frame(tokenizer, well_formed(job.prompt), job.gold_answer, closed_by)
 
     def _check(self, job: Job, framed: Framed, context: int | None) -> None:
         length = len(framed.prompt_ids) + len(framed.answer_ids)

@@ -34,7 +34,7 @@ def contrast(tellings: Sequence[Pair]) -> Contrast | None:
     return (max(easy, key=_pass_rate), min(hard, key=_pass_rate)) if easy and hard else None
 
 
-def easy_twins(pairs: Sequence[Pair], with_easy: Sequence[Pair]) -> list[Pair]:
+def easy_tellings(pairs: Sequence[Pair], with_easy: Sequence[Pair]) -> list[Pair]:
     """From `with_easy`, the easiest telling of each template that has only hard ones in `pairs`."""
     told = grouped(with_easy, lambda pair: pair.cluster)
     wanting = [id for id, own in grouped(pairs, lambda pair: pair.cluster).items() if all(map(is_hard, own))]

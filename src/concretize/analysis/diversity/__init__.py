@@ -1,0 +1,1 @@
+"""How varied sets of texts are: appendix D of the paper."""
