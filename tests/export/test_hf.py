@@ -3,21 +3,31 @@
 import itertools
 import json
 import re
+import runpy
+import weakref
+from functools import partial
+from pathlib import Path
 
 import pytest
 from support.cli import concretize
+from support.tiny import tiny_model
 
-from concretize import generate
+from concretize import InputError, generate, rewards
 from concretize.core.records import Difficulty, write_records
+from concretize.export import hf
 from concretize.export.hf import export_hf
+from concretize.logic.families import FAMILIES
 from concretize.puzzles.grader import grade
+from concretize.puzzles.methods import METHODS
 from concretize.puzzles.narrator import narrate
+from concretize.puzzles.prompts import Prompts
+from concretize.puzzles.worked import worked_solution
 
 datasets = pytest.importorskip("datasets")
 
 
-def load(folder):
-    return datasets.load_dataset(str(folder), cache_dir=str(folder.parent / "cache"))
+def load(folder, config=None):
+    return datasets.load_dataset(str(folder), config, cache_dir=str(folder.parent / "cache"))
 
 
 def up_to_renaming(code):
@@ -71,12 +81,88 @@ def test_mixed_families_and_tellings_load_with_their_keys_and_a_true_card(tmp_pa
         row = found[pair.id]
         assert (json.loads(row["solution"]), row["content"]) == (pair.solution, pair.content)
         assert (
-            grade(row["answer"], pair.solution).status == "correct" and pair.content in row["natural_prompt"]
+            grade(row["answer"], row["solution"]).status == "correct"
+            and pair.content in row["natural_prompt"]
         )
     assert json.loads(found[pairs[0].id]["extra"]) == {"note": "kept"}
     card = (tmp_path / "out" / "README.md").read_text()
     assert "narrator (24)" in card and "kept as hard for server/m (1)" in card
     assert "<b>" not in card and "127.0.0.1" not in card + str(found)
+
+
+@pytest.mark.parametrize("worked", [False, True])
+def test_chat_rows_ask_what_eval_asks_and_their_completions_earn_the_rewards(tmp_path, worked):
+    pairs = {t.id: narrate(t) for family in FAMILIES for t in generate(family=family, n=1)}
+    export_hf(pairs.values(), output=tmp_path / "out", splits="train=1", methods=list(METHODS), worked=worked)
+    for name, method in METHODS.items():
+        columns = load(tmp_path / "out", name)["train"].to_dict()
+        asked = [pairs[id] for id in columns["id"]]
+        assert columns["prompt"] == [
+            [{"role": "user", "content": Prompts().solve(pair, name)}] for pair in asked
+        ]
+        replies = [worked_solution(pair, name) if worked else method.ideal_reply(pair) for pair in asked]
+        assert columns["completion"] == [[{"role": "assistant", "content": reply}] for reply in replies]
+        due = [rewards.answer] * method.gives_answer + [rewards.abstraction] * method.writes_code
+        for reward in due:
+            assert reward(completions=columns["completion"], **columns) == [1] * len(pairs)
+
+
+def test_a_pair_with_no_worked_solution_is_left_out_and_counted(tmp_path, monkeypatch, caplog):
+    pairs = [narrate(template) for template in generate(size="2x2", n=3)]
+
+    def only_the_first(pair, method):
+        if pair.id != pairs[0].id:
+            raise InputError("too long")
+        return worked_solution(pair, method)
+
+    monkeypatch.setattr(hf, "worked_solution", only_the_first)
+    options = {"output": tmp_path / "out", "splits": "train=1", "methods": "natural", "worked": True}
+    export_hf(pairs, **options)
+    with pytest.raises(InputError, match="drop --worked"):
+        export_hf(pairs[1:], **options)
+    assert [len(load(tmp_path / "out", config)["train"]) for config in (None, "natural")] == [3, 1]
+    assert "2 pair(s) are left out of 'natural'" in caplog.text
+
+
+def test_pairs_are_not_held_in_memory(tmp_path):
+    seen = []
+
+    def pairs():
+        for template in generate(size="2x2", n=20):
+            assert sum(ref() is not None for ref in seen) <= 2
+            yield (pair := narrate(template))
+            seen.append(weakref.ref(pair))
+
+    assert sum(export_hf(pairs(), output=tmp_path).values()) == len(seen) == 20
+
+
+def test_trls_own_trainers_run_the_manuals_example(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(datasets, "load_dataset", partial(datasets.load_dataset, cache_dir="cache"))
+    trl = pytest.importorskip("trl")
+    small = {
+        "max_steps": 1,
+        "per_device_train_batch_size": 2,
+        "use_cpu": True,
+        "bf16": False,
+        "report_to": [],
+    }
+    monkeypatch.setattr(trl, "SFTConfig", partial(trl.SFTConfig, **small))
+    monkeypatch.setattr(
+        trl, "GRPOConfig", partial(trl.GRPOConfig, num_generations=2, logging_steps=1, **small)
+    )
+    export_hf(map(narrate, generate(size="1x3", n=2)), output="dataset", splits="train=1", worked=True)
+    manual = (Path(__file__).parents[2] / "docs" / "rewards.md").read_text(encoding="utf-8")
+    example = manual.partition("```py\n")[2].partition("```")[0].replace("4096", "2")
+    Path("example.py").write_text(example.replace("Qwen/Qwen3-0.6B", str(tiny_model("model"))))
+
+    ran = runpy.run_path("example.py")
+    labels = next(iter(ran["sft"].get_train_dataloader()))["labels"][0]
+    taught = ran["sft"].processing_class.decode(labels[labels >= 0])
+    assert taught.removesuffix("<|im_end|>\n") in [row[0]["content"] for row in ran["rows"]["completion"]]
+    logged = json.loads(Path("tuned/checkpoint-1/trainer_state.json").read_text())["log_history"][0]
+    assert (logged["rewards/answer/mean"], logged["reward/answered"], logged["reward/exact"]) == (0, 0, 0)
 
 
 @pytest.mark.parametrize(

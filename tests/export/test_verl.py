@@ -3,14 +3,25 @@ import shlex
 
 import pyarrow.parquet
 import pytest
-from support import rows
 from support.cli import concretize as cli
 from support.server import ScriptedServer, error
+from support.tiny import CHAT_TEMPLATE, tiny_model
 
 import concretize
 from concretize import InputError
+from concretize.core.files import write_jsonl
+from concretize.core.records import write_records
 from concretize.integrations.verl import compute_score
+from concretize.puzzles.narrator import narrate
 from concretize.puzzles.parse_story import answer_text, story_text
+
+SMALL = {"steps": 1, "batch": 1, "pairs": {"n": 2, "size": "2x2"}, "held_out": {"n": 1}}
+LAYERS = "actor_rollout_ref.model.target_modules"
+
+
+@pytest.fixture(autouse=True)
+def no_hub(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
 def settings(script):
@@ -55,7 +66,7 @@ def test_abstraction_becomes_rows_a_reward_and_a_launch_script(tmp_path):
 
 
 def test_a_setting_is_passed_on_or_refused_and_never_dropped(tmp_path):
-    config = {"model": "owner/model", "steps": 1, "batch": 1, "pairs": {"n": 2}, "held_out": {"n": 1}}
+    config = {"model": "owner/model", **SMALL}
 
     def exported(**more):
         return settings(concretize.export_verl("abstraction", config | more, output=tmp_path)[0])
@@ -70,8 +81,44 @@ def test_a_setting_is_passed_on_or_refused_and_never_dropped(tmp_path):
             exported(**more)
 
 
-def test_each_turn_continues_its_adapter_against_the_other(small, tiny, tmp_path):
-    pairs = {pair["code"]: pair for pair in rows(small["pairs"])}
+@pytest.mark.parametrize(
+    ("architecture", "layer"),
+    [("llama", "self_attn.q_proj"), ("phi3", "self_attn.qkv_proj"), ("deepseek_v3", "self_attn.kv_b_proj")],
+)
+def test_lora_layers_are_the_models_own(tmp_path, architecture, layer):
+    from transformers import AutoConfig
+
+    AutoConfig.for_model(architecture, num_hidden_layers=4).save_pretrained(tmp_path / "model")
+    (script,) = concretize.export_verl(
+        "abstraction", SMALL | {"model": str(tmp_path / "model")}, output=tmp_path
+    )
+    assert layer in settings(script)[LAYERS] and "mlp.gate" not in settings(script)[LAYERS]
+
+
+def test_a_model_that_is_not_at_hand_gets_every_linear_layer_and_a_warning(tmp_path, caplog):
+    (script,) = concretize.export_verl("abstraction", SMALL | {"model": "owner/model"}, output=tmp_path)
+    assert settings(script)[LAYERS] == "all-linear" and "cannot be listed" in caplog.text
+
+
+@pytest.mark.parametrize("opening", ["", "<think>\n"])
+def test_a_reply_that_was_cut_off_earns_nothing(tmp_path, opening):
+    model = tiny_model(tmp_path / "model")
+    (model / "chat_template.jinja").write_text(
+        CHAT_TEMPLATE.replace("assistant\n{%", f"assistant\n{opening}{{%")
+    )
+    config = SMALL | {"model": str(model), "max_tokens": 600}
+    (script,) = concretize.export_verl("abstraction", config, output=tmp_path)
+    replies = ["Done.</think>{}", "A draft:\n```python\n{}```\nBut wait", "</think>{}" + "# and so on\n" * 50]
+    assert [scored(script, reply.format)["score"] for reply in replies] == [1, 0 if opening else 1, 0]
+
+
+def test_each_turn_continues_its_adapter_against_the_other(tmp_path):
+    told = narrate(next(concretize.generate(size="2x2", n=1)))
+    pairs = {told.code: told.row()}
+    write_records(tmp_path / "pairs.jsonl", [told])
+    write_jsonl(tmp_path / "puzzles.jsonl", [{"text": told.content}])
+    small = {"pairs": str(tmp_path / "pairs.jsonl"), "held_out": {"n": 1}}
+    tiny = tiny_model(tmp_path / "model")
     state = {}
 
     def tell(code):
@@ -86,7 +133,7 @@ def test_each_turn_continues_its_adapter_against_the_other(small, tiny, tmp_path
         return next(iter(pairs))
 
     with ScriptedServer(lambda request: state[request["model"]]) as server:
-        roles = {"solver": server.model("solver"), "puzzles": f"{small['prompts']}/puzzles.jsonl"}
+        roles = {"solver": server.model("solver"), "puzzles": str(tmp_path / "puzzles.jsonl")}
         config = {
             **small,
             **roles,
@@ -101,9 +148,15 @@ def test_each_turn_continues_its_adapter_against_the_other(small, tiny, tmp_path
         scripts = concretize.export_verl("translators", config, output=tmp_path, frozen_url=server.url)
         hard, nothing = scored(scripts[0], tell), scored(scripts[0], lambda _: "")
         assert (hard["score"], nothing["score"]) == (1, 0)
-        assert scored(scripts[1], formalize) == {"score": 1, "readable": 1, "bleu": 1, "unanswered": 0}
+        assert scored(scripts[1], formalize) == {
+            "score": 1,
+            "readable": 1,
+            "sound": 1,
+            "bleu": 1,
+            "unanswered": 0,
+        }
         state["solver"] = error(400)
-        unreached = scored(scripts[0], lambda code: tell(code).replace("Never", "Not ever"))
+        unreached = scored(scripts[0], lambda code: tell(code).replace(".", "!", 1))
     assert (unreached["score"], unreached["unanswered"]) == (0.5, 1)
     assert hard.keys() == nothing.keys() == unreached.keys()
     continued = [settings(script).get("actor_rollout_ref.model.lora_adapter_path") for script in scripts]

@@ -10,6 +10,8 @@ from support.server import Response, ScriptedServer, prompt
 
 from concretize import InputError, generate
 from concretize.core.records import write_records
+from concretize.logic.families import FAMILIES
+from concretize.puzzles.methods import METHODS
 from concretize.puzzles.narrator import narrate
 from concretize.puzzles.parse_story import answer_text
 from concretize.puzzles.prompts import Prompts
@@ -68,6 +70,7 @@ def test_inspect_runs_with_no_arguments_on_the_pairs_that_build_makes(inspect):
     known = replies([narrate(template) for template in generate(n=4)])
     log, metrics = inspect(lambda text: (known[text], "stop"), limit=8)
     assert (log.status, log.eval.dataset.samples) == ("success", 200)
+    assert log.plan.config.max_tokens == 32768
     assert (metrics["formal"], metrics["natural"], metrics["gap"]) == (1, 0.5, 0.5)
 
 
@@ -90,7 +93,7 @@ def test_lm_eval_runs_an_exported_folder_after_it_has_moved(pairs, file, tmp_pat
     from lm_eval.tasks import TaskManager
 
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    assert concretize("export", "lm-eval", file, "-o", tmp_path / "first").status == 0
+    assert "timeout=3600" in concretize("export", "lm-eval", file, "-o", tmp_path / "first").out
     shutil.move(tmp_path / "first", tmp_path / "my tasks")
     known = replies(pairs)
 
@@ -100,7 +103,7 @@ def test_lm_eval_runs_an_exported_folder_after_it_has_moved(pairs, file, tmp_pat
     with ScriptedServer(answer) as server:
         results = evaluator.simple_evaluate(
             "local-chat-completions",
-            {"model": "scripted", "base_url": f"{server.url}/chat/completions"},
+            {"model": "scripted", "base_url": f"{server.url}/chat/completions", "timeout": 3600},
             tasks=["concretize"],
             task_manager=TaskManager(include_path=str(tmp_path / "my tasks"), include_defaults=False),
             apply_chat_template=True,
@@ -134,8 +137,8 @@ def gym():
     return reasoning_gym
 
 
-@pytest.mark.parametrize("method", ["formal", "natural", "abstract", "z3"])
-@pytest.mark.parametrize("family", ["sat", "int", "abelian"])
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_reasoning_gym_pays_the_right_answer_and_nothing_else(gym, family, method):
     data = gym.create_dataset("concretize", family=family, method=method, seed=1, size=2, wordings=["typos"])
     score = gym.get_score_answer_fn("concretize")
@@ -144,6 +147,17 @@ def test_reasoning_gym_pays_the_right_answer_and_nothing_else(gym, family, metho
         assert score(reply, first) == 1
     for reply in (second["answer"], f"<think><answer>{first['answer']}</answer>", "", None):
         assert score(reply, first) == 0
+
+
+@pytest.mark.parametrize("method", ["abstract", "z3"])
+def test_reasoning_gym_pays_nothing_for_code_that_only_states_the_answer(gym, method):
+    data = gym.create_dataset("concretize", method=method, seed=1, size=1)
+    item = data[0]
+    pair = json.loads(item["metadata"]["pair"])
+    stated = "".join(f"solver.add({name} == {value})\n" for name, value in pair["solution"].items())
+    code, answer = pair["code"].partition("solver.add")[0] + stated, answer_text(pair["solution"])
+    assert data.score_answer(f"Final Z3 Code:\n{code}\n{answer}", item) == 0
+    assert data.score_answer(f"Final Z3 Code:\n{pair['code']}\n<answer>{answer}</answer>", item) == 1
 
 
 def test_reasoning_gym_items_are_fixed_by_seed_and_index(gym):

@@ -10,10 +10,10 @@ from support import cases
 
 import concretize
 from concretize import InputError, rewards
+from concretize.logic.matching.spelt_out import settled_groups
 from concretize.logic.printer import to_code
 from concretize.logic.reader import read_code
 from concretize.logic.terms import variables
-from concretize.rewards.spelt_out import settled_groups
 
 
 def templates(family, n=30):

@@ -81,6 +81,27 @@ def test_a_reply_that_is_cut_off_or_malformed_does_not_make_a_story_hard():
     assert translator(solver=("", "I give up", "<think>so far")) == 0.5
 
 
+COLOURS = """Colour, (red, green, blue) = EnumSort('Colour', ['red', 'green', 'blue'])
+door, gate = Consts('door gate', Colour)
+solver = Solver()
+solver.add(door != gate)
+solver.add(gate == red)"""
+
+
+def test_a_template_with_enumerations_and_several_solutions():
+    meanings = {"door": "La couleur de la porte.", "gate": "La couleur du portail."}
+    story = story_text("Le portail est rouge, et la porte est d'une autre couleur.", meanings)
+    answers = [answer_text({"door": colour, "gate": "red"}) for colour in ("green", "blue", "blue", "red")]
+    roles = {"back_translator": Says(COLOURS), "solver": Says(*answers), "rollouts": 4}
+    assert rewards.translator([story, f"{story} (red)"], [COLOURS] * 2, **roles) == [0.625, 0]
+
+
+def test_an_enumerations_values_do_not_reach_the_translator():
+    retell = Says("")
+    assert back_translator(COLOURS, retell) == 0.5
+    assert "EnumSort" in retell.asked[0] and "green" not in retell.asked[0]
+
+
 def test_neither_judge_sees_the_template():
     back, solver = Says(PAIR.code), Says(RIGHT)
     rewards.translator([STORY], [PAIR.code], back_translator=back, solver=solver, rollouts=2)

@@ -24,12 +24,14 @@ from concretize.core.seeds import digest
 from concretize.core.version import FORMAT
 from concretize.data.pairs import read_pairs
 from concretize.models.address import without_place
+from concretize.models.settings import Model, ModelLike, as_model
 from concretize.report.page import Part, write_page
 from concretize.report.study import RATED_TABLES, audit_part, harder_part
 from concretize.report.study_forms import write_forms, write_third_form
 from concretize.report.text import printable
 from concretize.runs.folder import RunFolder
-from concretize.runs.grid import Models, models_to_measure
+
+Models = ModelLike | Sequence[ModelLike]
 
 _USUAL_N = {"harder": 30, "audit": 20}
 _KIND = "study"
@@ -99,7 +101,8 @@ def answer_study(
         Unfinished: When calls are left. Its `result` is the files so far.
     """
     options = checked(RaterOptions, options, "study answer")
-    raters, group = models_to_measure(models), options["group"]
+    listed = [models] if isinstance(models, str | Model) or callable(models) else models
+    raters, group = [as_model(one, temperature=0) for one in listed], options["group"]
     questions = read_study(Path(study))
     if not raters:
         raise InputError("there is no model to ask; pass --model")

@@ -1,18 +1,22 @@
-"""`concretize export lm-eval` as a function."""
+"""Writes pairs as a folder of tasks for lm-evaluation-harness."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Unpack
 
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, write_jsonl, write_text
-from concretize.core.records import METHODS, Pair
+from concretize.core.options import checked, documents
+from concretize.core.records import Pair
 from concretize.data.pairs import read_pairs
 from concretize.export.folder import exporting
+from concretize.export.options import LmEvalOptions
+from concretize.export.task_rows import task_row
 from concretize.models.profile import DEFAULT_CAP
 from concretize.pipeline.evaluate import balanced
+from concretize.puzzles.methods import METHODS
 from concretize.puzzles.prompts import Prompts
-from concretize.puzzles.questions import question
 from concretize.runs.grid import read_methods
 
 # The harness's defaults would stop a reply at its first blank line, or after 256 tokens.
@@ -47,6 +51,7 @@ _HOOKS = '''\
 """Finds the data beside this file, so that the folder can move, and grades with concretize."""
 
 from pathlib import Path
+from typing import Unpack
 
 from concretize.integrations import lm_eval
 
@@ -58,30 +63,27 @@ def load(file, **_):
 '''
 
 
+@documents(LmEvalOptions)
 def export_lm_eval(
-    pairs: PathLike | Iterable[Pair],
-    *,
-    output: PathLike,
-    methods: str | Iterable[str] = ("formal", "natural"),
-    name: str = "concretize",
-    max_tokens: int = DEFAULT_CAP,
-    prompts: PathLike | None = None,
+    pairs: PathLike | Iterable[Pair], *, output: PathLike, **options: Unpack[LmEvalOptions]
 ) -> list[str]:
     """Write a task folder for lm-evaluation-harness, and return the names of its tasks.
 
     There is one task for each method, such as `concretize_natural`, and the tag `name` runs them all:
     `lm_eval --include_path OUTPUT --tasks concretize`. The harness needs concretize installed, to grade.
-    `prompts` is a folder of prompts that replace the built-in ones.
+
+    Options:
+        {options}
     """
+    options = checked(LmEvalOptions, options, "export lm-eval")
+    name, max_tokens = options["name"], options["max_tokens"] or DEFAULT_CAP
     if not re.fullmatch(r"[A-Za-z][\w-]{0,60}", name, re.ASCII):
         raise InputError(f"--name {name!r}: use letters, digits, - and _, and start with a letter")
-    if type(max_tokens) is not int or max_tokens < 1:
-        raise InputError(f"--max-tokens {max_tokens!r}: give a whole number of at least 1")
-    tasks = {method: f"{name}_{method}" for method in read_methods(methods, METHODS)}
-    texts, ordered = Prompts.load(prompts), balanced(read_pairs(pairs))
+    tasks = {method: f"{name}_{method}" for method in read_methods(options["methods"], METHODS)}
+    texts, ordered = Prompts.load(options["prompts"]), balanced(read_pairs(pairs))
     with exporting(Path(output), "lm-eval") as place:
         write_text(place(f"{name}_hooks.py"), _HOOKS)
         for method, task in tasks.items():
             write_text(place(f"{task}.yaml"), _TASK.format(task=task, name=name, max_tokens=max_tokens))
-            write_jsonl(place(f"{task}.jsonl"), (question(pair, method, texts) for pair in ordered))
+            write_jsonl(place(f"{task}.jsonl"), (task_row(pair, method, texts) for pair in ordered))
     return list(tasks.values())

@@ -4,17 +4,19 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import rustworkx
 
 from concretize.core.errors import InputError
 from concretize.core.records import Pair
 from concretize.core.seeds import digest
+from concretize.export.options import DEFAULT_SPLITS
 from concretize.logic.matching.index import shape
 from concretize.logic.reader import read_code
 from concretize.logic.solver import Undecided
 
-DEFAULT_SPLITS = "train=0.8,validation=0.1,test=0.1"
 _MAX_SPLITS = 20
 
 
@@ -38,34 +40,47 @@ def read_shares(given: str | Mapping[str, float]) -> dict[str, float]:
     return {name: share / total for name, share in shares.items()}
 
 
-def _shape(pair: Pair) -> str:
-    try:
-        return shape(read_code(pair.code))
-    except Undecided as error:
-        raise InputError(
-            f"pair {pair.id}: is too large to compare with the others ({error}); leave it out"
-        ) from None
+@lru_cache(maxsize=256)
+def _shape(code: str) -> str:
+    return digest(shape(read_code(code)))[:24]
 
 
-def kin(pairs: Sequence[Pair]) -> list[list[int]]:
+class PairKey(NamedTuple):
+    """What splitting needs to know of a pair. `shape` is the same for all renamings of its template."""
+
+    id: str
+    cluster: str
+    set_name: str
+    shape: str
+
+    @classmethod
+    def of(cls, pair: Pair) -> "PairKey":
+        try:
+            return cls(pair.id, pair.cluster, pair.set_name, _shape(pair.code))
+        except Undecided as error:
+            raise InputError(
+                f"pair {pair.id}: is too large to compare with the others ({error}); leave it out"
+            ) from None
+
+
+def related_groups(pairs: Sequence[PairKey]) -> list[list[int]]:
     """The pairs' indices, grouped when they share a template id or a shape.
 
-    Renamings of one template always share a shape. The rare strangers that do too are kept together, which
+    Renamings of one template always share a shape. The rare unrelated templates that do too are kept together, which
     does no harm.
     """
-    shapes = {code: _shape(pair) for code, pair in {pair.code: pair for pair in pairs}.items()}
     graph: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
     graph.add_nodes_from([None] * len(pairs))
     first: dict[tuple[str, str], int] = {}
     for index, pair in enumerate(pairs):
-        for key in (("id", pair.cluster), ("shape", shapes[pair.code])):
+        for key in (("id", pair.cluster), ("shape", pair.shape)):
             graph.add_edge(first.setdefault(key, index), index, None)
     return sorted(sorted(group) for group in rustworkx.connected_components(graph))
 
 
-def split(pairs: Sequence[Pair], shares: Mapping[str, float], seed: int) -> dict[str, list[Pair]]:
-    """Each set is divided near to `shares`, no split is empty, and pairs keep their order."""
-    groups = kin(pairs)
+def split(pairs: Sequence[PairKey], shares: Mapping[str, float], seed: int) -> dict[str, list[int]]:
+    """The pairs' indices, in order, by split. Each set is divided near to `shares`, and no split is empty."""
+    groups = related_groups(pairs)
     if len(groups) < len(shares):
         raise InputError(
             f"the pairs have {len(groups)} template(s) that differ by more than names, too few for "
@@ -82,4 +97,4 @@ def split(pairs: Sequence[Pair], shares: Mapping[str, float], seed: int) -> dict
         name = min(choices, key=lambda name: (counts[name] + len(group) / 2) / shares[name])
         counts[name] += len(group)
         members[name] += group
-    return {name: [pairs[index] for index in sorted(indices)] for name, indices in members.items()}
+    return {name: sorted(indices) for name, indices in members.items()}

@@ -1,4 +1,4 @@
-"""`concretize export verl` as a function."""
+"""Writes a config of `concretize train` as the files that verl needs."""
 
 from collections.abc import Mapping
 from pathlib import Path

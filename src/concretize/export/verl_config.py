@@ -6,6 +6,7 @@ of that role's last turn and reaches the frozen translator on a server.
 
 import functools
 import json
+import logging
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -26,8 +27,6 @@ from concretize.training.turns import BACK, FORTH, abstraction_row, back_transla
 
 ABSTRACTION = "abstraction"
 _ROWS = {ABSTRACTION: abstraction_row, FORTH: translator_row, BACK: back_translator_row}
-_ATTENTION = ["q_proj", "k_proj", "v_proj", "o_proj"]
-_FEED_FORWARD = ["gate_proj", "up_proj", "down_proj"]
 _CHAT_TOKENS = 256
 
 
@@ -40,6 +39,7 @@ class RewardSettings(Record):
     solver: Model | None = None
     solver_rollouts: int = 16
     tokenizer: str = ""
+    max_tokens: int | None = None
     limits: Limits = Limits()
 
 
@@ -73,7 +73,8 @@ def write_export(recipe: Grpo, inputs: Inputs, folder: Path, frozen_url: str | N
         phases = list(_turns(recipe, inputs, folder.resolve(), start, frozen_url))
     else:
         partial = isinstance(recipe, Abstraction) and recipe.partial_credit
-        numbers, reward = range(recipe.steps * recipe.batch), RewardSettings(partial_credit=partial)
+        numbers = range(recipe.steps * recipe.batch)
+        reward = RewardSettings(partial_credit=partial, tokenizer=start, max_tokens=recipe.max_tokens)
         phases = [_Phase(folder.resolve() / ABSTRACTION, ABSTRACTION, numbers, base and start, reward)]
     for phase in phases:
         train = _write_rows(phase, "train", map(functools.partial(_ROWS[phase.role], inputs), phase.numbers))
@@ -104,6 +105,7 @@ def _turns(
             solver=_savable(recipe.solver) if turn.role == FORTH else None,
             solver_rollouts=recipe.solver_rollouts,
             tokenizer=start,
+            max_tokens=recipe.max_tokens,
             limits=recipe.limits,
         )
         adapter = latest[turn.role][1] if base or turn.round > 1 else None
@@ -154,7 +156,12 @@ def _write_rows(phase: _Phase, split: str, rows: Iterable[dict[str, Any]]) -> in
                 "style": "rule",
                 "ground_truth": row["puzzle" if phase.role == BACK else "code"],
             },
-            "extra_info": {"index": index, "split": split, "family": row.get("family", "custom")},
+            "extra_info": {
+                "index": index,
+                "split": split,
+                "family": row.get("family", "custom"),
+                "solution": row.get("solution", ""),
+            },
         }
         for index, row in enumerate(rows)
     ]
@@ -207,18 +214,36 @@ def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]
 
 
 def _model_settings(recipe: Grpo, start: str, phase: _Phase) -> dict[str, Any]:
-    """A warm start's adapter keeps its own rank."""
+    """A warm start's adapter keeps its own rank and layers."""
     base = base_of(Path(start))
     own = read_json(Path(start) / ADAPTER) if base else {}
     settings = {
         "path": base or start,
         "lora_rank": own.get("r", recipe.lora.rank),
         "lora_alpha": round(own.get("lora_alpha", recipe.lora.alpha)),
-        "target_modules": [f"self_attn.{name}" for name in _ATTENTION]
-        + [f"mlp.{name}" for name in _FEED_FORWARD],
+        "target_modules": own.get("target_modules") or _lora_layers(start, recipe),
         **({"lora_adapter_path": phase.adapter} if phase.adapter else {}),
     }
     return {f"actor_rollout_ref.model.{key}": value for key, value in settings.items()}
+
+
+def _lora_layers(model: str, recipe: Grpo) -> list[str] | str:
+    """The layers that `concretize train` would adapt, from the model's config alone. No weights are read."""
+    try:
+        import torch
+        from transformers import AutoConfig, AutoModelForCausalLM
+
+        from concretize.training.weights import lora_config
+
+        config = AutoConfig.from_pretrained(model, trust_remote_code=False)
+        with torch.device("meta"):
+            return sorted(lora_config(AutoModelForCausalLM.from_config(config), recipe.lora).target_modules)
+    except (ImportError, OSError, ValueError):
+        logging.getLogger(__name__).warning(
+            f"{model}: its layers cannot be listed here, so verl will put LoRA on every linear layer, which "
+            "may include routers and experts; export where the model and the 'train' extra are at hand"
+        )
+        return "all-linear"
 
 
 def _script(phase: _Phase, settings: dict[str, Any]) -> str:

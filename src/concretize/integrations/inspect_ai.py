@@ -14,8 +14,7 @@ from inspect_ai.model import GenerateConfig
 from inspect_ai.scorer import CORRECT, INCORRECT, SampleScore, Score, metric, scorer
 from inspect_ai.solver import generate
 
-from concretize.core.errors import InputError
-from concretize.core.records import METHODS, Pair
+from concretize.core.records import Pair
 
 
 @task  # type: ignore[untyped-decorator]
@@ -35,41 +34,26 @@ def gap(
         pairs: A file of pairs. Without one, the narrator tells new ones.
         family, size, seed, wording: Which pairs the narrator tells, as in `concretize build`.
         n: How many pairs. By default 100, or all of the file's.
-        methods: Any of `formal`, `natural`, `abstract` and `z3`.
+        methods: Any of those of `concretize eval`.
         prompts: A folder of prompts that replace the built-in ones.
     """
+    from concretize.export.task_rows import task_row
+    from concretize.integrations.pair_source import chosen_pairs
+    from concretize.models.profile import DEFAULT_CAP
+    from concretize.puzzles.methods import METHODS
     from concretize.puzzles.prompts import Prompts
-    from concretize.puzzles.questions import question
     from concretize.runs.grid import read_methods
 
     asked, texts = read_methods(methods, METHODS), Prompts.load(prompts)
-    given = {"family": family, "size": size, "seed": seed, "wordings": wording}
-    chosen = _pairs(pairs, n, {name: value for name, value in given.items() if value is not None})
-    samples = [_sample(pair, question(pair, method, texts)) for pair in chosen for method in asked]
+    chosen = chosen_pairs("concretize/gap", pairs, n, family=family, size=size, seed=seed, wordings=wording)
+    samples = [_sample(pair, task_row(pair, method, texts)) for pair in chosen for method in asked]
     return Task(
         dataset=MemoryDataset(samples, name=pairs or "narrator"),
         solver=generate(),
         scorer=grade(),
-        config=GenerateConfig(temperature=0),
+        # Without a cap of ours, some of Inspect's providers stop a reply at 2,048 tokens.
+        config=GenerateConfig(temperature=0, max_tokens=DEFAULT_CAP),
     )
-
-
-def _pairs(path: str | None, n: int | None, options: dict[str, Any]) -> list[Pair]:
-    from concretize.core.validation import validated
-    from concretize.data.pairs import read_pairs
-    from concretize.pipeline.evaluate import balanced
-    from concretize.pipeline.recipe import Recipe
-    from concretize.puzzles.narrator import narrate
-
-    recipe = validated(Recipe, {"n": n, **options}, "concretize/gap")
-    if path is None:
-        style = recipe.style(recipe.wordings)
-        return [narrate(template, style, seed=recipe.seed) for template in recipe.source()]
-    if options:
-        raise InputError(
-            "concretize/gap: family, size, seed and wording make new pairs; drop them or 'pairs'"
-        )
-    return balanced(read_pairs(path))[: recipe.n]
 
 
 def _sample(pair: Pair, asked: dict[str, str]) -> Any:
@@ -87,8 +71,12 @@ def accuracies() -> Any:
     """Each method's accuracy, the gap with its 95% interval, and the shares of replies with no answer."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
+        from concretize.puzzles.methods import FORMAL, METHODS, NATURAL
+
+        statuses = [(one.score.metadata or {}).get("status") for one in scores]
         by_method: dict[str, dict[tuple[str, str], list[float]]] = defaultdict(lambda: defaultdict(list))
-        for one in scores:
+        # Code that Z3 could not decide is left out, as in `concretize eval`.
+        for one in (one for one, status in zip(scores, statuses, strict=True) if status != "error"):
             about = one.sample_metadata
             by_method[about["method"]][about["template"], about["pair_id"]].append(one.score.value == CORRECT)
         figures = {
@@ -96,9 +84,8 @@ def accuracies() -> Any:
             for method in METHODS
             if (by_pair := by_method[method])
         }
-        statuses = [(one.score.metadata or {}).get("status") for one in scores]
         lost = {name: statuses.count(name) / len(scores) for name in ("truncated", "format_error") if scores}
-        return figures | _gap(by_method["formal"], by_method["natural"]) | lost
+        return figures | _gap(by_method[FORMAL.name], by_method[NATURAL.name]) | lost
 
     return compute
 
@@ -118,7 +105,7 @@ def _gap(*sides: dict[tuple[str, str], list[float]]) -> dict[str, float]:
 @scorer(metrics=[accuracies()])  # type: ignore[untyped-decorator]
 def grade() -> Any:
     """The grader of `concretize eval`. A cut-off reply is not correct."""
-    from concretize.puzzles.questions import status
+    from concretize.export.task_rows import status
 
     async def score(state: Any, target: Any) -> Any:
         output = state.output

@@ -1,11 +1,11 @@
-"""What an exported lm-evaluation-harness task calls. Exported folders name these two functions for ever."""
+"""What an exported lm-evaluation-harness task calls. Exported folders name both functions, so keep them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from concretize.core.files import read_jsonl
-from concretize.puzzles.questions import status
+from concretize.export.task_rows import status
 
 
 def load(path: Path) -> Any:

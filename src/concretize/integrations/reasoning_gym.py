@@ -10,17 +10,14 @@ from typing import Any
 
 from reasoning_gym.dataset import ProceduralDataset
 from reasoning_gym.factory import DATASETS, register_dataset
-from reasoning_gym.utils import extract_answer
 
 from concretize.core.errors import InputError
-from concretize.core.reasoning_tags import after_thinking
-from concretize.core.records import METHODS
-from concretize.core.validation import validated
+from concretize.export.task_rows import reward, task_row
 from concretize.logic.generate import Spec, drawing
 from concretize.pipeline.recipe import Recipe
+from concretize.puzzles.methods import NATURAL, method_named
 from concretize.puzzles.narrator import Style, narrate
 from concretize.puzzles.prompts import Prompts
-from concretize.puzzles.questions import question, status
 
 NAME = "concretize"
 
@@ -31,7 +28,7 @@ class Config:
 
     family: str | None = None
     template_size: str | None = None
-    method: str = "natural"
+    method: str = NATURAL.name
     wordings: tuple[str, ...] = ()
     half: str | None = None
     seed: int | None = None
@@ -42,12 +39,11 @@ class Config:
             raise InputError(
                 f"size {self.size!r}: give a number of items; a template's size is template_size"
             )
-        if self.method not in METHODS:
-            raise InputError(f"method {self.method!r}: choose one of {', '.join(METHODS)}")
+        method_named(self.method)
         self.parts()
 
     def parts(self) -> tuple[Spec, Style]:
-        recipe = validated(Recipe, {"wordings": self.wordings, "half": self.half}, NAME)
+        recipe = Recipe({"wordings": self.wordings, "half": self.half}, NAME)
         return Spec(self.family, self.template_size), recipe.style(recipe.wordings)
 
 
@@ -58,17 +54,14 @@ class Dataset(ProceduralDataset):  # type: ignore[misc]
     def __getitem__(self, idx: int) -> dict[str, Any]:
         spec, style = self.config.parts()
         pair = narrate(drawing(spec, self.seed)(idx), style, seed=self.seed)
-        asked = question(pair, self.config.method, Prompts())
+        asked = task_row(pair, self.config.method, Prompts())
         prompt, answer = asked.pop("prompt"), asked.pop("answer")
         about = {"source_dataset": NAME, "source_index": idx, "difficulty": {"template_size": pair.size}}
         return {"question": prompt, "answer": answer, "metadata": about | asked}
 
     def score_answer(self, answer: str | None, entry: Mapping[str, Any]) -> float:
-        """`answer` is a whole reply, or what stood between its `<answer>` tags."""
-        if not isinstance(answer, str):
-            return 0.0
-        tagged = extract_answer(after_thinking(answer) or "")
-        return float(status(entry["metadata"], tagged or answer) == "correct")
+        """`answer` is a whole reply, or what stood between its `<answer>` tags. Code must match the template."""
+        return reward(entry["metadata"], answer) if isinstance(answer, str) else 0.0
 
 
 def register() -> None:

@@ -6,7 +6,6 @@ long names, and definitions that are cut short, so the puzzle cannot be handed o
 
 import re
 import threading
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -15,12 +14,14 @@ from typing import Any
 from concretize.core.errors import require_extra
 from concretize.core.files import PathLike
 from concretize.core.records import Solution, Template
+from concretize.logic.enumerations import integer_problem, value_names
 from concretize.logic.matching.normal_form import normal
+from concretize.logic.names import neutral_renaming, renamed
 from concretize.logic.printer import to_code
-from concretize.logic.problem import Problem
+from concretize.logic.problem import Enumeration, Problem
 from concretize.logic.reader import Unreadable, read_reply
 from concretize.logic.solver import Undecided, solutions
-from concretize.logic.terms import Node, substituted, variables
+from concretize.logic.terms import variables
 from concretize.puzzles.parse_story import definition_lines, read_story
 from concretize.puzzles.prompts import Prompts
 from concretize.rewards.agreement import KnownSolution, agrees, known_solution
@@ -96,14 +97,17 @@ def back_translator_parts(
     return list(map(parts, problems, requests, puzzles))
 
 
+def token_ids(text: str, tokenizer: Any) -> list[int]:
+    """A fast tokenizer is not safe in threads."""
+    with _TOKENIZING:
+        return list(tokenizer.encode(text, add_special_tokens=False))
+
+
 def bleu(text: str, reference: str, tokenizer: Any) -> float:
     require_extra("train", "BLEU", "sacrebleu")
     from sacrebleu.metrics import BLEU
 
-    with _TOKENIZING:
-        ours, theirs = (
-            " ".join(map(str, tokenizer.encode(one, add_special_tokens=False))) for one in (text, reference)
-        )
+    ours, theirs = (" ".join(map(str, token_ids(one, tokenizer))) for one in (text, reference))
     return min(
         1.0, float(BLEU(tokenize="none", effective_order=True).sentence_score(ours, [theirs]).score) / 100
     )
@@ -116,11 +120,15 @@ def _read(reply: str) -> Problem | None:
     except Unreadable:
         return None
     used = {variable for term in problem.constraints for variable in variables(term)}
-    return replace(problem, variables=tuple(variable for variable in problem.variables if variable in used))
+    enums = {name: enum for name, enum in problem.enums.items() if ("enum", name) in used}
+    return Problem(
+        tuple(variable for variable in problem.variables if variable in used), problem.constraints, enums
+    )
 
 
 def _relates_variables(problem: Problem) -> bool:
     """Whether some rule ties two variables together. Fixing each of them in one `And` or a tautology does not."""
+    problem = integer_problem(problem, value_names(problem))
     whole = normal(("and", *problem.constraints))
     parts = (part for part in (whole[1:] if whole[0] == "and" else [whole]) if len(set(variables(part))) > 1)
     return any(
@@ -140,10 +148,8 @@ def _request(
     problem: Problem, reply: str, puzzle: str, known: Solution | None, prompts: Prompts
 ) -> str | None:
     """What the translator is asked, or None if the code is not sound."""
-    names = _plain_names(problem.variables)
-    constraints = tuple(substituted(term, names) for term in problem.constraints)
-    code = to_code(Problem(tuple(names.values()), constraints))
-    meanings = read_story(reply, [name for _, name in names]).definitions
+    names, sorts = _plain_names(problem)
+    code, meanings = to_code(renamed(problem, names, sorts)), read_story(reply, names).definitions
     if (
         not names
         or len(code) > _CODE_SHARE * max(len(puzzle), 100)
@@ -151,7 +157,7 @@ def _request(
     ):
         return None
     longest = min(MAX_DEFINITION, int(_DEFINITIONS_SHARE * len(puzzle) / len(names)))
-    definitions = {new: meanings.get(old, "")[:longest] for (_, old), (_, new) in names.items()}
+    definitions = {new: meanings.get(old, "")[:longest] for old, new in names.items()}
     return retelling_request(code, definitions, prompts)
 
 
@@ -163,12 +169,7 @@ def retelling_request(code: str, definitions: Mapping[str, str], prompts: Prompt
     return prompts.translate(template, definition_lines(definitions))
 
 
-def _plain_names(declared: Sequence[Node]) -> dict[Node, Node]:
-    if all(_PLAIN_NAME.fullmatch(name) for _, name in declared):
-        return {variable: variable for variable in declared}
-    counts: Counter[str] = Counter()
-    names = {}
-    for sort, name in declared:
-        counts[sort] += 1
-        names[sort, name] = (sort, f"{'b' if sort == 'bool' else 'x'}{counts[sort]}")
-    return names
+def _plain_names(problem: Problem) -> tuple[dict[str, str], dict[Enumeration, Enumeration]]:
+    """Arguments for `renamed`. Names that are already short, such as `A1`, stay."""
+    names, sorts = neutral_renaming(problem)
+    return ({name: name for name in names} if all(map(_PLAIN_NAME.fullmatch, names)) else names), sorts

@@ -13,9 +13,9 @@ from concretize.core.errors import InputError
 from concretize.core.files import PathLike
 from concretize.core.records import Pair, Solution
 from concretize.logic.reader import Unreadable, read_code
-from concretize.logic.solver import solutions
-from concretize.puzzles.grader import grade
+from concretize.logic.solver import Undecided, solutions
 from concretize.puzzles.guards import fault
+from concretize.puzzles.methods import NATURAL
 from concretize.puzzles.parse_story import read_story
 from concretize.puzzles.prompts import Prompts
 from concretize.rewards.abstraction_reward import abstraction_parts
@@ -64,22 +64,25 @@ def translator(
 
 def story_pair(reply: str, code: str, family: str) -> Pair | None:
     """The pair that a translator's reply makes with its template, if the story passes the guards."""
-    solution = _solution(code)
-    story = read_story(reply, solution)
-    if fault(story, solution) is not None:
+    names, solution, unique = _solved(code)
+    story = read_story(reply, names)
+    if fault(story, solution or names) is not None:
         return None
-    return Pair(id="story", family=family, size="", code=code, solution=solution, **vars(story))
+    template = {"id": "story", "family": family, "size": "", "code": code, "solution": solution}
+    return Pair.model_validate(template | vars(story) | {"any_solution": None if unique else True})
 
 
 @functools.lru_cache(maxsize=4096)
-def _solution(code: str) -> Solution:
+def _solved(code: str) -> tuple[list[str], Solution, bool]:
+    """The variables' names, a solution (empty if there is none), and whether it is the only one."""
     try:
-        found = solutions(read_code(code), limit=2)
-    except Unreadable as error:
-        raise InputError(f"'code': a template is unreadable ({error}); give a pair's own code") from None
-    if len(found) != 1:
-        raise InputError("'code': a template has no solution or several; give one with exactly one")
-    return dict(found[0])
+        problem = read_code(code)
+        found = solutions(problem, limit=2)
+    except (Unreadable, Undecided) as error:
+        raise InputError(
+            f"'code': a template cannot be read or solved ({error}); give a pair's own code"
+        ) from None
+    return [name for _, name in problem.variables], dict(found[0]) if found else {}, len(found) == 1
 
 
 told = story_pair
@@ -87,7 +90,11 @@ told = story_pair
 
 def faithful(pairs: Sequence[Pair | None], back_translator: Ask, prompts: Prompts) -> list[bool | None]:
     """Whether each story comes back as its template: None where that could not be found out."""
-    requests = [prompts.back_translate(pair.content, pair.definitions, pair.family) for pair in pairs if pair]
+    requests = [
+        prompts.back_translate(pair.content, pair.definitions, pair.family, pair.code)
+        for pair in pairs
+        if pair
+    ]
     replies = iter(back_translator(requests))
     return [_matches(pair.code, next(replies)) if pair else False for pair in pairs]
 
@@ -98,12 +105,12 @@ def _matches(code: str, reply: str | None) -> bool | None:
 
 def _grades(pairs: Sequence[Pair | None], judges: Judges) -> list[list[str]]:
     """For each story, the grades of the solver's rollouts that were answered: none, if most were not."""
-    requests = [judges.prompts.solve(pair, "natural") for pair in pairs if pair]
+    requests = [judges.prompts.solve(pair, NATURAL.name) for pair in pairs if pair]
     replies = iter(judges.solver([request for request in requests for _ in range(judges.rollouts)]))
 
     def graded(pair: Pair) -> list[str]:
         own = [next(replies) for _ in range(judges.rollouts)]
-        grades: list[str] = [grade(reply, pair.solution).status for reply in own if reply is not None]
+        grades: list[str] = [NATURAL.score(pair, reply)["status"] for reply in own if reply is not None]
         return grades if 2 * len(grades) >= judges.rollouts else []
 
     return [graded(pair) if pair else [] for pair in pairs]
