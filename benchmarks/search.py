@@ -19,7 +19,8 @@ from concretize.models.settings import Model
 from concretize.pipeline.build import Build
 from concretize.pipeline.difficulty import PassCount, measure
 from concretize.pipeline.recipe import Recipe
-from concretize.pipeline.stages import Candidate, Stages
+from concretize.pipeline.stages import Stages
+from concretize.pipeline.stories import Candidate
 from concretize.puzzles.prompts import Prompts
 
 PAIRS, SEEDS = 100, range(5)

@@ -12,3 +12,13 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public samples are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    """Six templates and their stories in the working folder, and scripted models that know them."""
+    from support.world import World
+
+    monkeypatch.chdir(tmp_path)
+    with World(tmp_path) as world:
+        yield world

@@ -6,11 +6,14 @@ import shlex
 from pathlib import Path
 
 import pytest
+from support import rows
 from support.cli import concretize
-from support.server import ScriptedServer
+from support.server import ScriptedServer, prompt
 
 import concretize as api
 from concretize.cli.main import command_line
+from concretize.logic.reader import read_code
+from concretize.puzzles.parse_story import answer_text, code_text, story_text
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,7 +36,7 @@ def commands(block):
 
 
 def parse(words):
-    command = command_line()
+    command = command_line(words[0])
     while hasattr(command, "commands"):
         command, words = command.commands[words[0]], words[1:]
     command.make_context("concretize", words)
@@ -48,6 +51,29 @@ def small(words):
     return words if "--config" in words else [word for word in words if word != "--dry-run"]
 
 
+class Models:
+    """As a translator it spells out the code's place in a list, and as a back-translator it looks that up.
+
+    Its every answer is wrong, so that a solver finds each puzzle hard.
+    """
+
+    def __init__(self):
+        self.codes = []
+
+    def __call__(self, request):
+        text = prompt(request)
+        if forms := re.findall(r"^(\w+): <(.*)>$", text.partition("Final Answer:")[2], re.MULTILINE):
+            return answer_text({name: False if "True" in form else -1 for name, form in forms})
+        if tale := re.search(r"Tale number (\d+)", text):
+            return code_text(self.codes[int(tale[1])])
+        if code := re.search(r"(?ms)^from z3 import.*^solver\.add\([^\n]*$", text):
+            self.codes.append(code[0])
+            variables = read_code(code[0]).variables
+            definitions = {name: f"Fact number {k}." for k, (_, name) in enumerate(variables)}
+            return story_text(f"Tale number {self.codes.index(code[0])}.", definitions)
+        return "Final Answer: I do not know."
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -56,7 +82,7 @@ def server(tmp_path, monkeypatch):
     api.build(n=2, output="pairs.jsonl")
     for name in ("template.py", "reply.txt"):
         Path(name).write_text(next(api.generate()).code)
-    with ScriptedServer(lambda request: "Final Answer: I do not know.") as server:
+    with ScriptedServer(Models()) as server:
         yield server
 
 
@@ -77,9 +103,10 @@ def test_commands_and_examples_work(page, server):
                 if run == "RUN" or run.startswith("runs/"):
                     api.run(server.model(), family="sat", n=2, output=run)
             ran = concretize(*small(words))
-            waits, barren = "batch/" in " ".join(words), "--translator" in words
-            assert ran.status == (3 if waits else 2 if barren else 0), ran.err
-            assert not barren or "nothing is being kept" in ran.err
+            assert ran.status == (3 if "batch/" in " ".join(words) else 0), (words, ran.err)
+            if "--translator" in words and words[0] == "build" and not ran.status:
+                pairs = rows(words[words.index("-o") + 1])
+                assert [pair["content"][:11] for pair in pairs] == ["Tale number"] * 3
 
 
 def anchors(page):

@@ -2,12 +2,12 @@
 
 import inspect
 import json
+import re
 import subprocess
 import sys
 import typing
 from pathlib import Path
 
-import pydantic
 import pytest
 from support.cli import concretize as cli
 
@@ -17,17 +17,31 @@ from concretize.cli.main import COMMANDS, command_line
 PROMISED = Path(__file__).with_name("interface.json")
 
 
-def arguments(thing):
-    if inspect.isclass(thing):
-        return list(thing.model_fields) if issubclass(thing, pydantic.BaseModel) else []
+def members(kind):
+    """A class's fields, properties and methods, apart from those that it inherits from a library."""
+    own = [vars(base) for base in kind.__mro__ if base.__module__.startswith("concretize")]
+    names = [name for each in reversed(own) for name in (*each.get("__annotations__", ()), *each)]
+    return list(dict.fromkeys(name for name in names if not name.startswith(("_", "model_"))))
+
+
+def arguments(function):
+    """A positional argument is pinned with its place."""
     found = []
-    for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
         if parameter.kind == parameter.VAR_KEYWORD:
             for options in typing.get_args(parameter.annotation):
                 found += options.__annotations__
         else:
             found.append(parameter.name + (f"@{place}" if parameter.kind != parameter.KEYWORD_ONLY else ""))
     return found
+
+
+def returned(hint):
+    """The package's own classes in a return type."""
+    if inspect.isclass(hint) and hint.__module__.startswith("concretize"):
+        yield hint
+    for part in typing.get_args(hint):
+        yield from returned(part)
 
 
 def commands(command, path):
@@ -51,7 +65,8 @@ def interface():
     for module in (concretize, concretize.rewards):
         for name in module.__all__:
             thing = getattr(module, name)
-            found[f"{module.__name__}.{name}"] = arguments(thing) if callable(thing) else []
+            pinned = members if inspect.isclass(thing) else arguments
+            found[f"{module.__name__}.{name}"] = pinned(thing) if callable(thing) else []
     return found
 
 
@@ -63,6 +78,20 @@ def test_nothing_promised_is_gone_and_nothing_is_public_by_accident():
 @pytest.mark.parametrize("name", [name for name in concretize.__all__ if name != "__version__"])
 def test_each_public_name_is_documented(name):
     assert inspect.getdoc(getattr(concretize, name))
+
+
+def test_each_type_that_a_function_returns_is_public():
+    public = [getattr(concretize, name) for name in concretize.__all__]
+    functions = filter(inspect.isfunction, public)
+    types = {kind for function in functions for kind in returned(function.__annotations__["return"])}
+    assert {concretize.Report, concretize.Template} <= types <= set(filter(inspect.isclass, public))
+
+
+@pytest.mark.parametrize("function", [concretize.build, concretize.evaluate, concretize.run])
+def test_keywords_are_typed_and_documented(function):
+    keywords = [name.partition("@")[0] for name in arguments(function)]
+    assert "shard" in keywords
+    assert all(re.search(rf"^ *{name}: \w", function.__doc__, re.MULTILINE) for name in keywords)
 
 
 @pytest.mark.parametrize(

@@ -1,25 +1,36 @@
 """`concretize build` as a function."""
 
+import glob
 import logging
+from collections.abc import Iterable
 from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TextIO, Unpack, overload
 
 from concretize.api.plan import Plan, plan_for
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, json_line, locked, write_json, write_jsonl, writing
+from concretize.core.files import (
+    PathLike,
+    json_line,
+    locked,
+    remove_scratch,
+    write_json,
+    write_jsonl,
+    writing,
+)
 from concretize.core.options import checked, documents, only
-from concretize.core.records import Pair
 from concretize.core.runs import JOURNAL
 from concretize.data.pairs import beside
 from concretize.models.caller import Caller
+from concretize.models.journal import models_with_replies
 from concretize.models.sync import run_blocking
 from concretize.pipeline.build import Build
+from concretize.pipeline.dry_run import calls_left, sample_prompt
+from concretize.pipeline.narrator_build import write_narrated
 from concretize.pipeline.options import BuildOptions, RecipeOptions
 from concretize.pipeline.recipe import Recipe
-from concretize.pipeline.stages import StoryOutcome, narrated
+from concretize.pipeline.stages import StoryOutcome
 from concretize.puzzles.prompts import Prompts
 from concretize.report.text import counted
 from concretize.runs.shards import read_shard
@@ -61,6 +72,7 @@ def build(*, output: PathLike, dry_run: bool = False, **options: Unpack[BuildOpt
     prompts, shard = Prompts.load(options["prompts"]), read_shard(options["shard"])
     recipe = Recipe(only(RecipeOptions, options))
     _check_output(path, recipe)
+    warn_about([recipe])
     caller = Caller(beside(path, JOURNAL), options["limits"], dry_run=dry_run or not recipe.models)
     job = Build(caller, recipe, prompts, shard, None if dry_run else beside(path, "search.jsonl"))
     if dry_run:
@@ -68,6 +80,7 @@ def build(*, output: PathLike, dry_run: bool = False, **options: Unpack[BuildOpt
     if not recipe.models and not beside(path, JOURNAL).exists():
         return _narrate(path, job)
     with locked(path.with_name(f".{path.name}.lock"), path):
+        remove_scratch(path.parent, glob.escape(f".{beside(path, '').name}") + "*")
         if not recipe.models:
             built = _narrate(path, job)
             for name in ("rejected.jsonl", "funnel.json"):  # of an earlier build, whose journal stays
@@ -80,9 +93,13 @@ def build(*, output: PathLike, dry_run: bool = False, **options: Unpack[BuildOpt
     return built
 
 
+def warn_about(recipes: Iterable[Recipe]) -> None:
+    for text in dict.fromkeys(text for recipe in recipes for text in recipe.warnings()):
+        _log.warning("%s", text)
+
+
 def _narrate(path: Path, job: Build) -> Built:
-    wanted = islice(job.candidates(), job.funnel.wanted)
-    count = write_jsonl(path, (narrated(candidate, job.recipe) for candidate in wanted))
+    count = run_blocking(write_narrated(path, job))
     return Built(path, count, {"kept": count}, f"Wrote {counted(count, 'pair')} to {path}")
 
 
@@ -94,6 +111,12 @@ def _check_output(path: Path, recipe: Recipe) -> None:
         for source in (recipe.templates, recipe.options["backgrounds"])
     ):
         raise InputError(f"{path}: is also an input, and would be overwritten; choose another -o")
+    journal = beside(path, JOURNAL)
+    if recipe.models and beside(path, "funnel.json").exists() and not models_with_replies(journal):
+        raise InputError(
+            f"{path}: was built with a model, but {journal.name} with its replies is gone, so every call would be "
+            f"paid for again; copy that file too, choose another -o, or delete {beside(path, 'funnel.json').name}"
+        )
 
 
 def rejected_row(outcome: StoryOutcome) -> dict[str, Any]:
@@ -144,35 +167,6 @@ async def _plan(caller: Caller, job: Build) -> Plan:
     async with caller:
         calls, notes = await calls_left(job)
     sets = {job.recipe.options["name"] or "pairs": -(-job.funnel.wanted // job.recipe.tellings)}
-    return plan_for(sample_prompt(job), calls, sets, notes, exact=not job.recipe.models)
-
-
-async def calls_left(job: Build) -> tuple[int, list[str]]:
-    """Replays the journal to find the fewest calls that could finish a build, and says what can add to them."""
-    recipe, least = job.recipe, job.recipe.fewest_calls
-    if not recipe.models:
-        return 0, []
-    calls = 0
-    async for outcome in job.outcomes():
-        if outcome.left:
-            calls += max(1, sum(max(0, count - outcome.calls[stage]) for stage, count in least.items()))
-    if recipe.options["search"]:  # later rounds are not chosen yet
-        calls += max(0, job.funnel.wanted - job.funnel.kept - job.funnel.unfinished) * sum(least.values())
-    each = ", ".join(
-        f"{count} to {stage.replace('rollout', 'roll out')}" for stage, count in least.items() if count
+    return plan_for(
+        sample_prompt(job), calls, sets, notes, exact=not job.recipe.models, cost=caller.cost_estimate()
     )
-    return calls, [f"  for each kept pair at least {each}; every repair and rejected story adds to that"]
-
-
-def sample_prompt(job: Build) -> str:
-    """The first prompt that a build sends, or else the first that its pairs would be evaluated with."""
-    recipe, prompts = job.recipe, job.stages.prompts
-    candidate = next(job.candidates(), None)
-    if candidate is None:
-        return ""
-    if recipe.translator:
-        return job.stages.request(candidate)[0]
-    pair = Pair.model_validate(narrated(candidate, recipe))
-    if recipe.back_translator:
-        return prompts.back_translate(pair.content, pair.definitions, pair.family)
-    return prompts.solve(pair, "natural")

@@ -1,6 +1,6 @@
 """`concretize eval` as a function."""
 
-import os
+import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Unpack, overload
@@ -11,8 +11,9 @@ from concretize.core.errors import InputError
 from concretize.core.files import PathLike
 from concretize.core.options import checked, documents
 from concretize.core.records import Pair
-from concretize.data.pairs import read_pairs
-from concretize.models.settings import Model, as_model
+from concretize.data.pairs import PackedPairs, iter_pairs
+from concretize.models.caller import Caller
+from concretize.models.settings import as_model
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.evaluate import Evaluation
 from concretize.pipeline.options import EvalOptions
@@ -20,12 +21,12 @@ from concretize.puzzles.methods import DEFAULT_METHODS, METHODS
 from concretize.puzzles.prompts import Prompts
 from concretize.report.text import counted
 from concretize.runs.folder import RunFolder
-from concretize.runs.grid import Grid, read_methods
+from concretize.runs.grid import Grid, Models, models_to_measure, read_methods
 from concretize.runs.results import Results
 from concretize.runs.shards import Shard, read_shard
 
 Pairs = PathLike | Iterable[Pair]
-Models = str | Model | Sequence[str | Model]
+_log = logging.getLogger(__name__)
 
 
 @overload
@@ -49,7 +50,7 @@ def evaluate(
 
     Args:
         pairs: A file of pairs, or `Pair`s.
-        models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
+        models: One or more names, `Model`s or functions. The temperature is 0 unless a `Model` sets it.
         output: The run folder. Calling again continues it, and may add models, methods or pairs.
         dry_run: Return a `Plan`, and call and write nothing.
         {options}
@@ -61,40 +62,44 @@ def evaluate(
     """
     options = checked(EvalOptions, options, "evaluate")
     evaluation, shard = evaluation_of(models, options), read_shard(options["shard"])
-    chosen = _share(read_pairs(pairs), shard)
+    chosen = _share(PackedPairs(iter_pairs(pairs)), shard)
     with RunFolder(output, "eval", evaluation.models, options["limits"], dry_run=dry_run) as folder:
         folder.check_pairs(chosen)
         results = folder.call(lambda: pipeline.evaluate(folder.caller, chosen, evaluation))
         if dry_run:
-            return plan_of(chosen, evaluation, folder.caller.deferred)
+            return plan_of(chosen, evaluation, folder.caller)
         return conclude(folder, chosen, evaluation, results, shard=shard)
 
 
 def evaluation_of(models: Models, options: EvalOptions) -> Evaluation:
-    listed = [models] if isinstance(models, str | os.PathLike | Model) else models
     methods, judge = options["methods"], options["judge"]
     grid = Grid(
-        tuple(as_model(model, temperature=0) for model in listed),
+        models_to_measure(models),
         DEFAULT_METHODS if methods is None else read_methods(methods, METHODS),
         options["samples"],
     )
+    if grid.samples > 1 and any(model.temperature == 0 for model in grid.models):
+        _log.warning(
+            "At temperature 0, the %d samples of a call are probably copies; give --temperature.",
+            grid.samples,
+        )
     return Evaluation(
         grid, Prompts.load(options["prompts"]), as_model(judge, temperature=0) if judge else None
     )
 
 
-def _share(pairs: list[Pair], shard: Shard | None) -> list[Pair]:
+def _share(pairs: PackedPairs, shard: Shard | None) -> PackedPairs:
     if shard is None:
         return pairs
     if shard.of > len(pairs):
         raise InputError(
             f"--shard: there are only {len(pairs)} pairs for {shard.of} shards; use fewer shards"
         )
-    return list(shard.share(pairs))
+    return PackedPairs(shard.share(pairs))
 
 
-def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, calls: int) -> Plan:
-    grid = evaluation.grid
+def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, caller: Caller) -> Plan:
+    grid, calls = evaluation.grid, caller.deferred
     sizes = {
         "pair": len(pairs),
         "model": len(grid.models),
@@ -109,7 +114,9 @@ def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, calls: int) -> Plan:
         notes.append("  and one call to the judge for each wrong answer on formal or natural")
     sets = Counter(name for name, _ in dict.fromkeys((pair.set_name, pair.cluster) for pair in pairs))
     method = next((method for method in grid.methods if METHODS[method].shows_story), grid.methods[0])
-    return plan_for(evaluation.prompts.solve(pairs[0], method), calls, sets, notes)
+    return plan_for(
+        evaluation.prompts.solve(pairs[0], method), calls, sets, notes, cost=caller.cost_estimate()
+    )
 
 
 def conclude(

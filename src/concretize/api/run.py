@@ -5,10 +5,11 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, Literal, Unpack, overload
 
-from concretize.api.build import calls_left, finish, rejected_row, sample_prompt
-from concretize.api.evaluate import Models, conclude, evaluation_of, plan_of
+from concretize.api.build import finish, rejected_row, warn_about
+from concretize.api.evaluate import conclude, evaluation_of, plan_of
 from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report
 from concretize.api.sets import UNFILTERED, is_sample, recipes_of
@@ -17,12 +18,16 @@ from concretize.core.files import PathLike, write_json, write_jsonl
 from concretize.core.options import checked, documents
 from concretize.core.records import Pair
 from concretize.core.seeds import digest
+from concretize.data.pairs import PackedPairs
 from concretize.models.caller import Caller
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.build import Build
+from concretize.pipeline.dry_run import calls_left, sample_pair, sample_prompt
 from concretize.pipeline.evaluate import Evaluation
 from concretize.pipeline.options import RunOptions
+from concretize.puzzles.prompts import user
 from concretize.runs.folder import RunFolder
+from concretize.runs.grid import Models
 from concretize.runs.results import Results
 from concretize.runs.shards import read_shard
 
@@ -46,7 +51,7 @@ def run(
     With no preset, sets, family, size or templates it builds one set of each of the paper's families.
 
     Args:
-        models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
+        models: One or more names, `Model`s or functions. The temperature is 0 unless a `Model` sets it.
         output: The run folder. Calling again continues it.
         dry_run: Return a `Plan`, and call and write nothing.
         {options}
@@ -54,6 +59,7 @@ def run(
     given, options = options, checked(RunOptions, options, "run")
     evaluation, shard = evaluation_of(models, options), read_shard(options["shard"])
     recipes = recipes_of(options, {name for name, value in given.items() if value is not None})
+    warn_about(recipes.values())
     builders = (model for recipe in recipes.values() for model in recipe.models)
     folder = RunFolder(output, "eval", (*evaluation.models, *builders), options["limits"], dry_run=dry_run)
     jobs = {
@@ -69,7 +75,7 @@ def run(
             return folder.call(lambda: _plan(folder.caller, jobs, evaluation))
         made, results = folder.call(lambda: _work(folder, jobs, evaluation, may_displace))
         if dry_run:
-            return plan_of(made.pairs, evaluation, folder.caller.deferred)
+            return plan_of(made.pairs, evaluation, folder.caller)
         funnels = _save_funnels(folder, jobs, made)
         if results is None:
             finish(folder.caller, list(jobs.values()), None)
@@ -105,7 +111,7 @@ def _refuse_other_sets(folder: RunFolder, sets: Mapping[str, Any], shard: tuple[
 
 @dataclass
 class _Made:
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: PackedPairs = field(default_factory=PackedPairs)
     rejected: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -160,13 +166,13 @@ async def _work(
     return made, await pipeline.evaluate(caller, made.pairs, evaluation)
 
 
-def _distinct(sets: Sequence[list[Pair]]) -> list[Pair]:
+def _distinct(sets: Sequence[PackedPairs]) -> PackedPairs:
     """Where two sets tell one template, the later one's id also names its set."""
-    pairs: dict[str, Pair] = {}
+    pairs, ids = PackedPairs(), set()
     for pair in (pair for one in sets for pair in one):
-        id = f"{pair.id}-{pair.set_name}" if pair.id in pairs else pair.id
-        pairs[id] = pair.model_copy(update={"id": id})
-    return list(pairs.values())
+        ids.add(id := f"{pair.id}-{pair.set_name}" if pair.id in ids else pair.id)
+        pairs.append(pair.model_copy(update={"id": id}))
+    return pairs
 
 
 def _save_funnels(folder: RunFolder, jobs: Mapping[str, Build], made: _Made) -> dict[str, Any]:
@@ -179,17 +185,28 @@ def _save_funnels(folder: RunFolder, jobs: Mapping[str, Build], made: _Made) -> 
 
 async def _plan(caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluation) -> Plan:
     """The pairs are not all known yet, so no call of the evaluation is taken to be in the journal."""
-    calls = 0
+    calls, grid = 0, evaluation.grid
     notes: list[str] = []
     for name, job in jobs.items():
         # An unfiltered sample is made of calls that its hard set makes anyway.
         count, more = (0, []) if is_sample(name) else await calls_left(job)
         calls, notes = calls + count, notes + more
+        if pair := sample_pair(job):
+            for model, method in product(grid.models, grid.methods):
+                prompt = evaluation.prompts.solve(pair, method)
+                caller.plan(model, user(prompt), job.funnel.wanted * grid.samples)
     pairs = sum(job.funnel.wanted for job in jobs.values())
-    evaluating = pairs * evaluation.grid.calls_each
+    evaluating = pairs * grid.calls_each
     notes = [
         f"  {calls:,} or more to build, and up to {evaluating:,} to evaluate {pairs:,} pairs",
         *dict.fromkeys(notes),
     ]
     sets = {name: -(-job.funnel.wanted // job.recipe.tellings) for name, job in jobs.items()}
-    return plan_for(sample_prompt(next(iter(jobs.values()))), calls + evaluating, sets, notes, exact=False)
+    return plan_for(
+        sample_prompt(next(iter(jobs.values()))),
+        calls + evaluating,
+        sets,
+        notes,
+        exact=False,
+        cost=caller.cost_estimate(),
+    )

@@ -3,6 +3,7 @@
 import errno
 import functools
 import importlib
+import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
@@ -20,8 +21,10 @@ COMMANDS = [
     "build",
     "eval",
     "report",
+    "compare",
     "verify",
     "diagnose",
+    "ladder",
     "train",
     "suite",
     "explain",
@@ -77,13 +80,17 @@ def command_line(*names: str) -> Any:
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    """One line, with nothing in it that a terminal would obey."""
-    print("".join(character if character.isprintable() else " " for character in message), file=sys.stderr)
+    """One line, and one more for each indented item, with nothing that a terminal would obey."""
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in message.split("\n  "))
+    print(*lines, sep="\n  ", file=sys.stderr)
     sys.exit(status)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # A scheduler's SIGTERM stops any command as Ctrl-C does, with its scratch files removed.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     first = next((word for word in arguments if word != "--"), None)
     try:
         status = command_line(*[name for name in COMMANDS if name == first]).main(

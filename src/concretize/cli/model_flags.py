@@ -23,7 +23,7 @@ ModelNames = Annotated[
     typer.Option(
         "--model",
         metavar="MODEL",
-        help="PROVIDER/NAME, server/NAME@URL, hf/REPO or batch/NAME@FOLDER. Repeatable.",
+        help="Such as openai/gpt-6-luna, server/NAME@URL, hf/REPO or batch/NAME@FOLDER. Repeatable.",
     ),
 ]
 RunOutput = Annotated[Path, typer.Option("-o", "--output", help="The run folder.")]

@@ -1,10 +1,9 @@
 """Prints what a command's function returns, also when it ends with work left."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
-from concretize.cli.report import show
+from concretize.cli.report import print_text, show
 from concretize.core.errors import Unfinished
 
 
@@ -14,8 +13,7 @@ def _print(result: Any) -> None:
     if hasattr(result, "page"):
         show(result)
     elif result is not None and result.terminal:
-        encoding = sys.stdout.encoding or "utf-8"
-        print(printable(result.terminal).encode(encoding, errors="replace").decode(encoding))
+        print_text(printable(result.terminal))
 
 
 def reported(work: Callable[[], Any]) -> None:

@@ -17,6 +17,7 @@ from concretize.core.version import FORMAT
 
 PathLike = str | os.PathLike[str]
 MAX_LINE = 64_000_000
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
 @contextmanager
@@ -159,7 +160,7 @@ def write_json(path: PathLike, data: Mapping[str, Any]) -> None:
 
 def json_line(row: Mapping[str, Any]) -> str:
     """One row of a JSON Lines file. Characters that some readers take for line ends are escaped."""
-    line = json.dumps({"format": FORMAT, **row}, ensure_ascii=False, allow_nan=False)
+    line = _encode({"format": FORMAT, **row})
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
 
 

@@ -192,6 +192,7 @@ class Answered(Record):
     finish_reason: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    reasoning_tokens: int | None = None
     tokens_estimated: bool | None = None
     cost: float | None = None
     note: str | None = None

@@ -7,16 +7,21 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+def _hash(parts: object) -> bytes:
+    return hashlib.sha256(_encode(parts).encode()).digest()
 
 
 def digest(*parts: object) -> str:
     """A SHA-256, in hex, of JSON-like values. The order of a dict's keys does not matter."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    return _hash(parts).hex()
 
 
 def derive(*parts: object) -> int:
     """A 64-bit seed. Different parts give independent streams, which `seed + i` does not."""
-    return int(digest(*parts)[:16], 16)
+    return int.from_bytes(_hash(parts)[:8])
 
 
 class Rng:
@@ -39,9 +44,10 @@ class Rng:
         return items[int(self.random() * len(items))]
 
     def sample(self, items: Iterable[T], k: int) -> list[T]:
-        pool = list(items)
+        pool, draw = list(items), self.random
+        size = len(pool)
         for i in range(k):
-            j = self.between(i, len(pool) - 1)
+            j = i + int(draw() * (size - i))
             pool[i], pool[j] = pool[j], pool[i]
         return pool[:k]
 

@@ -10,6 +10,7 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.seeds import Rng, digest
@@ -18,7 +19,8 @@ from concretize.pipeline.backgrounds import Backgrounds
 from concretize.pipeline.funnel import Funnel
 from concretize.pipeline.recipe import RANDOM, Recipe
 from concretize.pipeline.search import ROUND, Search, random_wordings
-from concretize.pipeline.stages import Candidate, Stages, StoryOutcome, narrated
+from concretize.pipeline.stages import Stages, StoryOutcome
+from concretize.pipeline.stories import Candidate, told
 from concretize.puzzles.narrator import WORDINGS
 from concretize.puzzles.prompts import Prompts
 from concretize.runs.shards import Shard
@@ -71,13 +73,14 @@ class Build:
         for candidate in self.candidates():
             if self.recipe.translator or not self.recipe.models:
                 return
-            narrated(candidate, self.recipe)
+            told(candidate, self.recipe)
             if not self.recipe.templates:
                 return
 
-    def candidates(self) -> Iterator[Candidate]:
-        recipe = self.recipe
-        for template in self._shard.share(recipe.source()) if self._shard else recipe.source():
+    def candidates(self, mapped: Any = map) -> Iterator[Candidate]:
+        """`mapped` is how templates are drawn: `map`, or a parallel one."""
+        recipe, source = self.recipe, self.recipe.source(mapped)
+        for template in self._shard.share(source) if self._shard else source:
             for telling in range(recipe.tellings):
                 wordings = recipe.wordings
                 if RANDOM in wordings:

@@ -1,13 +1,14 @@
 """Puts pairs to models by each method, and grades the replies."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
+from itertools import count
 from typing import Any
 
 from concretize.core.records import Pair
+from concretize.data.pairs import PackedPairs
 from concretize.logic.printer import show
 from concretize.logic.reader import read_code
 from concretize.models.caller import Caller
@@ -16,8 +17,7 @@ from concretize.models.settings import Model
 from concretize.puzzles.judge import read_judgement
 from concretize.puzzles.methods import METHODS
 from concretize.puzzles.prompts import Prompts, user
-from concretize.runs.folder import RunFolder
-from concretize.runs.grid import Grid, reply_fields
+from concretize.runs.grid import Grid, result_fields
 from concretize.runs.results import Results
 
 # A judge reads at most this many characters from each end of a reply and its reasoning.
@@ -35,14 +35,16 @@ class Evaluation:
         return (*self.grid.models, *([self.judge] if self.judge else []))
 
 
+def _in_turn(sets: Sequence[str]) -> list[int]:
+    """The index of the first pair of every set, then of the second of each, and so on."""
+    counters = {name: count() for name in sets}
+    ranks = [next(counters[name]) for name in sets]
+    return sorted(range(len(sets)), key=ranks.__getitem__)
+
+
 def balanced(pairs: Sequence[Pair]) -> list[Pair]:
-    """The first pair of every set, then the second of each, and so on."""
-    seen: Counter[str] = Counter()
-    ranks = []
-    for pair in pairs:
-        ranks.append(seen[pair.set_name])
-        seen[pair.set_name] += 1
-    return [pair for _, pair in sorted(zip(ranks, pairs, strict=True), key=lambda ranked: ranked[0])]
+    """The sets take turns, so that a run which stops early has some of each."""
+    return [pairs[index] for index in _in_turn([pair.set_name for pair in pairs])]
 
 
 async def ask(
@@ -52,21 +54,29 @@ async def ask(
     return await caller.ask(model, "evaluate", user(evaluation.prompts.solve(pair, method)), sample)
 
 
-async def evaluate(caller: Caller, pairs: Sequence[Pair], evaluation: Evaluation) -> Results:
-    async def answer(pair: Pair, model: Model, method: str, sample: int) -> dict[str, Any]:
-        reply = await ask(caller, evaluation, pair, model, method, sample)
-        score = METHODS[method].score
-        if METHODS[method].writes_code:  # it may wait for Z3
-            fields = await asyncio.to_thread(score, pair, reply.text, reply.finish_reason)
-        else:
-            fields = score(pair, reply.text, reply.finish_reason)
-            if evaluation.judge and fields["status"] == "wrong":
-                prompt = _judge_prompt(evaluation.prompts, pair, method, reply, fields["violated"])
-                fields |= await _judged(caller, evaluation.judge, prompt)
-        return reply_fields(reply) | fields
+async def graded(
+    caller: Caller, evaluation: Evaluation, pair: Pair, model: Model, method: str, sample: int
+) -> dict[str, Any]:
+    """Make one call, and give the fields of its result."""
+    reply = await ask(caller, evaluation, pair, model, method, sample)
+    score = partial(METHODS[method].score, pair, reply.text, reply.finish_reason)
+    if METHODS[method].writes_code:  # it may wait for Z3
+        return result_fields(reply, await asyncio.to_thread(score))
+    grade = score()
+    if evaluation.judge and grade["status"] == "wrong":
+        prompt = _judge_prompt(evaluation.prompts, pair, method, reply, grade.get("violated") or ())
+        grade |= await _judged(caller, evaluation.judge, prompt)
+    return result_fields(reply, grade)
 
-    results = Results(pair.id for pair in pairs)
-    await evaluation.grid.ask_all(caller, [(pair.id, pair) for pair in balanced(pairs)], answer, results)
+
+async def evaluate(caller: Caller, pairs: PackedPairs, evaluation: Evaluation) -> Results:
+    async def answer(index: int, model: Model, method: str, sample: int) -> dict[str, Any]:
+        return await graded(caller, evaluation, pairs[index], model, method, sample)
+
+    results = Results(pairs.ids)
+    await evaluation.grid.ask_all(
+        caller, [(pairs.ids[index], index) for index in _in_turn(pairs.sets)], answer, results
+    )
     return results
 
 
@@ -87,8 +97,3 @@ async def _judged(caller: Caller, judge: Model, prompt: str) -> dict[str, Any]:
         return {}
     cause = read_judgement(reply.text, reply.finish_reason)
     return {"cause": cause, "judge": judge.name} if cause else {}
-
-
-def refuse_other_pairs(run: Path, pairs: Sequence[Pair]) -> None:
-    # Until diagnose uses RunFolder.
-    RunFolder(run, "").check_pairs(pairs)

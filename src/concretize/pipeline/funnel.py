@@ -71,7 +71,10 @@ class Funnel:
         """The step that lost most, and its commonest reason."""
         step = max(_STEPS, key=lambda step: self._lost_at(step).total())
         lost = self._lost_at(step)
-        return f"{lost.total():,} of {self.tried:,} were lost at '{step}', mostly because {lost.most_common(1)[0][0]}"
+        reason = lost.most_common(1)[0][0]
+        text = f"{lost.total():,} of {self.tried:,} were lost at '{step}', mostly because {reason}"
+        harder = " ('concretize ladder' finds the size at which it begins to fail)"
+        return text + harder * ((EASY, reason) in self.reasons)
 
     def row(self) -> dict[str, Any]:
         return {

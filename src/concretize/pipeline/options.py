@@ -32,7 +32,23 @@ class SetOptions(TypedDict, total=False):
 
 @heading("Your own logic")
 class OwnLogicOptions(TypedDict, total=False):
-    templates: Annotated[PathLike | None, Option("JSON Lines, Z3 Python, DIMACS CNF, or a folder of those.")]
+    templates: Annotated[
+        PathLike | None, Option("JSON Lines, Z3 Python, SMT-LIB, DIMACS CNF, or a folder of those.")
+    ]
+    any_solution: Annotated[
+        bool,
+        Option(
+            "Accept problems with several solutions or none, and count any valid answer as right.",
+            default=False,
+        ),
+    ]
+    neutral_names: Annotated[
+        bool,
+        Option("Rename variables and values, so that the code's names give nothing away.", default=False),
+    ]
+    skip_bad: Annotated[
+        bool, Option("Name the files and rows that cannot be used, and go on without them.", default=False)
+    ]
 
 
 @heading("The narrator")
@@ -44,7 +60,7 @@ class NarratorOptions(TypedDict, total=False):
             default=(),
             flag="--wording",
             repeatable=True,
-            names="puzzles.narrator:WORDINGS",
+            names="puzzles.narrator:ALL_WORDINGS",
         ),
     ]
     half: Annotated[
@@ -55,6 +71,7 @@ class NarratorOptions(TypedDict, total=False):
         PathLike | Sequence[PathLike],
         Option("A file or folder of further settings. Repeatable.", default=(), repeatable=True),
     ]
+    setting: Annotated[str | None, Option("Tell every story in this one setting.", metavar="NAME")]
 
 
 @heading("A model as the writer")

@@ -14,11 +14,13 @@ from concretize.core.template_options import TemplateOptions
 from concretize.core.validation import validated
 from concretize.data.templates import read_templates
 from concretize.logic.generate import Spec, take, templates
+from concretize.logic.names import telling_names
+from concretize.logic.reader import read_code
 from concretize.models.address import without_place
 from concretize.models.settings import Model, as_model
 from concretize.pipeline.difficulty import HardnessRule
-from concretize.pipeline.options import RecipeOptions, SolverOptions
-from concretize.puzzles.narrator import WORDINGS, Style
+from concretize.pipeline.options import NarratorOptions, OwnLogicOptions, RecipeOptions, SolverOptions
+from concretize.puzzles.narrator import ALL_WORDINGS, Style
 from concretize.runs.shards import Shard
 
 DEFAULT_N = 100
@@ -30,20 +32,25 @@ _OPTIONS = declared(RecipeOptions)
 _NEEDS = {
     "solver": tuple(declared(SolverOptions)),
     "translator": ("backgrounds", "allow_symbols"),
+    "templates": tuple(declared(OwnLogicOptions)),
 }
 _EXCLUDES = {
     "templates": tuple(declared(TemplateOptions)),
-    "translator": ("wordings", "half", "settings", "search"),
+    "translator": (*declared(NarratorOptions), "search"),
     "all_rollouts": ("risk",),
 }
+# With any of these, a user wants new stories for the rows of a file.
+_RETELLING = ("translator", "seed", "tellings", "search", "neutral_names", *declared(NarratorOptions))
 
 
 def read_wordings(given: Any) -> tuple[str, ...]:
     """The wordings named, in the narrator's order."""
     names = listed(given)
-    if unknown := [name for name in names if name not in (*WORDINGS, RANDOM)]:
-        raise InputError(f"{unknown[0]!r} is not a wording; choose from {', '.join(WORDINGS)} or {RANDOM}")
-    return tuple(name for name in (*WORDINGS, RANDOM) if name in names)
+    if unknown := [name for name in names if name not in (*ALL_WORDINGS, RANDOM)]:
+        raise InputError(
+            f"{unknown[0]!r} is not a wording; choose from {', '.join(ALL_WORDINGS)} or {RANDOM}"
+        )
+    return tuple(name for name in (*ALL_WORDINGS, RANDOM) if name in names)
 
 
 def _role(given: Any, role: str) -> Model | None:
@@ -75,7 +82,12 @@ class Recipe:
         # By default, hard is a pass rate below one half.
         most = (rollouts - 1) // 2 if most is None else most
         self.rule = HardnessRule(rollouts, most, options["risk"], options["all_rollouts"])
+        self._skipped: list[str] = []
         self._check_together()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process gets the options, and not the templates that were read."""
+        return Recipe, (self.changed,)
 
     @classmethod
     def model_validate(cls, given: Any) -> "Recipe":
@@ -98,6 +110,35 @@ class Recipe:
     @property
     def models(self) -> list[Model]:
         return [model for role in TEMPERATURES if (model := getattr(self, role))]
+
+    @property
+    def checks_own_stories(self) -> bool:
+        """Whether a row of `templates` keeps its `content`, which the back-translator then checks."""
+        return bool(self.templates and self.back_translator) and self.changed.keys().isdisjoint(_RETELLING)
+
+    def warnings(self) -> Iterator[str]:
+        """What a user should know before anything is paid for."""
+        if self.solver and self.solver.temperature == 0 and self.rule.rollouts > 1:
+            yield (
+                "The solver's temperature is 0, so its rollouts of a puzzle are probably copies of one reply, "
+                "and one miss counts as hard. Raise it (--set solver.temperature=1), or pay for one: --rollouts 1."
+            )
+        stories = sum(bool(getattr(template, "content", None)) for template in self._from_file)
+        yield from (f"Skipped {message}" for message in self._skipped)
+        if stories and not self.checks_own_stories:
+            yield (
+                f"{self.templates}: the story in 'content' is replaced in {stories:,} of {len(self._from_file):,} "
+                "rows. To keep and check your stories, give --back-translator with no option that writes one. "
+                "To use them unchecked, give the file to concretize eval."
+            )
+        if "vocabulary" not in self.changed and not self.checks_own_stories:
+            names = (name for template in self._from_file for name in telling_names(read_code(template.code)))
+            if name := next(names, None):
+                yield (
+                    f"{self.templates}: the code has telling names, such as {name!r}, and the story will be about "
+                    "something else, so the gap also measures the help of those names. Tell it in your own words "
+                    "with --vocabulary, or rename them with --neutral-names."
+                )
 
     @property
     def supply(self) -> int:
@@ -128,23 +169,39 @@ class Recipe:
         return whole * self.tellings + min(self.tellings, max(0, rest - (shard.number - 1) * self.tellings))
 
     def style(self, wordings: tuple[str, ...]) -> Style:
-        return Style(wordings=wordings, half=self.options["half"], settings=self.settings)
+        return Style(
+            wordings=wordings,
+            half=self.options["half"],
+            settings=self.settings,
+            setting=self.options["setting"],
+        )
 
     @cached_property
     def _from_file(self) -> list[Template]:
         """Read whole, so that a bad row is found before a call is paid for."""
-        return list(read_templates(self.templates)) if self.templates else []
+        if not self.templates:
+            return []
+        options = self.options
+        skip = self._skipped.append if options["skip_bad"] else None
+        return list(
+            read_templates(
+                self.templates,
+                any_solution=options["any_solution"],
+                neutral_names=options["neutral_names"],
+                skip=skip,
+            )
+        )
 
-    def source(self) -> Iterator[Template]:
+    def source(self, mapped: Any = map) -> Iterator[Template]:
         if self.templates:
             return iter(self._from_file)
         spec = Spec(**only(TemplateOptions, self.options))
-        enough = take(spec, self.seed, -(-self.wanted // self.tellings))
+        enough = take(spec, self.seed, -(-self.wanted // self.tellings), mapped)
         return templates(spec, self.seed) if self.models else enough
 
     def identity(self) -> str:
         """What decides the pairs, apart from how many there are and where the files and servers are."""
-        apart = {"n", "patience", "lookahead", *declared(TemplateOptions), *TEMPERATURES}
+        apart = {"n", "patience", "lookahead", "skip_bad", *declared(TemplateOptions), *TEMPERATURES}
         changed = {
             name: value
             for name, value in self.changed.items()

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from concretize.core.reasoning_tags import finished_text
-from concretize.core.records import Difficulty, GradeStatus, Origin, Pair, Template
-from concretize.data.pairs import EASY
+from concretize.core.records import Difficulty, GradeStatus, Origin, Pair
+from concretize.data.pairs import EASY, variables_of
 from concretize.logic.matching.matcher import Verdict, match
 from concretize.models.caller import Caller
 from concretize.models.calls import CallDeferred, CallFailed, Reply
@@ -18,9 +18,9 @@ from concretize.models.settings import Model
 from concretize.pipeline.backgrounds import Backgrounds
 from concretize.pipeline.difficulty import PassCount, measure
 from concretize.pipeline.recipe import Recipe
+from concretize.pipeline.stories import Candidate, bare_row, told
 from concretize.puzzles import guards
 from concretize.puzzles.methods import FORMAL, NATURAL, Method
-from concretize.puzzles.narrator import narrate
 from concretize.puzzles.parse_story import Story, read_story
 from concretize.puzzles.prompts import Prompts, user
 
@@ -33,15 +33,6 @@ UNWRITTEN, MALFORMED, UNFAITHFUL, UNDECIDED, CONTROL, AUDIT = (
     "control",
     "audit",
 )
-# The template's fields that describe an earlier telling, when a file of pairs is used as templates.
-_TOLD = ("content", "definitions", "made", "difficulty", "spans", "stage", "reason")
-
-
-@dataclass(frozen=True)
-class Candidate:
-    template: Template
-    telling: int = 0
-    wordings: tuple[str, ...] = ()
 
 
 @dataclass
@@ -81,24 +72,6 @@ def _disagreement(verdict: Verdict) -> str:
     sides = (("lacks", verdict.missing), ("adds", verdict.extra))
     details = "; ".join(f"it {verb} {', '.join(lines)}" for verb, lines in sides if lines)
     return f"the back-translation differs: {details or verdict.reason}"
-
-
-def bare_row(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
-    """A pair's fields before there is a story."""
-    template = candidate.template
-    row = {name: value for name, value in template.row().items() if name not in _TOLD}
-    id = template.id if recipe.tellings == 1 else f"{template.id}-t{candidate.telling + 1}"
-    return (
-        row
-        | {"id": id, "template_id": row.get("template_id", template.id)}
-        | ({"set": recipe.options["name"]} if recipe.options["name"] else {})
-    )
-
-
-def narrated(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
-    style = recipe.style(candidate.wordings)
-    pair = narrate(candidate.template, style, seed=recipe.seed, telling=candidate.telling)
-    return pair.row() | bare_row(candidate, recipe)
 
 
 @dataclass(frozen=True)
@@ -152,7 +125,7 @@ class Stages:
             if recipe.translator:
                 await self._translate(outcome, recipe.translator, prompt, repairs)
             else:
-                outcome.row = narrated(outcome.candidate, recipe)
+                outcome.row = told(outcome.candidate, recipe)
             if not recipe.back_translator:
                 return
             verdict = await self._back_translate(outcome, recipe.back_translator, "back-translate")
@@ -169,7 +142,7 @@ class Stages:
         candidate, recipe = outcome.candidate, self.recipe
         stage = f"repair {repairs}" if repairs else "translate"
         reply = await self._ask(outcome, translator, stage, prompt, candidate.telling)
-        names = list(candidate.template.solution)
+        names = variables_of(candidate.template)
         if finished_text(reply.text, reply.finish_reason) is None:
             raise _SetAside(
                 UNFAITHFUL if repairs else UNWRITTEN, "the translator was cut off: raise --max-tokens"
@@ -195,7 +168,7 @@ class Stages:
     async def _back_translate(self, outcome: StoryOutcome, model: Model, stage: str) -> Verdict:
         """Unreadable code is the reader's fault and not the story's, so the reader gets one more try."""
         row = outcome.row
-        prompt = self.prompts.back_translate(row["content"], row["definitions"], row["family"])
+        prompt = self.prompts.back_translate(row["content"], row["definitions"], row["family"], row["code"])
         for _ in range(2):
             reply = await self._ask(outcome, model, stage, prompt)
             if finished_text(reply.text, reply.finish_reason) is None:

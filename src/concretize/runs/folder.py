@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, locked, remove_scratch
+from concretize.core.files import PathLike, locked, read_jsonl, remove_scratch
 from concretize.core.records import Pair, read_records, write_records
 from concretize.core.runs import (
     JOURNAL,
@@ -19,7 +19,9 @@ from concretize.core.runs import (
     write_manifest,
 )
 from concretize.data.pairs import fingerprint
+from concretize.models.address import without_place
 from concretize.models.caller import Caller
+from concretize.models.journal import models_with_replies
 from concretize.models.settings import Limits, Model
 from concretize.models.sync import run_blocking
 from concretize.runs.results import Results
@@ -97,7 +99,24 @@ class RunFolder:
             async with self.caller:
                 return await work()
 
+        self._check_journal()
         return run_blocking(with_caller())
+
+    def _check_journal(self) -> None:
+        """Without the journal, calls that have results would be paid for again."""
+        if self.earlier is None or not (self / RESULTS).exists():
+            return
+        asked = {without_place(model.name) for model in self._models}
+        if not (lacking := asked - set(map(without_place, models_with_replies(self / JOURNAL)))):
+            return
+        keys = {use.key: without_place(use.name) for use in self.earlier.models}
+        for _, row in read_jsonl(self / RESULTS):
+            if (name := keys.get(str(row.get("model")))) in lacking and row.get("status") != "error":
+                raise InputError(
+                    f"{self.path}: has results of {name} but not the {JOURNAL} with their replies, so every call "
+                    "would be paid for again; copy that file too, or choose another folder with -o "
+                    "('concretize report' needs no journal)"
+                )
 
     def save(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from concretize.core.errors import InputError
 from concretize.core.options import listed
@@ -12,22 +12,39 @@ from concretize.core.runs import Manifest
 from concretize.models.caller import Caller
 from concretize.models.calls import CallDeferred, CallFailed, Reply
 from concretize.models.concurrency import in_order
-from concretize.models.settings import Model
+from concretize.models.labels import labelled
+from concretize.models.settings import Model, ModelLike, as_model
 from concretize.runs.results import Results
 
 T = TypeVar("T")
+Models = ModelLike | Sequence[ModelLike]
 MAX_SAMPLES = 1024
 
 
+def models_to_measure(models: Models) -> tuple[Model, ...]:
+    """One model or several, each at temperature 0 unless it has its own."""
+    several = isinstance(models, Iterable) and not isinstance(models, str | Model)
+    return tuple(as_model(model, temperature=0) for model in cast(Any, models if several else [models]))
+
+
 def reply_fields(reply: Reply) -> dict[str, Any]:
-    """The fields of a row that come from the call itself."""
+    # Until suite and diagnose call result_fields.
+    return result_fields(reply, {})
+
+
+def result_fields(reply: Reply, grade: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a result: those of the call itself, and those of its `grade`."""
     return {
         "reply": reply.text,
         "reasoning": reply.reasoning or None,
         "finish_reason": reply.finish_reason,
         "prompt_tokens": reply.prompt_tokens,
         "completion_tokens": reply.completion_tokens,
+        "reasoning_tokens": reply.reasoning_tokens,
+        "tokens_estimated": reply.estimated or None,
         "cost": reply.cost,
+        **grade,
+        "note": reply.note or grade.get("note"),
     }
 
 
@@ -41,7 +58,10 @@ def read_methods(given: str | Iterable[str], known: Collection[str]) -> tuple[st
 
 @dataclass(frozen=True)
 class Grid:
-    """Every item is put to each model, by each method, `samples` times."""
+    """Every item is put to each model, by each method, `samples` times.
+
+    Models that share a name are labelled by the settings in which they differ.
+    """
 
     models: tuple[Model, ...]
     methods: tuple[str, ...]
@@ -49,9 +69,8 @@ class Grid:
 
     def __post_init__(self) -> None:
         if not self.models:
-            raise InputError("no model was named; give --model, such as --model openai/o3")
-        if len({model.name for model in self.models}) < len(self.models):
-            raise InputError("a model is named twice; to compare its settings, give each its own -o")
+            raise InputError("no model was named; give --model, such as --model openai/gpt-6-luna")
+        object.__setattr__(self, "models", labelled(self.models))
         if type(self.samples) is not int or not 1 <= self.samples <= MAX_SAMPLES:
             raise InputError(f"--samples {self.samples!r}: give a whole number from 1 to {MAX_SAMPLES}")
 
@@ -93,7 +112,7 @@ class Grid:
             except CallDeferred:
                 return
             fields = {name: value for name, value in (about(item) | fields).items() if value is not None}
-            results.add(Answered(id=id, model=model.name, method=method, sample=sample, **fields))
+            results.add(Answered(id=id, model=model.key, method=method, sample=sample, **fields))
 
         calls = (
             (id, item, model, method, sample)

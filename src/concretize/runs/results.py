@@ -21,6 +21,10 @@ from concretize.models.address import can_move, without_place
 from concretize.runs.uses import chosen
 
 _log = logging.getLogger(__name__)
+_ADD = """
+INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (place, model, method, sample)
+DO UPDATE SET failed = 0, line = excluded.line WHERE ? AND failed AND NOT excluded.failed
+"""
 
 
 class Results:
@@ -35,19 +39,13 @@ class Results:
             "CREATE TABLE rows (place, model, method, sample, failed, line, UNIQUE(place, model, method, sample))"
         )
 
-    def add(self, row: Answered) -> None:
-        """The first row for a call stands."""
+    def add(self, row: Answered, *, over_a_failure: bool = False) -> None:
+        """The first row for a call stands, unless that call failed and `over_a_failure` is set."""
         line = json_line(row.row()).encode(errors="backslashreplace")
-        values = (
-            self._places[self._key(row)],
-            row.model,
-            row.method,
-            row.sample,
-            row.status == "error",
-            line,
-        )
+        failed = row.status == "error" and row.finish_reason is None
+        values = (self._places[self._key(row)], row.model, row.method, row.sample, failed, line)
         try:
-            self._db.execute("INSERT OR IGNORE INTO rows VALUES (?, ?, ?, ?, ?, ?)", values)
+            self._db.execute(_ADD, (*values, over_a_failure))
         except sqlite3.OperationalError as error:
             raise OSError(errno.ENOSPC, f"no room for the results ({error})", tempfile.gettempdir()) from None
 
@@ -104,8 +102,10 @@ class Results:
         unchanged = _unchanged(earlier, current, cap=True)
         # Under a new cap, an old row stands in until its call has been asked again.
         recapped = _unchanged(earlier, current, cap=False)
-        weights = set(map(_weights, now.models))
-        moved = {use.key for use in earlier.models if _weights(use) in weights} - current.keys()
+        gone = [use for use in earlier.models if use.key not in current]
+        renamed = _renamed(gone, now.models)
+        weights = {_weights(use) for use in now.models if not use.label}
+        moved = {use.key for use in gone if not use.label and _weights(use) in weights}
         reworded = {m for m in now.methods if earlier.prompts.get(m) != now.prompts.get(m)}
         methods = set(earlier.methods) - reworded
         replaced = 0
@@ -113,10 +113,11 @@ class Results:
             if self._key(row) not in (self._places if items is None else items):
                 continue
             asked = row.method in now.methods and row.sample < now.samples
-            if row.model in moved and asked:
+            if row.model in moved and row.model not in renamed and asked:
                 continue
             if row.method in methods and row.model in (recapped if asked else unchanged):
-                self.add(row)
+                kept = row.model_copy(update={"model": renamed.get(row.model, row.model)})
+                self.add(kept, over_a_failure=row.model in unchanged)
             else:
                 replaced += 1
         # A name that never answered and is no longer asked for was a slip.
@@ -136,9 +137,24 @@ def _unchanged(earlier: Manifest, current: Mapping[str, ModelUse], *, cap: bool)
     """The earlier models that are not asked now, or are asked with the same settings."""
 
     def settings(use: ModelUse) -> tuple[Any, ...]:
-        return use.revision, chosen(use) | ({} if cap else {"max_tokens": None})
+        return _weights(use), chosen(use) | ({} if cap else {"max_tokens": None})
 
     return {use.key for use in earlier.models if settings(current.get(use.key, use)) == settings(use)}
+
+
+def _renamed(gone: Iterable[ModelUse], models: Iterable[ModelUse]) -> dict[str, str]:
+    """The new key of each earlier model that comes back under another label or address, and is else the same."""
+    renamed = {}
+    for old, new in product(gone, models):
+        if (_weights(old), chosen(old)) == (_weights(new), chosen(new)):
+            renamed[old.key] = new.key
+            if old.label and new.label:
+                _log.warning(
+                    "%r has the name and settings of %r, so that row is renamed and its replies are reused. "
+                    "If the weights have changed, give each a --revision.",
+                    *(new.label, old.label),
+                )
+    return renamed
 
 
 def _weights(use: ModelUse) -> tuple[str, str | None]:

@@ -1,0 +1,66 @@
+"""Spreads work over every core, and gives the results in the order of the items."""
+
+import signal
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from itertools import islice
+from typing import TypeVar
+
+from concretize.core.errors import Unfinished
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Workers take about a second to start, so shorter work stays in this process.
+SECONDS_ALONE = 2.0
+_SECONDS_A_BATCH = 0.05
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches every process, and the parent ends its workers."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _batch(function: Callable[[T], R], items: list[T]) -> list[R]:
+    return list(map(function, items))
+
+
+def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, and as lazy but for a few batches. `function` and the items must be cheap to pickle.
+
+    `LOKY_MAX_CPU_COUNT` limits the number of processes.
+    """
+    source, started, busy, done = iter(items), time.monotonic(), 0.0, 0
+    for item in source:
+        before = time.monotonic()
+        result = function(item)
+        busy, done = busy + time.monotonic() - before, done + 1
+        yield result
+        if before - started >= SECONDS_ALONE:
+            yield from _in_workers(function, source, 1 + int(_SECONDS_A_BATCH * done / max(busy, 1e-3)))
+
+
+def _in_workers(function: Callable[[T], R], source: Iterator[T], size: int) -> Iterator[R]:
+    import loky
+
+    if (workers := loky.cpu_count()) == 1:
+        yield from map(function, source)
+        return
+    # Workers leave when idle, so none outlives a parent that was killed.
+    pool = loky.ProcessPoolExecutor(workers, timeout=5, initializer=_ignore_interrupts)
+    queue: deque[Future[list[R]]] = deque()
+    try:
+        while batch := list(islice(source, size)):
+            queue.append(pool.submit(_batch, function, batch))
+            if len(queue) > 2 * workers:
+                yield from queue.popleft().result()
+        while queue:
+            yield from queue.popleft().result()
+    except BrokenExecutor:
+        raise Unfinished(
+            "a worker process was killed; run this again, with a lower LOKY_MAX_CPU_COUNT"
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)

@@ -1,0 +1,93 @@
+"""Users' own stories and logic in a build."""
+
+from pathlib import Path
+
+import pytest
+from support import rows
+from support.cli import concretize
+from support.world import without_last_rule
+
+import concretize as api
+from concretize.core.files import write_jsonl
+from concretize.puzzles.parse_story import code_text
+
+RAIN = "from z3 import *\nrain, wet = Bools('rain wet')\ns = Solver()\ns.add(Implies(rain, wet))\n"
+
+
+@pytest.fixture
+def own(world):
+    def row(i, template):
+        definitions = {name: f"Le fait n° {k}." for k, name in enumerate(template.solution)}
+        return template.row() | {"content": f"Tale {i} : il était une fois…", "definitions": definitions}
+
+    write_jsonl("own.jsonl", map(row, range(6), world.templates))
+    return rows("own.jsonl")
+
+
+def test_own_stories_are_checked_and_kept_as_they_are(world, own, caplog):
+    world.reader = lambda i, *_: code_text((without_last_rule if i == 2 else str)(world.templates[i].code))
+    api.build(templates="own.jsonl", back_translator=world.model("reader"), output="pairs.jsonl")
+    kept = [(row["content"], row["definitions"], row["made"]["writer"]) for row in rows("pairs.jsonl")]
+    assert kept == [(row["content"], row["definitions"], "user") for row in own[:2] + own[3:]]
+    (rejected,) = rows("pairs.rejected.jsonl")
+    assert (rejected["content"], rejected["stage"], caplog.text) == (own[2]["content"], "unfaithful", "")
+
+
+def test_an_edited_story_loses_the_narrators_spans_and_an_unedited_one_keeps_them(world):
+    first, second = (pair.row() for pair in world.narrated[:2])
+    write_jsonl("own.jsonl", [first, second | {"content": "Tale 1, traduit."}])
+    api.build(templates="own.jsonl", back_translator=world.model("reader"), output="pairs.jsonl")
+    found = [(row["made"]["writer"], row["spans"]) for row in rows("pairs.jsonl")]
+    assert found == [("narrator", first["spans"]), ("user", [])]
+
+
+def test_a_story_that_is_replaced_is_announced(world, own, caplog):
+    api.build(templates="own.jsonl", output="pairs.jsonl")
+    assert "the story in 'content' is replaced in 6 of 6 rows" in caplog.text
+
+
+def test_a_missing_definition_is_found_before_any_call(world, own):
+    write_jsonl("own.jsonl", [*own[:5], own[5] | {"definitions": {}}])
+    with pytest.raises(api.InputError, match="definitions lack A1"):
+        api.build(templates="own.jsonl", back_translator=world.model("reader"), output="pairs.jsonl")
+    assert not world.server.requests
+
+
+def test_bad_files_are_all_named_or_skipped(world, caplog):
+    Path("logic").mkdir()
+    for name, text in {"good": RAIN + "s.add(rain)", "open": RAIN, "real": "x = Real('x')"}.items():
+        Path(f"logic/{name}.py").write_text(text)
+    build = ("build", "--templates", "logic", "-o", "pairs.jsonl")
+    assert [line.split(".py")[0] for line in concretize(*build).err.splitlines()[1:]] == [
+        "  logic/open",
+        "  logic/real",
+    ]
+    assert concretize(*build, "--skip-bad", "--any-solution").status == 0
+    assert [(row["format"], row["solution_count"]) for row in rows("pairs.jsonl")] == [(2, 1), (2, 3)]
+    assert "Skipped logic/real.py" in caplog.text
+
+
+def test_telling_names_get_a_warning_unless_they_are_made_neutral(world, caplog):
+    Path("rain.py").write_text(RAIN + "s.add(rain)")
+    api.build(templates="rain.py", neutral_names=True, output="pairs.jsonl")
+    assert (rows("pairs.jsonl")[0]["solution"], caplog.text) == ({"b1": True, "b2": True}, "")
+    api.build(templates="rain.py", output="pairs.jsonl")
+    assert "telling names, such as 'rain'" in caplog.text
+
+
+def test_one_setting_tells_every_story(world):
+    api.build(n=5, setting="zoo", output="pairs.jsonl")
+    assert {row["made"]["setting"] for row in rows("pairs.jsonl")} == {"zoo"}
+
+
+def test_rollouts_at_temperature_0_get_a_warning_before_any_call(world, caplog):
+    solver = api.Model(name=world.model("solver"), temperature=0)
+    api.build(n=1, solver=solver, rollouts=1, output="pairs.jsonl", dry_run=True)
+    assert not caplog.text
+    api.build(n=1, solver=solver, output="pairs.jsonl", dry_run=True)
+    assert "probably copies of one reply" in caplog.text
+
+
+def test_a_build_that_finds_everything_easy_points_to_the_ladder(world):
+    built = api.build(templates=world.file, solver=world.model("perfect"), rollouts=2, output="pairs.jsonl")
+    assert (built.kept, "concretize ladder" in built.terminal) == (0, True)
