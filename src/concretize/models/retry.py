@@ -111,7 +111,7 @@ class Retrier:
 
     @property
     def _streams(self) -> bool:
-        return self.settings.stream or self.model in self.ledger.cut_models
+        return self.model in self.ledger.cut_models if self.settings.stream is None else self.settings.stream
 
     async def _send(self, pending: PendingCall, call: Call, round: int) -> Reply:
         pending.sent, pending.last_error, started = True, None, time.monotonic()
@@ -141,13 +141,15 @@ class Retrier:
     def _note_cut(self, pending: PendingCall, call: Call, error: AttemptError, seconds: float) -> None:
         pending.streamed_cuts += call.stream and seconds >= SLOW_FAILURE
         fix = (
-            "raise any gateway's time limit, or lower --max-tokens" if call.stream else "it is streamed next"
+            "raise any gateway's time limit, or lower --max-tokens"
+            if call.stream
+            else "streaming may get it through"
         )
         error.message = (
             f"the {'streamed ' * call.stream}call was cut after {seconds:,.0f} s ({error}); it may have been "
             f"billed, so it counts at its worst case; {fix}"
         )
-        if not self._streams:
+        if self.settings.stream is None and not self._streams:
             _log.warning(
                 "%s: a call was cut after %.0f s, as a gateway cuts one that stays silent; "
                 "this model's calls are streamed from now on (--stream does that from the start)",

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_serializer, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from concretize.core.errors import InputError
 from concretize.core.options import Option
@@ -22,7 +30,8 @@ class Model(_Settings):
     """A model's name and how to call it. A setting left at None takes the default of the model's role.
 
     With `function`, the model is that Python function, sync or async, and `name` is any name for it. It takes
-    a list of messages and returns the reply's text. `dtype` and `device` apply to `hf/`.
+    a list of messages and returns the reply's text. With `stream` at None, replies are streamed once a call has
+    been cut. `dtype` and `device` apply to `hf/`.
 
     Headers are left out of dumps. Credentials in a URL become a header, so `name` is always safe to save.
     """
@@ -66,13 +75,14 @@ class Model(_Settings):
         Option(
             "Names the model's row in results. Give one for each --model.", sampling=True, repeatable=True
         ),
-    ] = Field(default=None, max_length=200, pattern=r"^[^\p{Cc}]*\S[^\p{Cc}]*$")
+    ] = Field(default=None, max_length=200)
     system: Annotated[
         str | None, Option("A system prompt, sent before each question.", sampling=True, repeatable=True)
     ] = None
     stream: Annotated[
-        bool, Option("Receive replies as they are written, so that a gateway does not cut a long call.")
-    ] = False
+        bool | None,
+        Option("Receive replies as they are written, so that a gateway does not cut a long call."),
+    ] = None
     function: ModelFunction | None = Field(default=None, repr=False, exclude=True)
 
     @property
@@ -95,10 +105,17 @@ class Model(_Settings):
             return given
         return {**given, "name": name, "headers": {"Authorization": authorization, **headers}}
 
+    @field_validator("label")
+    @classmethod
+    def _one_line(cls, label: str | None) -> str | None:
+        if label is not None and not (label.strip() and label.isprintable()):
+            raise ValueError("give one line of text")
+        return label
+
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: Callable[["Model"], dict[str, Any]]) -> dict[str, Any]:
         """A resumed run compares its settings with the saved ones, which may be older than these fields."""
-        unused = {name for name in ("label", "system", "stream") if not getattr(self, name)}
+        unused = {name for name in ("label", "system", "stream") if getattr(self, name) is None}
         return {name: value for name, value in dump(self).items() if name not in unused}
 
 

@@ -86,9 +86,12 @@ def test_a_stream_that_ends_early_is_a_failed_call(journal, broken):
         assert ask(journal, server.model(), stream=True).texts == ["yes 😀"]
 
 
-@pytest.mark.parametrize("field", ["stream", "stream_options"])
-def test_a_server_that_refuses_a_streaming_field_is_asked_without_it(journal, field):
-    refusal = error(400, "Unsupported parameter", param=field)
+@pytest.mark.parametrize(
+    ("field", "said"),
+    [("stream", "Streaming is not supported"), ("stream_options", "Unknown field 'stream_options'")],
+)
+def test_a_server_that_refuses_a_streaming_field_is_asked_without_it(journal, field, said):
+    refusal = error(400, said)
     with ScriptedServer(
         lambda request: refusal if field in request else whole_or_streamed(request)
     ) as server:
@@ -108,6 +111,12 @@ def test_once_a_call_is_cut_the_models_calls_are_streamed(journal, caplog, capsy
     assert [request.get("stream") for request in server.requests] == [None, True, True, True]
     assert caplog.text.count("gateway") == 1
     assert "274 tokens (229 assumed for calls that a gateway" in capsys.readouterr().err
+
+
+def test_streaming_can_be_forbidden(journal, quick):
+    with ScriptedServer(lambda _: HANG_UP) as server:
+        ask(journal, server.model(), stream=False, limits={"retries": 1})
+    assert [request.get("stream") for request in server.requests] == [None, None]
 
 
 def test_a_quick_server_error_is_not_taken_for_a_cut(journal, quick):

@@ -72,8 +72,10 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def _files(folder: Path) -> Iterator[Path]:
     """At any depth, apart from hidden ones. Opening a journal would release this process's lock on it."""
+    seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+        seen.add(Path(parent).resolve())
+        folders[:] = [name for name in folders if name[0] != "." and Path(parent, name).resolve() not in seen]
         paths = (Path(parent, name) for name in names if not name.startswith(".") and ".sqlite" not in name)
         yield from filter(Path.is_file, paths)
 

@@ -82,5 +82,5 @@ class ChatBackend:
                 "start the server or correct the URL, and run the same command again"
             )
             if self._has_answered:
-                raise TransientError(f"cannot connect ({cause})", fatal=fatal) from None
+                raise TransientError("cannot connect to the server", fatal=fatal) from None
             raise ModelError(fatal) from None

@@ -43,6 +43,8 @@ def refused_field(error: ErrorResponse, body: Body) -> str | None:
     """The field of `body` that the server says it does not take."""
     if not _UNSUPPORTED.search(" ".join([error.message, *error.labels])):
         return None
+    if body.get("stream") and re.search(r"(?i)\bstreaming\b", error.message):
+        return "stream"
     fields = [name for name in body if name not in ("model", "messages")]
     if error.param in fields:
         return error.param
