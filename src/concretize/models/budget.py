@@ -19,7 +19,7 @@ from concretize.models.calls import Call
 from concretize.models.journal import Usage
 from concretize.models.settings import Limits, Model
 
-ASSUMED = "assumed for calls that a gateway, a timeout or an interrupt cut"
+ASSUMED = "assumed for calls that a gateway, a limit or an interrupt cut"
 
 # What a chat template may add to a prompt, its own system message included.
 _TEMPLATE_TOKENS = 128
