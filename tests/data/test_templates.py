@@ -1,14 +1,15 @@
 import json
+from pathlib import Path
 
 import pytest
 from support import cases
-from support.cli import concretize as cli
 from support.programs import assertions
 
 import concretize
 from concretize import InputError
 from concretize.data.templates import read_templates
-from concretize.logic.problem import ranges
+from concretize.logic.names import telling_names
+from concretize.logic.problem import ranges, satisfies
 from concretize.logic.reader import read_code
 
 CNF = "p cnf 3 4\n1 -2 0\n2 0\n-1 2 -3 0\n-1 -3 0\n"
@@ -188,49 +189,113 @@ def test_a_bad_row_is_named_after_the_good_ones_are_given(tmp_path, change, mess
         next(templates)
 
 
-@pytest.fixture
-def verify(tmp_path):
-    def verify(template, candidate, *options):
-        (tmp_path / "template.py").write_text(template)
-        (tmp_path / "reply.txt").write_text(candidate)
-        return cli("verify", tmp_path / "template.py", tmp_path / "reply.txt", *options)
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("old.cnf", b"c by Ren\xe9\x85 1 2\rp cnf 3 3\r1 0\r2 0\r3 0\r"),
+        ("old.py", b"# -*- coding: latin-1 -*-\n# by Ren\xe9\n" + b"solve(Bools('a b c'))"),
+    ],
+)
+def test_a_file_with_latin_1_in_a_comment_is_read(tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+    (template,) = read_templates(tmp_path / name)
+    assert list(template.solution.values()) == [True] * 3
 
-    return verify
+
+def test_a_name_in_another_encoding_is_refused(read):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read("a.py", "solve(Bool('café'))", "latin-1")
 
 
-def test_the_command_prints_its_verdict_and_exits_by_it(verify, monkeypatch):
-    same = verify(PYTHON, f"Final Z3 Code:\n```python\n{PYTHON}```")
-    assert (same.status, same.out) == (0, "same\n")
-    swapped = PYTHON.replace("Not(q)", "Not(p)")
-    different = verify(PYTHON, swapped)
-    assert different.status == 1
-    assert different.out.splitlines()[1:] == ["  missing: solver.add(Not(q))", "  extra: solver.add(Not(p))"]
-    renamed = verify(PYTHON, swapped, "--rename")
-    assert (renamed.status, renamed.out) == (0, "same\n  p -> q\n  q -> p\n")
-    assert (
-        verify(
-            PYTHON, PYTHON.replace("Or(p, q), Not(q)", "And(Or(p, q), Not(q))"), "--match", "strict"
-        ).status
-        == 1
+FILES = Path(__file__).parent.parent / "cases" / "files"
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "values"),
+    [
+        ("colours.py", 1, {"alice": "blue", "bob": "green", "carol": "red"}),
+        ("conflict.cnf", 0, {}),
+        ("deps.cnf", 1, {"numpy": True, "pandas": True, "pyarrow": False}),
+        ("eligibility.py", 1, {"age": 34, "income": 39000, "eligible": True}),
+        ("flags.smt2", 1, {"sso": True, "audit": True}),
+        ("houses.py", 1, {"zebra": 5, "water": 1}),
+        ("roster.py", 2, {"Ana_Mon": False, "Ben_Mon": True}),
+    ],
+)
+def test_a_users_own_files(name, count, values):
+    (template,) = read_templates(FILES / name, any_solution=True)
+    assert (template.any_solution, template.solution_count) == (True, count)
+    assert template.solution.items() >= values.items()
+    assert satisfies(read_code(template.code), template.solution) == bool(count)
+    if count == 1:
+        assert next(read_templates(FILES / name)).solution == template.solution
+    else:
+        with pytest.raises(InputError, match="pass --any-solution"):
+            list(read_templates(FILES / name))
+
+
+def test_a_fixed_value_is_a_rule_and_not_a_range(read):
+    (template,) = read(
+        "a.py", "age, ok = Int('age'), Bool('ok')\nsolve(age >= 0, age == 34, ok == (age >= 18))"
     )
-    monkeypatch.setattr("concretize.logic.work.MAX_WORK", 1)
-    assert verify(PYTHON, swapped).status == 3
+    assert not ranges(read_code(template.code))
+    assert concretize.verify(template.code, template.code.replace(">= 18", "> 17")).status == "same"
+    assert concretize.verify(template.code, template.code.replace(">= 18", ">= 21")).status == "different"
 
 
-def test_the_command_names_the_file_that_is_unreadable(verify):
-    for files, name in (
-        ((PYTHON, "s = Solver(); s.add(p)"), "reply.txt"),
-        (("s = Solver(); s.add(p)", PYTHON), "template.py"),
-    ):
-        ran = verify(*files)
-        assert ran.status == 2
-        assert name in ran.err
-        assert "line 1: 'p' is not defined" in ran.err
-        assert len(ran.err.splitlines()) == 1
+def test_a_fixed_modulus_is_still_a_range(read):
+    (template,) = read("a.py", "g, MOD = Ints('g MOD')\nsolve(MOD == 7, g >= 0, g < MOD, 2*g % MOD == 1)")
+    assert ranges(read_code(template.code)).keys() == {"g", "MOD"}
 
 
-def test_the_command_takes_one_row_as_its_template(tmp_path):
-    (tmp_path / "reply.py").write_text(PYTHON)
-    for rows, status in (([ROW], 0), ([ROW, ROW | {"id": "u"}], 2)):
-        (tmp_path / "t.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        assert cli("verify", tmp_path / "t.jsonl", tmp_path / "reply.py").status == status
+@pytest.mark.parametrize(
+    ("comments", "names"),
+    [
+        ("c 1 = numpy\nc 2: pandas\nc 3 -> py-arrow", "numpy pandas py_arrow"),
+        ("c var 1 numpy\nc\tvariable 2\tpandas\nc x3 arrow>=2 ", "numpy pandas arrow_2"),
+        ("c numpy 1\nc pandas = 2\nc arrow: 3", "numpy pandas arrow"),
+        ("c 1 Ana works\nc 2$ Zoé works\nc 3 Ana works", "Ana_works Zoé_works Ana_works_2"),
+        ("c 3 variables\nc 2 b1\nc 9 unused", "b1 b1_2 b3"),
+        ("c 3 variables, 4 clauses\nc 1 2 0\nc seed 2\nc clause length = 3\nc version 1", "b1 b2 b3"),
+        ("c 2 implies 1", "b1 b2 b3"),
+    ],
+)
+def test_dimacs_comments_name_variables(read, comments, names):
+    assert list(read("a.cnf", f"{comments}\n{CNF}")[0].solution) == names.split()
+
+
+def test_a_row_may_have_several_solutions(tmp_path):
+    path, row = tmp_path / "t.jsonl", ROW | {"code": PYTHON.replace(", Not(q)", "")}
+    path.write_text(json.dumps(row) + "\n" + json.dumps(row | {"id": "u", "solution": None}))
+    first, second = read_templates(path, any_solution=True)
+    assert (first.solution, first.solution_count) == (ROW["solution"], 3)
+    assert any(second.solution.values())
+    path.write_text(json.dumps(row | {"any_solution": True, "solution": {"p": False, "q": False}}))
+    with pytest.raises(InputError, match="is not a solution"):
+        list(read_templates(path))
+
+
+def test_a_folders_bad_files_are_all_named_and_can_be_skipped(tmp_path):
+    rows = f"{json.dumps(ROW | {'code': '('})}\n{json.dumps(ROW)}"
+    files = {"a.py": PYTHON, "b.cnf": "1 2 0", "c.jsonl": rows, "d.smt2": "\n(assert (> 0.5 1))"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=r"(?s)--skip-bad.*b\.cnf.*c\.jsonl, line 1.*d\.smt2, line 2.*reals"):
+        next(read_templates(tmp_path))
+    skipped = []
+    assert [template.id[0] for template in read_templates(tmp_path, skip=skipped.append)] == ["a", "t"]
+    assert len(skipped) == 3
+
+
+def test_neutral_names_keep_the_problem():
+    (told,), (neutral,) = (read_templates(FILES / "colours.py", neutral_names=n) for n in (False, True))
+    assert "alice" in telling_names(read_code(told.code))
+    assert not telling_names(read_code(neutral.code))
+    old = neutral.original_names
+    assert {old[name]: old[value] for name, value in neutral.solution.items()} == told.solution
+    assert concretize.verify(told.code, neutral.code, rename=True).status == "same"
+
+
+@pytest.mark.parametrize("family", ["sat", "int", "abelian", "sat3", "zebra"])
+def test_generated_names_are_not_telling(family):
+    assert not telling_names(read_code(next(concretize.generate(family)).code))

@@ -1,10 +1,13 @@
+import itertools
+import time
+
 import pytest
 from support.programs import HEAD
 
 from concretize.logic import work
 from concretize.logic.problem import violated
 from concretize.logic.reader import read_code
-from concretize.logic.solver import Undecided, solutions
+from concretize.logic.solver import Undecided, only_valid_solutions, solutions
 
 START = "from z3 import *\ns = Solver()\n"
 # The examples of the paper's section 2.1: the code, the assignment that it gives, and all solutions' number.
@@ -84,7 +87,51 @@ def test_solutions_that_differ_only_in_an_auxiliary_count_as_one():
     assert len(solved(constraints, over=["x", "z", "spare"])) == 2
 
 
+def test_numbers_that_could_grow_without_limit_are_not_given_to_z3():
+    with pytest.raises(Undecided, match="no range"):
+        solved("x == 7, y == x**16, z == y**16")
+
+
 def test_a_hard_problem_is_undecided(monkeypatch):
     monkeypatch.setattr(work, "MAX_Z3_WORK", 100_000)
     with pytest.raises(Undecided):
         solved("x*x*x + y*y*y + z*z*z == 114")
+
+
+@pytest.mark.parametrize(
+    ("template", "candidate", "is_valid"),
+    [
+        ("Or(a, b)", "a", True),
+        ("Or(a, b)", "Xor(a, b), x > 5", True),
+        ("Or(a, b)", "Or(a, c)", False),
+        ("Or(a, b)", "a, Not(a)", False),
+        ("x > y", "x == y + 1", True),
+        ("x > y", "x >= y", False),
+        ("a, Not(a)", "x > x", True),
+        ("a, Not(a)", "a", False),
+    ],
+)
+def test_whether_every_solution_of_a_candidate_is_valid(template, candidate, is_valid):
+    assert (
+        only_valid_solutions(*(read_code(f"{HEAD}solver.add({c})") for c in (template, candidate)))
+        is is_valid
+    )
+
+
+def test_a_candidates_values_must_be_the_templates():
+    def problem(*values):
+        return read_code(f"S, v = EnumSort('S', {values})\nsolve(Const('e', S) != v[0])")
+
+    template = problem("red", "green", "blue")
+    assert only_valid_solutions(template, problem("red", "blue"))
+    assert not only_valid_solutions(template, problem("red", "blue", "pink"))
+    assert not only_valid_solutions(template, problem("green", "red"))
+    assert not only_valid_solutions(template, read_code("solve(Int('e') == 1)"))
+    assert not only_valid_solutions(template, read_code("solve(Bool('other'))"))
+
+
+def test_no_result_depends_on_the_clock(monkeypatch):
+    hours = itertools.count(step=3600)
+    for name in ("monotonic", "time", "perf_counter"):
+        monkeypatch.setattr(time, name, lambda: next(hours))
+    assert solved("x + y == 10, x - y == 4", over=["x", "y"]) == [{"x": 7, "y": 3}]

@@ -77,6 +77,14 @@ BOMBS = {
     "many spaces": "solver.add(\n" + " " * 390_000 + "x",
     "open thoughts": "<think>" * 500_000,
     "closed thoughts": "</think>" * 490_000,
+    "chain of helpers after a check": "def f0(): solver.add(a)\n"
+    + "".join(f"def f{i + 1}(): f{i}()\n" for i in range(2000))
+    + "solver.check()\nf2000(nothing)",
+    "endless default": "import collections\nd = collections.defaultdict(lambda: d[len(d) + 1])\nd[0]",
+    "iterator taken again and again": "while True: next(iter(range(30000)))",
+    "many quotes of code": "".join(f"solver.add(x != {i})\n" for i in range(6000))
+    + "\nSo:\n"
+    + "solver.add(x != 1) so\n" * 9000,
     "NUL": "solver.add(a)\0",
     "surrogate": "solver.add(Bool('\ud800'))",
 }

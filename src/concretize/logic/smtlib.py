@@ -12,7 +12,7 @@ from typing import Any
 from concretize.logic.problem import Problem
 from concretize.logic.reader import symbolic
 from concretize.logic.reader.declarations import enumeration
-from concretize.logic.reader.limits import PastLimit, Unreadable, number
+from concretize.logic.reader.limits import MAX_DEPTH, PastLimit, Unreadable, number
 from concretize.logic.reader.state import State
 from concretize.logic.reader.symbolic import Expr, Sort
 from concretize.logic.reader.z3api import Z3
@@ -21,8 +21,8 @@ from concretize.logic.terms import Node
 _TOKEN = re.compile(r""";[^\n]*+|"[^"]*+"|\|[^|]*+\||[()]|[^\s();"|]++|["|]""")
 _IGNORED = ("set-", "get-", "check-sat", "echo", "eval", "exit", "simplify", "display")
 _REFUSED = {
-    "minimize": "objectives cannot be read, because they pick among solutions; state a bound instead",
-    "check-sat-assuming": "assumptions cannot be read; assert them instead",
+    "minimize": "objectives are not supported, because they pick among solutions; state a bound instead",
+    "check-sat-assuming": "assumptions are not supported; assert them instead",
 }
 _REFUSED |= dict.fromkeys(("maximize", "assert-soft"), _REFUSED["minimize"])
 _CALLS = {
@@ -101,10 +101,10 @@ class _Converter:
         if kind in (z3.Z3_BOOL_SORT, z3.Z3_INT_SORT):
             return "bool" if kind == z3.Z3_BOOL_SORT else "int"
         if kind == z3.Z3_REAL_SORT:
-            raise Unreadable("reals cannot be read; scale the numbers to integers")
+            raise Unreadable("reals are not supported; scale the numbers to integers")
         if kind != z3.Z3_DATATYPE_SORT:
             raise Unreadable(
-                f"the sort {sort.sexpr()} cannot be read; use Bool, Int or a datatype without fields"
+                f"the sort {sort.sexpr()} is not supported; use Bool, Int or a datatype without fields"
             )
         constructors = [sort.constructor(index) for index in range(sort.num_constructors())]
         if any(constructor.arity() for constructor in constructors):
@@ -112,15 +112,17 @@ class _Converter:
         known = self.state.sorts.get(sort.name())
         return known or enumeration(self.state, sort.name(), [c.name() for c in constructors])[0]
 
-    def expression(self, formula: Any) -> Expr:
+    def expression(self, formula: Any, depth: int = 0) -> Expr:
+        if depth > MAX_DEPTH:
+            raise PastLimit(f"an assertion is nested deeper than the limit of {MAX_DEPTH}")
         if (key := formula.get_id()) not in self.done:
-            self.done[key] = self._converted(formula)
+            self.done[key] = self._converted(formula, depth)
         return self.done[key]
 
-    def _converted(self, formula: Any) -> Expr:
+    def _converted(self, formula: Any, depth: int) -> Expr:
         z3 = self.z3
         if z3.is_quantifier(formula):
-            raise Unreadable("quantifiers cannot be read; write out the cases")
+            raise Unreadable("quantifiers are not supported; write out the cases")
         sort, declaration = self.sort(formula.sort()), formula.decl()
         if z3.is_int_value(formula):
             return symbolic.integer(number(int(formula.as_string()[:40])))
@@ -128,9 +130,9 @@ class _Converter:
             return Expr(("value", declaration.name(), formula.sort().name()), sort)
         if declaration.kind() in (z3.Z3_OP_UNINTERPRETED, z3.Z3_OP_RECURSIVE):
             if formula.num_args():
-                raise Unreadable("functions cannot be read; declare a variable for each argument")
+                raise Unreadable("functions are not supported; declare a variable for each argument")
             return self.state.declare(sort, declaration.name())
-        parts = [self.expression(child) for child in formula.children()]
+        parts = [self.expression(child, depth + 1) for child in formula.children()]
         if declaration.kind() in (z3.Z3_OP_DT_IS, z3.Z3_OP_DT_RECOGNISER):
             return symbolic.binary("==", parts[0], self.expression(declaration.params()[0]()))
         return self._applied(declaration.name(), declaration.params(), parts)
@@ -175,8 +177,6 @@ def read_smtlib(text: str) -> Problem:
     for (line, is_declaration), formula in zip(places, formulas, strict=True):
         try:
             term = converter.expression(formula).term
-        except RecursionError:
-            raise PastLimit("an assertion is nested too deeply", line) from None
         except Unreadable as error:
             if is_declaration and not isinstance(error, PastLimit):
                 continue  # it is refused where it is used

@@ -3,6 +3,7 @@
 Variables that share no constraint are solved apart, by truth tables. Z3 is loaded only for what is too large.
 """
 
+import math
 from collections.abc import Collection, Iterable
 from itertools import islice, product
 
@@ -10,15 +11,18 @@ from concretize.logic import truth_tables
 from concretize.logic.enumerations import integer_problem, value_names
 from concretize.logic.matching.canonical import pieces_of
 from concretize.logic.matching.congruences import MAX_SPLIT_SIZE, by_cases
-from concretize.logic.matching.domains import domain_of
+from concretize.logic.matching.domains import Domain, count, domain_of
 from concretize.logic.matching.pieces import Piece
 from concretize.logic.problem import Problem
 from concretize.logic.reader.state import Constraint
 from concretize.logic.smt import Z3Session
-from concretize.logic.terms import Node, Value, size, variables
+from concretize.logic.terms import Node, Term, Value, is_variable, size, variables
 from concretize.logic.work import Undecided, WorkLimit
 
 __all__ = ["Undecided", "only_valid_solutions", "solutions"]
+
+# Each can double a number's length, and Z3 cannot be stopped while it multiplies.
+_MAX_UNBOUNDED_PRODUCTS = 12
 
 Assignment = dict[Node, bool | int]
 
@@ -77,10 +81,22 @@ def _by_z3(constraints: list[Node], shown: list[Node], limit: int, work: WorkLim
     return found
 
 
-def _linearised(problem: Problem, pieces: Iterable[Piece]) -> list[Node]:
+def _unbounded_products(term: Term, domain: Domain) -> int:
+    """How many products in the term have an integer without a range on both sides."""
+    if isinstance(term, int) or is_variable(term):
+        return 0
+    own = term[0] == "*" and all(
+        any(count(domain.span(v)) == math.inf for v in variables(f)) for f in term[1:]
+    )
+    return own + sum(_unbounded_products(part, domain) for part in term[1:])
+
+
+def _for_z3(problem: Problem, pieces: Iterable[Piece]) -> list[Node]:
+    domain = domain_of(pieces)
+    if sum(_unbounded_products(term, domain) for term in problem.constraints) > _MAX_UNBOUNDED_PRODUCTS:
+        raise Undecided(f"more than {_MAX_UNBOUNDED_PRODUCTS} products are of integers that have no range")
     if sum(map(size, problem.constraints)) > MAX_SPLIT_SIZE:
         return list(problem.constraints)
-    domain = domain_of(pieces)
     ranges = sorted((piece.term for piece in domain.pieces), key=repr)
     return ranges + [by_cases(term, domain) for term in problem.constraints]
 
@@ -101,7 +117,7 @@ def solutions(
         pieces = pieces_of([Constraint(term, size(term)) for term in problem.constraints], work)
         found = _by_tables(problem, pieces, shown, limit, work)
     except (truth_tables.NoTable, Undecided):
-        found = _by_z3(_linearised(problem, pieces), shown, limit, WorkLimit())
+        found = _by_z3(_for_z3(problem, pieces), shown, limit, WorkLimit())
     return [{v[1]: names[values[v]] if v[1] in enums else values[v] for v in shown} for values in found]
 
 

@@ -1,6 +1,6 @@
 """Limits on the work of one question. Work is counted and never timed, so a result is the same under any load."""
 
-# A unit is about a third of a microsecond: for Z3 it is one of its own `rlimit`.
+# Each limit takes some seconds to reach. Z3's is in the units of its own `rlimit`.
 MAX_WORK = 20_000_000
 MAX_Z3_WORK = 20_000_000
 

@@ -4,10 +4,8 @@ import re
 import textwrap
 
 import pytest
-from support.cli import concretize as run
 
 import concretize
-from concretize.data.templates import read_templates
 from concretize.logic.matching import pieces
 from concretize.logic.reader.line_cache import read_program, read_whole
 
@@ -165,22 +163,3 @@ def test_hundreds_of_wide_constraints_are_not_all_spread(monkeypatch):
     verdict = concretize.verify(CODE, CODE + wide)
     assert (verdict.status, verdict.missing, len(verdict.extra)) == ("different", (), 200)
     assert len(calls) < 20
-
-
-@pytest.mark.parametrize(
-    ("name", "data"),
-    [
-        ("old.cnf", b"c by Ren\xe9\x85 1 2\rp cnf 3 3\r1 0\r2 0\r3 0\r"),
-        ("old.py", b"# -*- coding: latin-1 -*-\n# by Ren\xe9\n" + CODE.encode()),
-    ],
-)
-def test_a_file_with_latin_1_in_a_comment_is_read(tmp_path, name, data):
-    (tmp_path / name).write_bytes(data)
-    (template,) = read_templates(tmp_path / name)
-    assert list(template.solution.values()) == [True] * 3
-
-
-def test_the_command_knows_dimacs_by_its_header(tmp_path):
-    (tmp_path / "rules.txt").write_text("p cnf 1 1\n-1 0\n")
-    (tmp_path / "reply.py").write_text("solve(Not(Bool('b1')))")
-    assert run("verify", tmp_path / "rules.txt", tmp_path / "reply.py").out == "same\n"

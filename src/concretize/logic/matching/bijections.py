@@ -129,7 +129,7 @@ def _isomorphisms(ours: Colouring, theirs: Colouring, work: WorkLimit) -> Iterat
     import rustworkx
 
     def alike(a: object, b: object) -> bool:
-        work.spend(10)  # rustworkx's own limit ends a search as if nothing had been there to find
+        work.spend(4)  # rustworkx's own limit ends a search as if nothing had been there to find
         return a == b
 
     left, right = sorted(theirs.colours), sorted(ours.colours)

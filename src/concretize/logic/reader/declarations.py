@@ -11,13 +11,13 @@ from concretize.logic.reader.state import Function, Module, State
 from concretize.logic.reader.symbolic import Expr, Opaque, Sort, binary, kind_of
 
 _UNREADABLE_SORTS = {
-    "reals cannot be read; scale the numbers to integers": "Real Reals RealVector RealSort FreshReal RealVal "
+    "reals are not supported; scale the numbers to integers": "Real Reals RealVector RealSort FreshReal RealVal "
     "RatVal Q ToReal FP FPs FPSort Float32 Float64",
-    "strings cannot be read; use an EnumSort": "String Strings StringSort StringVal",
-    "bit vectors cannot be read; use Int with a range": "BitVec BitVecs BitVecSort BitVecVal",
-    "arrays and sets cannot be read; declare a variable for each entry": "Array ArraySort K SetSort SeqSort",
-    "functions cannot be read; declare a variable for each argument": "Function FreshFunction RecFunction",
-    "uninterpreted sorts cannot be read; use an EnumSort": "DeclareSort",
+    "strings are not supported; use an EnumSort": "String Strings StringSort StringVal",
+    "bit vectors are not supported; use Int with a range": "BitVec BitVecs BitVecSort BitVecVal",
+    "arrays and sets are not supported; declare a variable for each entry": "Array ArraySort K SetSort SeqSort",
+    "functions are not supported; declare a variable for each argument": "Function FreshFunction RecFunction",
+    "uninterpreted sorts are not supported; use an EnumSort": "DeclareSort",
 }
 
 

@@ -1,6 +1,7 @@
 """Tells lines of code from lines of prose, where a reply has no fence to do it."""
 
 import re
+from itertools import islice
 
 from concretize.logic.reader.limits import Unreadable
 from concretize.logic.reader.syntax import parse
@@ -22,7 +23,8 @@ ADDS = re.compile(r"\.(?:add|append|extend|assert_\w{1,12})\(|\+=|\bsolve\(")
 _CONTINUES = re.compile(r"(?:elif|else|except|finally)\b")
 _DEFINED = re.compile(r"^[ \t]{0,40}+(?:def (\w++)|(\w++) ?= ?(?!-?\d|True|False))", re.MULTILINE)
 _CALLED = re.compile(r"\b(\w++)\(")
-_MAX_QUOTED = 2_000  # characters of a statement that may be reasoning, and lines that it may quote
+_MAX_REASONING = 2_000  # characters of a statement that may be reasoning
+_MAX_QUOTED = 500  # lines of code that it is searched for
 
 
 def is_answer(line: str) -> bool:
@@ -32,7 +34,7 @@ def is_answer(line: str) -> bool:
 
 def _parses(line: str) -> bool:
     try:
-        return len(line) < _MAX_QUOTED and bool(parse(line))
+        return len(line) < _MAX_REASONING and bool(parse(line))
     except Unreadable:
         return False
 
@@ -70,9 +72,9 @@ def _statements(lines: list[str]) -> list[list[str]]:
 
 def _is_reasoning(text: str, added: dict[str, None], defined: set[str]) -> bool:
     """Whether a statement is not Python, and adds nothing but what it quotes from the lines in `added`."""
-    if len(text) >= _MAX_QUOTED or _parses(text):
+    if len(text) >= _MAX_REASONING or _parses(text):
         return False
-    for line in list(added)[:_MAX_QUOTED] if ADDS.search(text) else ():
+    for line in islice(added, _MAX_QUOTED) if ADDS.search(text) else ():
         text = text.replace(line, "")
     return not ADDS.search(text) and defined.isdisjoint(_CALLED.findall(text))
 

@@ -25,7 +25,7 @@ _REFLECTIVE = frozenset({"locals", "vars", "modules", "_getframe", "currentframe
 
 
 def _only_read(nodes: list[ast.AST]) -> Iterator[ast.expr]:
-    """The places where a solver would only be asked something, or printed."""
+    """The places where a solver would only be asked something or printed, or `globals()` gives an argument."""
     for node in nodes:
         match node:
             case ast.Attribute(owner, name) if name in _READING:
@@ -34,6 +34,17 @@ def _only_read(nodes: list[ast.AST]) -> Iterator[ast.expr]:
                 yield owner
             case ast.Call(ast.Name("print" | "str" | "repr"), arguments):
                 yield from arguments
+        uses = (
+            node.args
+            if isinstance(node, ast.Call)
+            else [node.slice]
+            if isinstance(node, ast.Subscript)
+            else []
+        )
+        for use in uses:
+            match use:
+                case ast.Subscript(ast.Call(ast.Name("globals") as function) as call):
+                    yield from (call, function)
 
 
 def _value(node: ast.AST, scope: Scope) -> object:
@@ -49,6 +60,7 @@ class Reach:
     start: int = 0  # the steps left when the statement began; a call that finished since was followed
     may_add: bool = False
     containers: list[Any] = field(default_factory=list)
+    _waiting: list[Any] = field(default_factory=list)
     _seen: set[int] = field(default_factory=set)
 
     def _unfollowed(self, tree: ast.AST, may_repeat: bool) -> Iterator[ast.AST]:
@@ -64,7 +76,15 @@ class Reach:
     def _has_finished(self, node: ast.AST) -> bool:
         return node in self.reader.finished and self.reader.finished[node][0] < self.start
 
-    def of(self, tree: ast.AST, scope: Scope, *, may_repeat: bool = False) -> "Reach":
+    def of(self, tree: ast.AST, scope: Scope) -> "Reach":
+        self._scan(tree, scope, may_repeat=False)
+        while self._waiting:
+            if id(value := self._waiting.pop()) not in self._seen:
+                self._seen.add(id(value))
+                self._follow(value)
+        return self
+
+    def _scan(self, tree: ast.AST, scope: Scope, *, may_repeat: bool) -> None:
         nodes = list(self._unfollowed(tree, may_repeat))
         self.reader.state.spend(10 + len(nodes))
         only_read = set(_only_read(nodes))
@@ -74,38 +94,33 @@ class Reach:
                     owner = scope.owner(name)
                     value = owner.names[name] if owner else self.reader.implicit.get(name)
                     self.may_add |= not owner and name in _REFLECTIVE
+                    if name == "globals" and not owner and node not in only_read:
+                        value = scope.module().names
                     if not (node in only_read and isinstance(value, Solver)):
-                        self._follow(scope.module().names if name == "globals" and not owner else value)
+                        self._waiting.append(value)
                 case ast.Call() if self._has_finished(node) and node not in only_read:
-                    self._follow(self.reader.finished[node][1])
+                    self._waiting.append(self.reader.finished[node][1])
                 case ast.Attribute(owner_node, name):
                     value = _value(owner_node, scope)
                     is_known = isinstance(value, set | SolverResult | Module)
                     self.may_add |= name in _REFLECTIVE or (name in _ADDING and not is_known)
                     self.may_add |= value is Z3 and name in SOLVER_MAKERS
-        return self
 
-    def _follow(self, start: object) -> None:
-        waiting = [start]
-        while waiting:
-            value = waiting.pop()
-            if id(value) in self._seen:
-                continue
-            self._seen.add(id(value))
-            if isinstance(value, Closure):
-                waiting.append(value.defaults)
-                self.of(value.definition, value.scope, may_repeat=True)
-            elif isinstance(value, Function | Opaque):
-                self.may_add |= (
-                    isinstance(value, Function) and value.holds is None and value.name in SOLVER_MAKERS
-                )
-                waiting.append(value.holds)
-            elif isinstance(value, COLLECTIONS):
-                self.reader.state.spend(len(value) // 8)
-                waiting += [*value, *value.values()] if isinstance(value, dict) else value
-                self.containers.append(value)
-            else:
-                self.may_add |= isinstance(value, Solver)
+    def _follow(self, value: object) -> None:
+        if isinstance(value, Closure):
+            self._waiting.append(value.defaults)
+            self._scan(value.definition, value.scope, may_repeat=True)
+        elif isinstance(value, Function | Opaque):
+            self.may_add |= (
+                isinstance(value, Function) and value.holds is None and value.name in SOLVER_MAKERS
+            )
+            self._waiting.append(value.holds)
+        elif isinstance(value, COLLECTIONS):
+            self.reader.state.spend(len(value) // 8)
+            self._waiting += [*value, *value.values()] if isinstance(value, dict) else value
+            self.containers.append(value)
+        else:
+            self.may_add |= isinstance(value, Solver)
 
 
 def _changed(node: ast.AST) -> ast.expr | None:

@@ -176,7 +176,10 @@ class State(StepLimit):
         self.spend(len(value))
         if isinstance(value, set | frozenset):
             return sorted(self.charged(value), key=lambda x: (0, x) if isinstance(x, int) else (1, repr(x)))
-        return list(value.drained() if isinstance(value, Stream) else value)
+        items = list(value)
+        if isinstance(value, Stream):
+            value.clear()
+        return items
 
     def charged(self, value: Any) -> Any:
         """Count a step for everything inside `value`, before Python hashes, compares or prints it."""
@@ -200,10 +203,10 @@ class State(StepLimit):
 
     def call(self, function: object, *arguments: Any, **keywords: Any) -> Any:
         if isinstance(function, Opaque) and function.is_inert:
-            # It could call a function that it is given, so the result may be stored but not called in turn.
             given = [*arguments, *keywords.values()]
-            is_inert = all(isinstance(value, str | int | float | Opaque | Expr | None) for value in given)
-            return Opaque(function.reason, (function.holds, given), is_inert=is_inert)
+            if any(isinstance(value, Function) and value.holds is not None for value in given):
+                raise Unreadable(function.reason)  # it might call what it is given
+            return Opaque(function.reason, (function.holds, given), is_inert=True)
         if not isinstance(function, Function):
             raise Unreadable(f"{kind_of(function)} cannot be called")
         self.spend(1)

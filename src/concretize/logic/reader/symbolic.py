@@ -130,7 +130,7 @@ def integer(value: object) -> Expr:
     if isinstance(value, float):
         if value.is_integer():
             return Expr(number(int(value)), "real")
-        raise Unreadable(f"{value} is a real, and reals cannot be read; scale the numbers to integers")
+        raise Unreadable(f"{value} is a real, and reals are not supported; scale the numbers to integers")
     raise Unreadable(f"Z3 expects an integer here, not {kind_of(value)}")
 
 

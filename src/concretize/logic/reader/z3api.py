@@ -217,7 +217,7 @@ SOLVER_METHODS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         ("maximize", "minimize", "add_soft"),
         partial(
-            _refuse, "objectives cannot be read, because they pick among solutions; state a bound instead"
+            _refuse, "objectives are not supported, because they pick among solutions; state a bound instead"
         ),
     ),
 }
@@ -243,7 +243,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "PbGe": partial(_weighted, "atleast", ">="),
     "PbEq": partial(_weighted, "exactly", "=="),
     "Exists": _exists,
-    "ForAll": partial(_refuse, "ForAll cannot be read; write a loop over the values"),
+    "ForAll": partial(_refuse, "ForAll is not supported; write a loop over the values"),
     "simplify": _simplify,
     **dict.fromkeys(("Solver", "SimpleSolver", "Optimize"), _solver),
     "SolverFor": lambda state, logic: _solver(state),
