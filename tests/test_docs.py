@@ -3,6 +3,8 @@
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -94,7 +96,10 @@ def test_commands_and_examples_work(page, server):
         block = SERVED.sub(lambda name: server.model(name[1] or name[2]), block)
         if language == "python" and re.match("import |from ", block):
             Path("example.py").write_text(block)
-            runpy.run_path("example.py")
+            if page.stem == "extending":  # its examples add to the registries
+                subprocess.run([sys.executable, "example.py"], check=True)
+            else:
+                runpy.run_path("example.py")
         for words in commands(block):
             parse(words)
             if words[0] in ELSEWHERE or words[:2] == ["export", "verl"]:

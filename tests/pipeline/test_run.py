@@ -8,6 +8,12 @@ from support.cli import concretize
 from support.server import ScriptedServer, completion, error
 
 import concretize as api
+from concretize.api.config import read_config
+from concretize.core.options import declared
+from concretize.pipeline.options import RunOptions
+from concretize.puzzles.methods import DEFAULT_METHODS
+from concretize.puzzles.narrator import narrate
+from concretize.puzzles.prompts import Prompts
 
 PAPER = Path(__file__).parents[2] / "configs" / "paper.toml"
 
@@ -80,6 +86,14 @@ def test_one_key_is_not_sent_to_two_hosts(world, monkeypatch):
         ran = run(world, "--solver", other.model(), "--key-env", "KEY")
     assert (ran.status, world.server.requests, other.requests) == (2, [], [])
     assert "--set ROLE.key_env" in ran.err
+
+
+def test_the_papers_config_repairs_no_story_and_promises_no_single_solution():
+    options = read_config(PAPER, declared(RunOptions)).options
+    pair = narrate(next(api.generate()))
+    prompts = [Prompts.load(options["prompts"]).solve(pair, method) for method in DEFAULT_METHODS]
+    assert "exactly one solution" in api.prompt(pair, "natural")
+    assert (options["repairs"], [text for text in prompts if "exactly one solution" in text]) == (0, [])
 
 
 def test_the_papers_experiment_can_be_planned(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from html import escape
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -20,8 +20,7 @@ from concretize.core.files import PathLike, read_jsonl, write_jsonl
 from concretize.core.validation import validated
 from concretize.core.version import FORMAT, NEWEST_FORMAT
 
-Method = Literal["formal", "natural", "abstract", "z3"]
-METHODS: tuple[Method, ...] = get_args(Method)
+METHODS = ("formal", "natural", "abstract", "z3")
 GradeStatus = Literal["correct", "wrong", "format_error", "truncated"]
 Cause = Literal["misunderstood", "unsolved", "format", "unclassified"]
 Value = bool | int | str

@@ -89,11 +89,6 @@ class Recipe:
         """A worker process gets the options, and not the templates that were read."""
         return Recipe, (self.changed,)
 
-    @classmethod
-    def model_validate(cls, given: Any) -> "Recipe":
-        # Until the plug-ins and diagnose call Recipe themselves.
-        return cls(given)
-
     def _check_together(self) -> None:
         flags = {name: _OPTIONS[name].flag for name in self.changed}
         for needed, options in _NEEDS.items():
