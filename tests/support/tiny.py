@@ -17,6 +17,8 @@ _SHAPE = {
 }
 _ARCHITECTURES = {
     "llama": {},
+    "qwen2": {},
+    "qwen3": {},
     "qwen3_moe": {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16},
     "gpt_oss": {
         "num_local_experts": 4,

@@ -1,19 +1,24 @@
-"""Generates many replies at once, a token at a time.
+"""Generates many replies at once, for `hf/` models and for training alike.
 
 This replaces `generate`, which samples a batch from one random stream, carries finished rows to the end, and
-applies the model's own sampling defaults. With ordinary attention, each prompt is read alone, so no work goes
-on padding, and joins the running batch. Other models start a new batch when the last one has ended.
+applies the model's own sampling defaults. The decoder queues rows and picks their tokens. A `Batch` holds the
+cache and runs the model.
 """
 
-import inspect
 from collections import deque
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
-from concretize.models.local import attention
-from concretize.models.local.next_token import Sampling, pick, uniform
+from concretize.models.local.dense_batch import DenseBatch
+from concretize.models.local.dense_model import DenseModel, is_dense
+from concretize.models.local.general_batch import GeneralBatch
+from concretize.models.local.next_token import Sampling, pick, to_device
+
+# On a GPU, this many steps are queued before their tokens are read back.
+_GPU_STEPS = 16
 
 
 @dataclass(eq=False)
@@ -27,10 +32,19 @@ class Row:
     reply: list[int] = field(default_factory=list)
     ending: str | None = None
 
-    @property
-    def cached(self) -> int:
-        """The number of its tokens in the cache, which is all but the newest."""
-        return len(self.prompt) + len(self.reply) - 1
+
+class Batch(Protocol):
+    def takes(self, waiting: Iterable[list[int]]) -> int:
+        """How many of these sequences it would add now."""
+
+    def add(self, sequences: list[list[int]], expected: int) -> Any:
+        """Read sequences into new last rows, and return their next logits. `expected` more may follow."""
+
+    def keep(self, rows: list[int]) -> None:
+        """Keep these rows alone, in this order."""
+
+    def step(self, tokens: Any) -> Any:
+        """Add a token to each row, and return the next logits."""
 
 
 def _is_out_of_memory(error: BaseException) -> bool:
@@ -39,95 +53,94 @@ def _is_out_of_memory(error: BaseException) -> bool:
 
 
 class Decoder:
-    """Put rows in `waiting`, and call `advance` while it is `busy`."""
+    """Put rows in `waiting` and call `advance` while it is `busy`, or just call `run`.
 
-    def __init__(self, model: Any, stop_tokens: set[int]) -> None:
+    It reads the model's LoRA weights once, so make a new decoder when they change.
+    """
+
+    def __init__(self, model: Any, stop_tokens: Collection[int]) -> None:
         self.waiting: deque[Row] = deque()
         self.most_rows = 1 << 30
         self._model = model
+        self._dense = DenseModel(model) if is_dense(model) else None
         self._stop_tokens = stop_tokens
-        base = model.get_base_model() if hasattr(model, "get_base_model") else model
-        self._accepted = inspect.signature(base.forward).parameters.keys()
-        self._cache_name = "cache" if "cache" in self._accepted else "past_key_values"
-        self._ordinary = attention.is_ordinary(base.config)
-        if self._ordinary:
-            attention.share_keys(base)
-        self._rows: list[Row] = []
-        # Together these hold every running row. They are joined into one before a step.
-        self._groups: list[tuple[Any, list[Row]]] = []
+        self._clear()
 
     @property
     def busy(self) -> bool:
         return bool(self.waiting or self._rows)
 
+    def run(self, rows: Sequence[Row]) -> list[list[int]]:
+        """Each row's reply. One that was not cut off ends with its stop token."""
+        self.waiting.extend(rows)
+        while self.busy:
+            self.advance()
+        return [row.reply for row in rows]
+
     def advance(self) -> None:
-        """Read a new prompt if there is room for one, or else add a token to each running row."""
+        """Read new prompts if there is room for any, or else add tokens to the running rows."""
         try:
             with torch.inference_mode():
                 if rows := self._admit():
-                    self._start(rows)
+                    expected = min(len(self.waiting), self.most_rows - len(self._rows))
+                    logits = self._batch.add([row.prompt + row.reply for row in rows], expected)
+                    self._append(rows, [self._pick(rows, logits, 0)])
                 elif self._rows:
                     self._step()
+                self._drop_ended()
         except (RuntimeError, MemoryError) as error:
             if not _is_out_of_memory(error):
                 raise
             self._halve()
-        self._rows = [row for row in self._rows if row.ending is None]
-        if not self._rows:
-            self._groups = []
+
+    def _clear(self) -> None:
+        self._rows: list[Row] = []
+        self._batch: Batch = DenseBatch(self._dense) if self._dense else GeneralBatch(self._model)
 
     def _admit(self) -> list[Row]:
-        free = self.most_rows - len(self._rows)
-        room = min(free, 1) if self._ordinary else 0 if self._rows else free
-        rows: list[Row] = []
-        while self.waiting and len(rows) < room:
-            if (row := self.waiting.popleft()).ending is None:
-                rows.append(row)
+        # Another thread may add to the queue meanwhile, which rules out iterating over it.
+        places = range(min(len(self.waiting), self.most_rows - len(self._rows)))
+        count = self._batch.takes(self.waiting[at].prompt + self.waiting[at].reply for at in places)
+        rows = [row for row in (self.waiting.popleft() for _ in range(count)) if row.ending is None]
         self._rows += rows
         return rows
 
-    def _start(self, rows: list[Row]) -> None:
-        width = max(row.cached for row in rows) + 1
-        tokens = [[0] * (width - row.cached - 1) + row.prompt + row.reply for row in rows]
-        self._groups.append((self._extend(rows, tokens, None, width), rows))
-
     def _step(self) -> None:
-        rows, (cache, members) = self._rows, self._groups[0]
-        if len(self._groups) > 1 or members != rows:
-            if self._ordinary:
-                places = {row: (old, place) for old, group in self._groups for place, row in enumerate(group)}
-                cache = attention.joined([(*places[row], row.cached) for row in rows])
-            else:
-                cache.reorder_cache(torch.tensor([members.index(row) for row in rows]))
-        width = cache.get_seq_length() + 1
-        self._groups = [(self._extend(rows, [row.reply[-1:] for row in rows], cache, width), list(rows))]
+        rows, device = self._rows, self._model.device
+        steps = _GPU_STEPS if device.type == "cuda" and self._dense else 1
+        tokens = [to_device([row.reply[-1] for row in rows], device)]
+        for ahead in range(min(steps, max(row.cap - len(row.reply) for row in rows))):
+            tokens.append(self._pick(rows, self._batch.step(tokens[-1]), ahead).to(device))
+        self._append(rows, tokens[1:])
 
-    def _extend(self, rows: list[Row], tokens: list[list[int]], cache: Any, width: int) -> Any:
-        """Run `tokens` after `cache`, which then holds `width` columns, and give each row its next token."""
-        device = self._model.device
-        pads = torch.tensor([[width - row.cached - 1] for row in rows], device=device)
-        positions = torch.arange(width, device=device) - pads
-        optional = {"position_ids": positions[:, -len(tokens[0]) :].clamp(min=0), "logits_to_keep": 1}
-        output = self._model(
-            input_ids=torch.tensor(tokens, device=device),
-            attention_mask=(positions >= 0).long(),
-            use_cache=True,
-            **{self._cache_name: cache},
-            **{name: value for name, value in optional.items() if name in self._accepted},
-        )
-        uniforms = [uniform(row.seed, len(row.reply)) for row in rows]
-        picked = pick(output.logits[:, -1], [row.sampling for row in rows], uniforms)
-        for row, token in zip(rows, picked, strict=True):
-            row.reply.append(token)
-            if token in self._stop_tokens or len(row.reply) >= row.cap:
-                row.ending = "stop" if token in self._stop_tokens else "length"
-        return output[self._cache_name]
+    def _pick(self, rows: list[Row], logits: Any, ahead: int) -> Any:
+        places = [len(row.reply) + ahead for row in rows]
+        return pick(logits, [row.sampling for row in rows], [row.seed for row in rows], places)
+
+    def _append(self, rows: list[Row], steps: list[Any]) -> None:
+        for row, tokens in zip(rows, torch.stack(steps, dim=1).tolist(), strict=True):
+            for token in tokens:
+                row.reply.append(token)
+                if token in self._stop_tokens or len(row.reply) >= row.cap:
+                    row.ending = "stop" if token in self._stop_tokens else "length"
+                    break
+
+    def _drop_ended(self) -> None:
+        """The last rows fill the gaps, so that the others' caches stay where they are."""
+        running = [place for place, row in enumerate(self._rows) if row.ending is None]
+        if not running:
+            self._clear()
+        elif len(running) < len(self._rows):
+            stay = set(running)
+            kept = [place if place in stay else running.pop() for place in range(len(stay))]
+            self._rows = [self._rows[place] for place in kept]
+            self._batch.keep(kept)
 
     def _halve(self) -> None:
         """The rows keep their tokens and queue again. One that does not fit even alone fails."""
         if len(self._rows) == 1:
             self._rows[0].ending = "memory"
         else:
-            self.most_rows = len(self._rows) // 2
+            self.most_rows = max(len(self._rows) // 2, 1)
             self.waiting.extendleft(reversed(self._rows))
-        self._rows, self._groups = [], []
+        self._clear()

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from concretize.core.errors import ModelError
 from concretize.core.validation import validated
-from concretize.models.calls import Call, Reply, Unfit, well_formed
+from concretize.models.calls import Call, PromptRefused, Reply, well_formed
 from concretize.models.local.decoder import Decoder, Row
 from concretize.models.local.loader import load, prompt_ids
 from concretize.models.local.next_token import Sampling
@@ -54,7 +54,7 @@ class Engine:
             ) from None
         room = self._context - len(prompt) if self._context else call.cap
         if room < 1:
-            raise Unfit(
+            raise PromptRefused(
                 f"the prompt has {len(prompt):,} tokens, and the model's context only {self._context:,}"
             )
         sampling = Sampling(settings.temperature, settings.top_p, settings.top_k, settings.min_p)
@@ -64,7 +64,7 @@ class Engine:
     def reply(self, call: Call, row: Row) -> Reply:
         """Special tokens stay in the text, since some models mark their reasoning with them."""
         if row.ending not in ("stop", "length"):
-            raise Unfit("the device has too little memory for this call alone; lower --max-tokens")
+            raise PromptRefused("the device has too little memory for this call alone; lower --max-tokens")
         text = self._tokenizer.decode(row.reply[:-1] if row.ending == "stop" else row.reply)
         applied = {*_EngineSettings.model_fields, "seed"}
         if "reasoning_effort" in str(self._tokenizer.chat_template):

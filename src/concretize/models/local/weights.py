@@ -10,6 +10,7 @@ from pathlib import Path
 
 from concretize.core.errors import InputError, ModelError, require_extra
 from concretize.core.files import read_json
+from concretize.core.runs import MANIFEST, read_manifest
 from concretize.core.seeds import digest
 
 ADAPTER = "adapter_config.json"
@@ -84,6 +85,23 @@ def origin(name: str, revision: str | None = None) -> str | None:
     found = folder if folder.is_dir() else _cached(name, revision)
     base = base_of(found) if found else None
     return f"hf/{base}" if base else None
+
+
+def training_of(name: str) -> list[str]:
+    """The kinds of `concretize train` that made a folder's weights, in order, as far as their runs record it."""
+    kinds: list[str] = []
+    seen = set()
+    folder = Path(name).expanduser()
+    while folder.is_dir() and folder.resolve() not in seen:
+        seen.add(folder.resolve())
+        run = folder.parent if folder.name in ("translator", "back-translator") else folder
+        if not (run / MANIFEST).is_file() or (manifest := read_manifest(run)).kind != "train":
+            break
+        kinds.insert(0, manifest.details["command"])
+        if not (start := manifest.details.get("settings", {}).get("model")):
+            break
+        folder = Path(start.removeprefix("hf/")).expanduser()
+    return kinds
 
 
 def _hash(path: Path) -> str:

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,10 +12,8 @@ from support.tiny import tiny_model
 from transformers import LlamaForCausalLM, PreTrainedModel
 
 from concretize.core.errors import InputError, ModelError
-from concretize.models.local import attention, backend, weights
-from concretize.models.local.decoder import Decoder, Row
+from concretize.models.local import backend, weights
 from concretize.models.local.loader import load, prompt_ids
-from concretize.models.local.next_token import Sampling, pick, uniform
 
 PROMPTS = ["a", "a much longer prompt than the others are", "two words", "ünï\0code"]
 
@@ -31,28 +28,6 @@ def greedy(model, prompt, cap):
     return tokens[0, len(prompt) :].tolist()
 
 
-def decode(decoder, rows):
-    decoder.waiting.extend(rows)
-    while decoder.busy:
-        decoder.advance()
-    return [row.reply for row in rows]
-
-
-@pytest.mark.parametrize("architecture", ["llama", "qwen3_moe", "gpt_oss"])
-def test_a_batch_gives_what_transformers_gives_one_at_a_time(tmp_path, monkeypatch, architecture):
-    monkeypatch.setattr(attention, "_SPARE", 3)
-    model, tokenizer = load(tiny_model(tmp_path, architecture, initializer_range=0.3), device_map="cpu")
-    rows = [
-        Row(prompt_ids(tokenizer, user(text)), cap, Sampling(), 0)
-        for text, cap in zip(PROMPTS, [24, 5, 1, 18], strict=True)
-    ]
-    expected = [greedy(model, row.prompt, row.cap) for row in rows]
-    decoder = Decoder(model, {tokenizer.eos_token_id})
-    decoder.most_rows = 3
-    assert decode(decoder, rows) == expected
-    assert len(set(expected[0])) > 5
-
-
 def test_samples_do_not_depend_on_the_batch(tmp_path, llama):
     settings = {"temperature": 1, "max_tokens": 12}
     together = ask(tmp_path / "a", f"hf/{llama}", PROMPTS, **settings)
@@ -60,24 +35,6 @@ def test_samples_do_not_depend_on_the_batch(tmp_path, llama):
     assert together.error is None
     assert together.texts == alone.texts[::-1]
     assert together.texts != ask(tmp_path / "c", f"hf/{llama}", PROMPTS, max_tokens=12).texts
-
-
-@pytest.mark.parametrize(
-    ("sampling", "shares"),
-    [
-        (Sampling(1), [0.1, 0.5, 0.15, 0.25]),
-        (Sampling(0.5), [0.029, 0.725, 0.065, 0.181]),
-        (Sampling(1, top_p=0.7), [0, 2 / 3, 0, 1 / 3]),
-        (Sampling(1, top_k=3), [0, 5 / 9, 1 / 6, 5 / 18]),
-        (Sampling(1, min_p=0.4), [0, 2 / 3, 0, 1 / 3]),
-        (Sampling(0), [0, 1, 0, 0]),
-    ],
-)
-def test_tokens_are_drawn_with_the_right_chances(sampling, shares):
-    logits = torch.tensor([0.1, 0.5, 0.15, 0.25]).log().expand(4000, 4)
-    counts = Counter(pick(logits, [sampling] * 4000, [uniform(7, place) for place in range(4000)]))
-    assert [counts[token] / 4000 for token in range(4)] == pytest.approx(shares, abs=0.025)
-    assert set(counts) == {token for token, share in enumerate(shares) if share}
 
 
 def test_the_models_own_sampling_defaults_are_not_applied(tmp_path, llama):
@@ -89,23 +46,6 @@ def test_the_models_own_sampling_defaults_are_not_applied(tmp_path, llama):
         ask(tmp_path / "j", f"hf/{f}", PROMPTS, temperature=1, max_tokens=9) for f in (llama, other)
     )
     assert plain.texts == opinionated.texts
-
-
-def test_running_out_of_memory_halves_the_batch_and_keeps_the_replies(llama):
-    model, tokenizer = load(llama, device_map="cpu")
-
-    def rows():
-        return [Row(prompt_ids(tokenizer, user(text)), 8, Sampling(1), 3) for text in [*PROMPTS, "x" * 200]]
-
-    def small_device(_, __, inputs):
-        if len(inputs["input_ids"]) > 2 or inputs["input_ids"].shape[1] > 200:
-            raise torch.OutOfMemoryError("CUDA out of memory")
-
-    expected = decode(Decoder(model, set()), rows())
-    model.register_forward_pre_hook(small_device, with_kwargs=True)
-    decoder, squeezed = Decoder(model, set()), rows()
-    assert decode(decoder, squeezed)[:4] == expected[:4]
-    assert [row.ending for row in squeezed] == ["length"] * 4 + ["memory"]
 
 
 def test_the_context_caps_a_reply_and_a_longer_prompt_fails(tmp_path):

@@ -1,0 +1,91 @@
+"""Times our decoder beside `generate` and transformers' continuous batching, on replies of uneven length.
+
+    python benchmarks/decoder.py [MODEL]
+
+All three get the same stories and write greedy replies of the same set lengths, after a short warm-up.
+"""
+
+import json
+import sys
+import time
+
+import torch
+from transformers import ContinuousBatchingConfig, GenerationConfig
+
+import concretize
+from concretize.core.seeds import Rng
+from concretize.models.local.decoder import Decoder, Row
+from concretize.models.local.loader import load, prompt_ids
+from concretize.models.local.next_token import Sampling
+from concretize.puzzles.narrator import Style, narrate
+from concretize.puzzles.prompts import user
+
+GPU = torch.cuda.is_available()
+ROWS, SHORTEST, LONGEST = (256, 64, 512) if GPU else (16, 32, 256)
+
+
+def timed(write, prompts, lengths):
+    write(prompts, [8] * len(prompts)) if GPU else write(prompts[:1], [4])
+    began = time.perf_counter()
+    replies = write(prompts, lengths)
+    seconds = time.perf_counter() - began
+    assert [len(reply) for reply in replies] == lengths
+    return seconds
+
+
+def ours(model, _tokenizer, prompts, lengths):
+    def write(prompts, lengths):
+        return Decoder(model, ()).run(
+            [Row(p, n, Sampling(), 0) for p, n in zip(prompts, lengths, strict=True)]
+        )
+
+    return timed(write, prompts, lengths)
+
+
+def generate(model, tokenizer, prompts, lengths):
+    def write(prompts, lengths):
+        batch = tokenizer.pad({"input_ids": prompts}, padding_side="left", return_tensors="pt").to(
+            model.device
+        )
+        written = model.generate(**batch, max_new_tokens=max(lengths), do_sample=False, eos_token_id=-1)
+        return [
+            row[:n] for row, n in zip(written[:, batch.input_ids.shape[1] :].tolist(), lengths, strict=True)
+        ]
+
+    return timed(write, prompts, lengths)
+
+
+def continuous_batching(model, tokenizer, prompts, lengths):
+    """Its cache is made, and on a GPU its graphs are recorded, before the clock starts."""
+    config = GenerationConfig(do_sample=False, eos_token_id=-1, pad_token_id=tokenizer.pad_token_id)
+    # Without sharing, the timed prompts are not found in the cache that the warm-up filled.
+    engine = ContinuousBatchingConfig(
+        num_blocks=ROWS * 6,
+        max_batch_tokens=2048 if GPU else 512,
+        allow_block_sharing=False,
+        use_cuda_graph=GPU,
+    )
+    with model.continuous_batching_context_manager(config, continuous_batching_config=engine) as manager:
+
+        def write(prompts, lengths):
+            ids = [manager.add_request(p, max_new_tokens=n) for p, n in zip(prompts, lengths, strict=True)]
+            results = {result.request_id: result for result in (manager.get_result(timeout=900) for _ in ids)}
+            return [results[id].generated_tokens for id in ids]
+
+        return timed(write, prompts, lengths)
+
+
+if __name__ == "__main__":
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each length, which slows `generate`
+    model, tokenizer = load(sys.argv[1] if sys.argv[1:] else "HuggingFaceTB/SmolLM2-135M-Instruct")
+    pairs = [narrate(one, Style()) for one in concretize.generate(size="2x3", minimal=True, n=ROWS)]
+    prompts = [prompt_ids(tokenizer, user(concretize.prompt(pair, "natural"))) for pair in pairs]
+    lengths = [Rng("length", row).between(SHORTEST, LONGEST) for row in range(ROWS)]
+    device = torch.cuda.get_device_name() if GPU else f"{torch.get_num_threads()} CPU threads"
+    print(json.dumps({"device": device, "prompt_tokens": sum(map(len, prompts)), "new_tokens": sum(lengths)}))
+    seconds = {}
+    for contender in (ours, generate, continuous_batching):
+        seconds[contender.__name__] = contender(model, tokenizer, prompts, lengths)
+        print(f"{contender.__name__}: {seconds[contender.__name__]:.2f} s", flush=True)
+    own = seconds.pop("ours")
+    print(f"{min(seconds.values()) / own:.2f} times the better of the two")
