@@ -1,6 +1,6 @@
 """Times a step of `train abstraction` beside TRL's GRPOTrainer at its defaults, and says where the time goes.
 
-    python benchmarks/training/step.py configs/train/gpu-abstraction.toml [KEY=VALUE ...]
+    python benchmarks/training/step.py configs/train/reasoner-abstraction.toml [KEY=VALUE ...]
 
 Both get the same model, prompts, reward, batch and token cap. The first step of each is left out.
 """
@@ -23,8 +23,8 @@ from trl import GRPOConfig, GRPOTrainer
 
 import concretize
 from concretize.core.files import read_jsonl
-from concretize.training.config import read_overrides, read_recipe
-from concretize.training.grpo import drawn
+from concretize.training.config import read_overrides, read_train_config
+from concretize.training.grpo import build_dataset
 from concretize.training.inputs import located, read_inputs
 from concretize.training.phases import free_memory, passes
 from concretize.training.turns import abstraction_row
@@ -39,24 +39,26 @@ class Clock(TrainerCallback):
         self.ends.append(time.perf_counter())
 
 
-def baseline(recipe, folder):
-    size, count = passes(recipe.batch * recipe.rollouts, recipe.micro_batch)
+def baseline(config, folder):
+    size, count = passes(config.batch * config.rollouts, config.micro_batch)
     args = GRPOConfig(
         output_dir=str(folder),
-        max_steps=recipe.steps,
+        max_steps=config.steps,
         per_device_train_batch_size=size,
         gradient_accumulation_steps=count,
-        num_generations=recipe.rollouts,
-        max_completion_length=recipe.max_tokens,
-        learning_rate=recipe.learning_rate,
+        num_generations=config.rollouts,
+        max_completion_length=config.max_tokens,
+        learning_rate=config.learning_rate,
         use_cpu=on_cpu(),
-        bf16=uses_bf16(recipe),
+        bf16=uses_bf16(config),
         disable_tqdm=True,
     )
-    model, tokenizer = load_with_adapter(located(recipe.model), recipe)
-    rows = drawn(functools.partial(abstraction_row, read_inputs(recipe)), 0, recipe.steps * recipe.batch)
+    model, tokenizer = load_with_adapter(located(config.model), config.model_copy(update={"compile": False}))
+    rows = build_dataset(
+        functools.partial(abstraction_row, read_inputs(config)), 0, config.steps * config.batch
+    )
     reward, clock = (
-        functools.partial(concretize.rewards.abstraction, partial_credit=recipe.partial_credit),
+        functools.partial(concretize.rewards.abstraction, partial_credit=config.partial_credit),
         Clock(),
     )
     trainer = GRPOTrainer(model, reward, args, rows, processing_class=tokenizer, callbacks=[clock])
@@ -85,9 +87,9 @@ def peak():
 
 if __name__ == "__main__":
     config, *changes = sys.argv[1:]
-    overrides = {"steps": 6, "held_out.n": 8, "pairs.n": 400} | read_overrides(changes)
+    overrides = {"steps": 4, "held_out.n": 8, "pairs.n": 400} | read_overrides(changes)
     with tempfile.TemporaryDirectory() as scratch:
-        plain = baseline(read_recipe("abstraction", config, overrides), Path(scratch, "trl"))
+        plain = baseline(read_train_config("abstraction", config, overrides), Path(scratch, "trl"))
         tuned = ours(config, overrides, Path(scratch, "ours"))
     shares = {"ratio": plain["step"] / tuned["step"], "reward_share": tuned["reward"] / tuned["step"]}
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else "cpu"

@@ -9,6 +9,36 @@ from safetensors.torch import load_file
 from transformers import DefaultFlowCallback
 
 from concretize import Unfinished
+from concretize.puzzles.parse_story import answer_text, code_text, definition_lines, story_text
+from concretize.training.sampler import Sampler
+
+
+def script_rollouts(patch, pairs):
+    """Frees a test from sampling luck. The model samples as ever, and then some replies are replaced.
+
+    Of every four sampled replies one becomes right and one wrong. Every greedy reply becomes right.
+    """
+    sample = Sampler.tokens
+
+    def right(prompt):
+        pair = next((one for one in pairs if one["content"] in prompt or one["code"] in prompt), pairs[0])
+        code = code_text(pair["code"])
+        return {
+            "code": code,
+            "story": story_text(pair["content"], pair["definitions"]),
+            "both": f"Definitions:\n{definition_lines(pair['definitions'])}\n\n{code}",
+            "answer": answer_text(pair["solution"]),
+        }[prompt.removesuffix("assistant\n").split()[-1]]
+
+    def tokens(sampler, prompts, temperature):
+        tokenizer, replies = sampler._trainer.processing_class, sample(sampler, prompts, temperature)
+        for number, prompt in enumerate(tokenizer.batch_decode(prompts, skip_special_tokens=True)):
+            if not temperature or number % 4 < 2:
+                text = "Never" if temperature and number % 4 else right(prompt)
+                replies[number] = [*tokenizer.encode(text), tokenizer.eos_token_id]
+        return replies
+
+    patch.setattr(Sampler, "tokens", tokens)
 
 
 def adapter(folder):

@@ -1,7 +1,9 @@
 import re
 
 import pytest
+from support import rows
 from support.tiny import tiny_model
+from support.training import script_rollouts
 
 import concretize
 from concretize.core.files import write_jsonl
@@ -9,6 +11,7 @@ from concretize.core.files import write_jsonl
 PROMPTS = {
     "z3": "{content}\n{definitions}\ncode",
     "back-translate": "{content}\n{definitions}\ncode",
+    "natural": "{content}\n{definitions}\nanswer",
     "translate": "{code}\nstory",
     "formalize": "{content}\nboth",
 }
@@ -60,6 +63,7 @@ def warm(tmp_path_factory, small):
 
 
 @pytest.fixture
-def reinforced(small, warm):
-    sampling = {"batch": 2, "rollouts": 8, "micro_batch": 16, "max_tokens": 100, "temperature": 1.2}
+def reinforced(small, warm, monkeypatch):
+    script_rollouts(monkeypatch, rows(small["pairs"]))
+    sampling = {"batch": 2, "rollouts": 8, "micro_batch": 16, "max_tokens": 24, "temperature": 1.2}
     return {**small, **sampling, "model": str(warm), "steps": 2, "learning_rate": 1e-3}

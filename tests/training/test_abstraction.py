@@ -5,14 +5,17 @@ import sys
 
 import pytest
 from support import rows
-from support.tiny import tiny_model
+from support.tiny import tiny_model, tiny_tokenizer
 from support.training import adapter, details, interrupted, moved, same
 from trl import GRPOTrainer
 
 import concretize
 from concretize.data.pairs import read_pairs
+from concretize.models.local.loader import prompt_ids
+from concretize.models.local.weights import training_of
+from concretize.puzzles.prompts import user
 from concretize.training import grpo
-from concretize.training.config import read_recipe
+from concretize.training.config import read_train_config
 from concretize.training.held_out import note_held_out, record_point
 from concretize.training.runs import TrainingRun
 
@@ -100,6 +103,14 @@ def test_workers_pay_the_same_and_a_control_pays_other_replies(reinforced, tmp_p
     assert "its rewards were shuffled" in report.page.read_text()
 
 
+@pytest.mark.parametrize("workers", [0, 1])
+def test_the_answer_can_be_the_reward(reinforced, tmp_path, workers):
+    run = train(reinforced, tmp_path, reward="answer", steps=1, workers=workers)
+    assert 0.25 <= rows(run / "curves.jsonl")[0]["reward/score"] <= 0.75 and len(moved(run)) == 7
+    assert [list(row["scores"]) for row in rows(run / "held-out.jsonl")] == [["correct"]] * 4
+    assert training_of(str(run)) == ["warmup", "abstraction"]
+
+
 @pytest.mark.parametrize("architecture", ["qwen3_moe", "gpt_oss"])
 def test_mixtures_of_experts_train(small, tmp_path, monkeypatch, architecture):
     pay_by_position(monkeypatch)
@@ -149,10 +160,21 @@ def test_it_warns_when_the_warm_start_did_not_hold_the_same_pairs_out(small, war
 
 def test_the_trainer_gets_the_original_loss_and_the_vllm_settings(reinforced, tmp_path):
     changes = {"output": tmp_path, "vllm.url": "http://trainer.invalid:8000", "micro_batch": 6}
-    args = grpo.grpo_arguments(read_recipe("abstraction", reinforced, changes), tmp_path, 1)
+    args = grpo.grpo_arguments(read_train_config("abstraction", reinforced, changes), tmp_path, 1)
     assert (args.loss_type, args.beta, args.scale_rewards) == ("grpo", 0.001, "group")
     assert (args.use_vllm, args.vllm_mode, args.vllm_server_base_url) == (True, "server", changes["vllm.url"])
+    assert args.vllm_importance_sampling_mode == "token_truncate"
     assert (args.per_device_train_batch_size, args.generation_batch_size) == (4, 16)
+
+
+def test_vllm_is_given_room_for_the_longest_prompt_and_its_reply(reinforced, tmp_path, monkeypatch):
+    monkeypatch.setattr(GRPOTrainer, "__init__", lambda *_, **__: None)
+    monkeypatch.setattr(grpo, "Sampler", lambda _: None)
+    config = read_train_config("abstraction", reinforced, {"output": tmp_path, "vllm": {}})
+    args, tokenizer = grpo.grpo_arguments(config, tmp_path, 1), tiny_tokenizer()
+    dataset = [{"prompt": user(text)} for text in ("short", "long " * 20)]
+    grpo.Trainer(config, None, (None, tokenizer), args, dataset)
+    assert args.vllm_max_model_length == len(prompt_ids(tokenizer, dataset[1]["prompt"])) + config.max_tokens
 
 
 def test_two_processes_train_one_adapter_under_accelerate(reinforced, tmp_path):
@@ -160,10 +182,26 @@ def test_two_processes_train_one_adapter_under_accelerate(reinforced, tmp_path):
         "\n".join(f"{key} = {json.dumps(value)}" for key, value in reinforced.items())
     )
     launch = ["--multi_gpu", "--num_processes", "2", "--main_process_port", "0", "--rdzv_backend", "c10d"]
-    command = ["-m", "concretize", "train", "abstraction", tmp_path / "config.toml", "-o", tmp_path / "run"]
+    (tmp_path / "scripted.py").write_text(
+        "import pytest\nfrom support import rows, training\nfrom concretize.cli.main import main\n"
+        f"training.script_rollouts(pytest.MonkeyPatch(), rows({reinforced['pairs']!r}))\nmain()\n"
+    )
+    command = [
+        tmp_path / "scripted.py",
+        "train",
+        "abstraction",
+        tmp_path / "config.toml",
+        "-o",
+        tmp_path / "run",
+    ]
     ran = subprocess.run(
         [sys.executable, "-m", "accelerate.commands.launch", *launch, *command],
-        env={**os.environ, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""},
+        env={
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(sys.path),
+            "OMP_NUM_THREADS": "1",
+            "CUDA_VISIBLE_DEVICES": "",
+        },
         capture_output=True,
         text=True,
     )

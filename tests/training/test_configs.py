@@ -12,10 +12,10 @@ from concretize.core.files import write_jsonl
 from concretize.core.seeds import Rng
 from concretize.puzzles.narrator import narrate
 from concretize.puzzles.prompts import Prompts
-from concretize.training.config import read_recipe
+from concretize.training.config import read_train_config
 from concretize.training.inputs import read_inputs
 from concretize.training.runs import opened
-from concretize.training.sft_data import Lessons
+from concretize.training.sft_data import SftExamples
 from concretize.training.targets import shortened
 from concretize.training.weights import load_with_adapter, uses_bf16
 
@@ -34,12 +34,12 @@ def kind_of(path):
 
 def recipe(kind="abstraction", **changes):
     table = {"model": "owner/model", "output": "run", "steps": 1, "pairs": {"size": "2x2", "n": 300}}
-    return read_recipe(kind, {**table, "held_out": {"size": "2x2", "n": 30}}, changes)
+    return read_train_config(kind, {**table, "held_out": {"size": "2x2", "n": 30}}, changes)
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.toml")), ids=lambda path: path.stem)
 def test_the_shipped_configs_are_valid(path):
-    read = read_recipe(kind_of(path), path, {})
+    read = read_train_config(kind_of(path), path, {})
     assert read.prompts is None or Prompts.load(CONFIGS.parents[1] / read.prompts).replaced
     if path.stem.startswith("paper"):
         assert (read.lora.rank, read.learning_rate, read.temperature, read.top_p) == (8, 1e-6, 1, 1)
@@ -111,8 +111,8 @@ def test_a_story_cut_short_is_never_a_held_out_template():
     inputs = read_inputs(warmup)
     supply, screen = inputs.supplies[0], inputs.supplies[0].screen
     assert any(screen.finds(shortened(supply[n], 5, Rng("lesson", n)).code) for n in range(100))
-    lessons = Lessons(warmup.curriculum[0], supply, inputs.prompts)
-    assert not any(screen.finds(lessons.lesson("z3", n)[1].partition("\n")[2]) for n in range(100))
+    examples = SftExamples(warmup.curriculum[0], supply, inputs.prompts)
+    assert not any(screen.finds(examples.example("z3", n)[1].partition("\n")[2]) for n in range(100))
 
 
 def test_lora_settings_are_refused_where_there_is_no_adapter():

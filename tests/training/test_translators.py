@@ -70,7 +70,7 @@ def test_the_adapters_train_in_turn_and_survive_an_interruption(config, tmp_path
 
 
 def test_a_frozen_adapter_that_moves_is_caught(config, tmp_path, monkeypatch):
-    pay = translators._Cast.pay_back_translator
+    pay = translators._Roles.back_translator_reward
 
     def pay_and_meddle(cast, *args, **kwargs):
         next(
@@ -78,7 +78,7 @@ def test_a_frozen_adapter_that_moves_is_caught(config, tmp_path, monkeypatch):
         ).data += 1e-6
         return pay(cast, *args, **kwargs)
 
-    monkeypatch.setattr(translators._Cast, "pay_back_translator", pay_and_meddle)
+    monkeypatch.setattr(translators._Roles, "back_translator_reward", pay_and_meddle)
     with pytest.raises(ConcretizeError, match="'frozen' did not stay frozen"):
         train(config, tmp_path)
 
@@ -100,7 +100,10 @@ def test_a_solver_that_refuses_every_call_stops_the_run(config, server, tmp_path
     assert not (tmp_path / "translator").exists()
 
 
-def test_both_adapters_start_from_a_warm_adapter_on_a_mixture_of_experts(config, small, tmp_path):
+def test_both_adapters_start_from_a_warm_adapter_on_a_mixture_of_experts(
+    config, small, tmp_path, monkeypatch
+):
+    monkeypatch.undo()  # with no scripted rollouts, three tokens earn nothing and so change nothing
     base = tiny_model(tmp_path / "base", "qwen3_moe")
     start = concretize.train(
         "warmup",

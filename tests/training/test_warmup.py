@@ -11,12 +11,13 @@ from concretize.core.seeds import Rng
 from concretize.logic.reader import read_code
 from concretize.models.local.loader import load
 from concretize.puzzles.guards import fault
-from concretize.puzzles.methods import score
+from concretize.puzzles.methods import METHODS
 from concretize.puzzles.narrator import Style, narrate
 from concretize.puzzles.parse_story import read_story
 from concretize.puzzles.prompts import Prompts
+from concretize.puzzles.worked import worked_solution
 from concretize.training.config import Stage
-from concretize.training.sft_data import Batches, Lessons, reply_frame
+from concretize.training.sft_data import Batches, SftExamples, reply_frame
 from concretize.training.targets import shortened, target_code
 
 ATTENTION = {f"self_attn.{name}_proj" for name in "qkvo"}
@@ -92,18 +93,21 @@ def test_a_stage_ends_once_its_task_is_learned(tmp_path, small, warm):
 
 
 @pytest.mark.parametrize("family", ["sat", "int", "abelian"])
-@pytest.mark.parametrize(("scaffold", "as_told"), [(False, False), (True, False), (True, True)])
-def test_every_taught_reply_is_graded_right(family, scaffold, as_told):
+@pytest.mark.parametrize(
+    "options", [{}, {"scaffold": True}, {"scaffold": True, "as_told": True}, {"worked": True}]
+)
+def test_every_taught_reply_is_graded_right(family, options):
     pairs = narrated(family, wordings=("shuffle", "dialogue", "symbols", "aliases"))
-    lessons = Lessons(Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), scaffold, as_told)
+    examples = SftExamples(Stage(steps=1, tasks={"z3": 1}), pairs, Prompts(), **options)
     for number, pair in enumerate(pairs):
         for method in ("formal", "natural", "abstract", "z3"):
-            asked, reply = lessons.lesson(method, number)
+            asked, reply = examples.example(method, number)
             assert asked == Prompts().solve(pair, method)
-            assert score(pair, method, reply, "stop")["status"] == "correct"
+            assert METHODS[method].score(pair, reply)["status"] == "correct"
+            assert (reply == worked_solution(pair, method)) == ("worked" in options)
         for task in ("z3", "back_translate", "formalize"):
-            assert concretize.verify(pair.code, lessons.lesson(task, number)[1]).status == "same"
-        story = read_story(lessons.lesson("translate", number)[1], pair.solution)
+            assert concretize.verify(pair.code, examples.example(task, number)[1]).status == "same"
+        story = read_story(examples.example("translate", number)[1], pair.solution)
         assert story.content == pair.content and fault(story, pair.solution, allow_symbols=True) is None
 
 
@@ -130,9 +134,9 @@ def test_code_as_told_denies_what_the_sentence_denies():
 
 def test_a_story_as_told_mentions_variables_in_the_order_of_its_prompt():
     pairs = narrated("sat", wordings=("shuffle",), setting="farm")
-    lessons = Lessons(Stage(steps=1, tasks={"translate": 1}), pairs, Prompts(), as_told=True)
+    examples = SftExamples(Stage(steps=1, tasks={"translate": 1}), pairs, Prompts(), as_told=True)
     for number, pair in enumerate(pairs):
-        asked, _ = lessons.lesson("translate", number)
+        asked, _ = examples.example("translate", number)
         assert target_code(pair, scaffold=False) in asked and pair.code not in asked
 
 
@@ -151,12 +155,12 @@ def test_a_shortened_story_states_just_its_own_constraints(family):
 
 
 def test_the_loss_covers_the_reply_and_its_end_alone():
-    tokenizer, lessons = (
+    tokenizer, examples = (
         tiny_tokenizer(),
-        Lessons(Stage(steps=1, tasks={"natural": 1}), narrated("sat"), Prompts()),
+        SftExamples(Stage(steps=1, tasks={"natural": 1}), narrated("sat"), Prompts()),
     )
-    labels = Batches(lessons, tokenizer, 2)([{"number": 1}])["labels"][0]
-    assert tokenizer.decode(labels[labels != -100]) == lessons.lesson("natural", 2)[1] + "<|im_end|>"
+    labels = Batches(examples, tokenizer, 2)([{"number": 1}])["labels"][0]
+    assert tokenizer.decode(labels[labels != -100]) == examples.example("natural", 2)[1] + "<|im_end|>"
 
 
 def test_a_reasoning_block_that_the_prompt_opens_is_closed():

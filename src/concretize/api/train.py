@@ -8,7 +8,7 @@ from typing import Any
 from concretize.api.report import write_report
 from concretize.core.errors import InputError, Unfinished, require_extra
 from concretize.core.files import PathLike
-from concretize.training.config import Abstraction, Grpo, TrainConfig, Translators, Warmup, read_recipe
+from concretize.training.config import Abstraction, Grpo, TrainConfig, Translators, Warmup, read_train_config
 from concretize.training.held_out import note_held_out
 from concretize.training.inputs import Inputs, located, read_inputs, start_digest
 from concretize.training.runs import TrainingRun, opened, rank
@@ -28,45 +28,50 @@ def train(
     `hf/FOLDER`; for `translators`, its subfolders `translator` and `back-translator` do. Calling this again
     continues a run that was interrupted.
     """
-    recipe = read_recipe(kind, config, {**(overrides or {}), **({"output": output} if output else {})})
+    settings = read_train_config(
+        kind, config, {**(overrides or {}), **({"output": output} if output else {})}
+    )
     require_extra("train", "training", "torch", "transformers", "peft", "trl", "datasets", "sacrebleu")
-    _check_options(recipe)
-    inputs = read_inputs(recipe)
+    _check_options(settings)
+    inputs = read_inputs(settings)
     try:
-        with opened(kind, recipe, inputs.digest(), start_digest(recipe)) as run:
-            note_held_out(run, recipe.model, inputs.held_out, inputs.left_out)
-            _train(run, recipe, inputs)
+        with opened(kind, settings, inputs.digest(), start_digest(settings)) as run:
+            note_held_out(run, settings.model, inputs.held_out, inputs.left_out)
+            _train(run, settings, inputs)
     except KeyboardInterrupt:
         raise Unfinished(
-            "interrupted; the same command continues from the last checkpoint", recipe.output
+            "interrupted; the same command continues from the last checkpoint", settings.output
         ) from None
     if rank() == 0:
-        write_report(recipe.output)
-    return recipe.output
+        write_report(settings.output)
+    return settings.output
 
 
-def _check_options(recipe: TrainConfig) -> None:
+def _check_options(settings: TrainConfig) -> None:
     """Two settings need libraries that no extra installs."""
-    wanted = {"wandb": "wandb" in recipe.log_to, "vllm": isinstance(recipe, Grpo) and recipe.vllm is not None}
+    wanted = {
+        "wandb": "wandb" in settings.log_to,
+        "vllm": isinstance(settings, Grpo) and settings.vllm is not None,
+    }
     for library, used in wanted.items():
         if used and importlib.util.find_spec(library) is None:
             raise InputError(
                 f"the config uses {library}, which is missing; pip install {library}, or remove it"
             )
-    if recipe.model is not None:
-        located(recipe.model)
+    if settings.model is not None:
+        located(settings.model)
 
 
-def _train(run: TrainingRun, recipe: TrainConfig, inputs: Inputs) -> None:
-    if isinstance(recipe, Warmup):
+def _train(run: TrainingRun, settings: TrainConfig, inputs: Inputs) -> None:
+    if isinstance(settings, Warmup):
         from concretize.training.warmup import warm_up
 
-        warm_up(run, recipe, inputs)
-    elif isinstance(recipe, Abstraction):
+        warm_up(run, settings, inputs)
+    elif isinstance(settings, Abstraction):
         from concretize.training.abstraction import train_abstraction
 
-        train_abstraction(run, recipe, inputs)
-    elif isinstance(recipe, Translators):
+        train_abstraction(run, settings, inputs)
+    elif isinstance(settings, Translators):
         from concretize.training.translators import train_translators
 
-        train_translators(run, recipe, inputs)
+        train_translators(run, settings, inputs)

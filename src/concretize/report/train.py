@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _MEASURES = {
     "exact": "exact match",
     "solved": "solved by Z3",
+    "correct": "right answer",
     "faithful": "faithful",
     "audited": "faithful (auditor)",
     "pass_rate": "solver's pass rate",

@@ -8,25 +8,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_toml
 from concretize.core.validation import validated
 from concretize.models.settings import Limits, Model
+from concretize.puzzles.methods import METHODS
 
-Task = Literal[
-    "z3",
-    "abstract",
-    "formal",
-    "natural",
-    "translate",
-    "back_translate",
-    "formalize",
-    "retell",
-    "copy",
-    "recite",
-]
+# What a warm start can teach besides the methods.
+_OTHER_TASKS = ("translate", "back_translate", "formalize", "retell", "copy", "recite")
 _Count = Annotated[int, Field(ge=1, le=100_000_000, strict=True)]
 _Workers = Annotated[int, Field(ge=0, le=256)]
 _Rate = Annotated[float, Field(gt=0, le=1)]
@@ -66,7 +57,16 @@ def _as_sources(given: Any) -> list[Any]:
 
 
 Sources = Annotated[tuple[Source, ...], BeforeValidator(_as_sources)]
-_Tasks = Annotated[dict[Task, Annotated[int, Field(ge=1, le=100)]], Field(min_length=1)]
+
+
+def _known_task(name: str) -> str:
+    if name not in METHODS and name not in _OTHER_TASKS:
+        raise ValueError(f"is not a task; choose from {', '.join([*METHODS, *_OTHER_TASKS])}")
+    return name
+
+
+_Task = Annotated[str, AfterValidator(_known_task)]
+_Tasks = Annotated[dict[_Task, Annotated[int, Field(ge=1, le=100)]], Field(min_length=1)]
 
 
 class Lora(_Table):
@@ -78,7 +78,7 @@ class Lora(_Table):
 
 
 class Vllm(_Table):
-    """Rollouts by vLLM: on the training GPUs, or by the `trl vllm-serve` at `url`."""
+    """Rollouts by vLLM: on the training GPUs, or by the server at `url`."""
 
     url: str | None = None
     memory: _Rate = 0.3
@@ -99,6 +99,7 @@ class TrainConfig(_Table):
     attention: Literal["auto", "eager"] = "auto"
     micro_batch: _Count = 8
     checkpoint_activations: bool = False
+    compile: bool = False
     save_every: _Count = 50
     log_every: _Count = 1
     log_to: tuple[Literal["tensorboard", "wandb"], ...] = ("tensorboard",)
@@ -126,6 +127,7 @@ class Warmup(TrainConfig):
     batch: _Count = 8
     steps: _Count | None = None
     tasks: _Tasks = {"z3": 1}
+    worked: bool = False
     scaffold: bool = False
     as_told: bool = False
     stages: tuple[Stage, ...] = ()
@@ -144,7 +146,8 @@ class Warmup(TrainConfig):
         if not all(stage.pairs for stage in self.curriculum):
             raise ValueError("'pairs' is missing; add it")
         for stage in self.curriculum:
-            if stage.constraints and (solving := {"formal", "natural", "abstract"} & set(stage.tasks or ())):
+            solving = [task for task in stage.tasks or () if task in METHODS and METHODS[task].gives_answer]
+            if stage.constraints and solving:
                 raise ValueError(
                     f"a puzzle cut to a few 'constraints' has no answer; remove '{min(solving)}'"
                 )
@@ -184,9 +187,18 @@ class Grpo(TrainConfig):
 
 
 class Abstraction(Grpo):
+    """`reward` is the paper's, for the story's code, or `answer`, for its solution."""
+
+    reward: Literal["abstraction", "answer"] = "abstraction"
     partial_credit: bool = False
     eval_every: _Count | None = None
     workers: _Workers = 0
+
+    @model_validator(mode="after")
+    def _credit_fits(self) -> Self:
+        if self.reward == "answer" and self.partial_credit:
+            raise ValueError("an answer earns no partial credit; set 'partial_credit = false'")
+        return self
 
 
 class Translators(Grpo):
@@ -212,21 +224,26 @@ class Translators(Grpo):
         return self
 
 
-RECIPES: dict[str, type[TrainConfig]] = {
+CONFIGS: dict[str, type[TrainConfig]] = {
     "warmup": Warmup,
     "abstraction": Abstraction,
     "translators": Translators,
 }
 
 
-def read_recipe(name: str, config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> TrainConfig:
+def read_train_config(
+    name: str, config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
+) -> TrainConfig:
     """The config of the command `name`. A key of `overrides` may be dotted, as in `lora.rank`."""
-    if name not in RECIPES:
-        raise InputError(f"{name!r} is not a kind of training; choose one of {', '.join(RECIPES)}")
+    if name not in CONFIGS:
+        raise InputError(f"{name!r} is not a kind of training; choose one of {', '.join(CONFIGS)}")
     table, where = (config, "the config") if isinstance(config, Mapping) else (read_toml(config), str(config))
     for key, value in overrides.items():
         table = _with(table, key.split("."), value)
-    return validated(RECIPES[name], table, f"{where} with its overrides" if overrides else where)
+    return validated(CONFIGS[name], table, f"{where} with its overrides" if overrides else where)
+
+
+read_recipe = read_train_config
 
 
 def _with(table: Mapping[str, Any], path: list[str], value: Any) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """TRL's GRPO trainer, set to the original loss, with what both kinds of reinforcement learning need.
 
-The loss is TRL's. Two things make a step cheaper: rollouts of a dense model come from `decoding`, and with no
-KL term the replies whose advantage is zero skip the backward pass, to which they would add nothing.
+The loss is TRL's. Rollouts come from our own decoder, unless vLLM or a setting of [trl] needs TRL's.
 """
 
 import time
@@ -13,52 +12,56 @@ from typing import Any
 from accelerate.utils import gather_object
 from datasets import Dataset
 from transformers import TrainerCallback
-from trl import GRPOConfig, GRPOTrainer
+from trl import GRPOConfig
 
 from concretize.core.errors import InputError
 from concretize.core.seeds import Rng, derive
+from concretize.models.local.loader import prompt_ids
 from concretize.training.config import Grpo
 from concretize.training.phases import arguments, passes
 from concretize.training.runs import TrainingRun, processes, rank
-from concretize.training.sampler import Speaker
+from concretize.training.sampler import Sampler
+from concretize.training.trl_compat import GrpoBase
 
 Reward = Callable[..., Sequence[float | None]]
 _FLAT_STEPS = 5
 _FLAT_SHARE = 0.9
 
 
-def grpo_arguments(recipe: Grpo, folder: Path, steps: int) -> Any:
-    size, count = passes(recipe.batch * recipe.rollouts, recipe.micro_batch)
+def grpo_arguments(config: Grpo, folder: Path, steps: int) -> Any:
+    size, count = passes(config.batch * config.rollouts, config.micro_batch)
     own: dict[str, Any] = {
-        "seed": derive(recipe.seed, folder.name) % 2**31,
+        "seed": derive(config.seed, folder.name) % 2**31,
         "max_steps": steps,
         "per_device_train_batch_size": size,
         "gradient_accumulation_steps": count,
-        "num_generations": recipe.rollouts,
-        "max_completion_length": recipe.max_tokens,
-        "learning_rate": recipe.learning_rate,
+        "num_generations": config.rollouts,
+        "max_completion_length": config.max_tokens,
+        "learning_rate": config.learning_rate,
         "lr_scheduler_type": "constant",
-        "temperature": recipe.temperature,
-        "top_p": recipe.top_p,
+        "temperature": config.temperature,
+        "top_p": config.top_p,
         "loss_type": "grpo",
-        "beta": recipe.kl,
+        "beta": config.kl,
         "use_bias_correction_kl": False,
         "router_aux_loss_coef": 0.0,
         "disable_dropout": True,
         "shuffle_dataset": False,
     }
-    if recipe.vllm is not None:
+    if config.vllm is not None:
         own |= {
             "use_vllm": True,
-            "vllm_mode": "server" if recipe.vllm.url else "colocate",
-            "vllm_server_base_url": recipe.vllm.url,
-            "vllm_gpu_memory_utilization": recipe.vllm.memory,
-            "vllm_tensor_parallel_size": recipe.vllm.tensor_parallel,
+            "vllm_mode": "server" if config.vllm.url else "colocate",
+            "vllm_server_base_url": config.vllm.url,
+            "vllm_gpu_memory_utilization": config.vllm.memory,
+            "vllm_tensor_parallel_size": config.vllm.tensor_parallel,
+            # TRL's default weighs a reply by the ratio of its whole sequence, which shrinks with length.
+            "vllm_importance_sampling_mode": "token_truncate",
         }
-    return arguments(GRPOConfig, recipe, folder, **own)
+    return arguments(GRPOConfig, config, folder, **own)
 
 
-def drawn(row: Callable[[int], dict[str, Any]], start: int, count: int) -> Any:
+def build_dataset(row: Callable[[int], dict[str, Any]], start: int, count: int) -> Any:
     """A data set whose rows `start` to `start + count` are made when they are asked for."""
 
     def made(batch: dict[str, list[int]]) -> dict[str, list[Any]]:
@@ -70,64 +73,57 @@ def drawn(row: Callable[[int], dict[str, Any]], start: int, count: int) -> Any:
     return dataset
 
 
-class Trainer(GRPOTrainer):  # type: ignore[misc]
-    """`pay` is set once the trainer exists, since a reward may need its `speaker`."""
+class Trainer(GrpoBase):
+    """`reward` is set once the trainer exists, since a reward may need its `sampler`."""
 
-    pay: Reward
+    reward: Reward
 
     def __init__(
-        self, recipe: Grpo, run: TrainingRun, loaded: tuple[Any, Any], args: Any, dataset: Any
+        self, config: Grpo, run: TrainingRun, loaded: tuple[Any, Any], args: Any, dataset: Any
     ) -> None:
         model, tokenizer = loaded
         if not tokenizer.chat_template:
             raise InputError(
-                f"{recipe.model}: has no chat template, which GRPO needs; start from a chat model"
+                f"{config.model}: has no chat template, which GRPO needs; start from a chat model"
             )
+        if config.vllm and args.vllm_max_model_length is None:
+            # vLLM would otherwise want a cache for the model's whole context.
+            longest = max(len(prompt_ids(tokenizer, row["prompt"])) for row in dataset)
+            args.vllm_max_model_length = longest + config.max_tokens
         super().__init__(
             model, self.total, args, dataset, processing_class=tokenizer, callbacks=[_Spread(run)]
         )
-        self._recipe = recipe
-        self.speaker = Speaker(self, own_loop=recipe.generation == "auto")
+        self._config = config
+        self.sampler = Sampler(self)
 
     def total(self, completions: list[Any], completion_ids: list[list[int]], **columns: Any) -> Any:
         """The reward. A reply that was cut off counts as empty, since `eval` never counts it as correct."""
         whole = [
-            one if self.speaker.finished(ids) else ""
+            one if self.sampler.finished(ids) else ""
             for one, ids in zip(completions, completion_ids, strict=True)
         ]
         with self._timed("seconds/reward"):
-            rewards = list(self.pay(completions=whole, **columns))
-        if self._recipe.shuffle_rewards:
+            rewards = list(self.reward(completions=whole, **columns))
+        if self._config.shuffle_rewards:
             everyone = Rng(self.args.seed, self.state.global_step).shuffled(gather_object(rewards))
             return everyone[rank() * len(rewards) : (rank() + 1) * len(rewards)]
         return rewards
 
-    def _generate_single_turn(self, prompt_ids: list[list[int]], *args: Any, **kwargs: Any) -> Any:
+    def sample_rollouts(self, prompts: list[list[int]], by_trl: Callable[[], Any]) -> Any:
         filtered = self.top_k or self.min_p or self.repetition_penalty != 1 or self.args.generation_kwargs
         with self._timed("seconds/generation"):
-            if self.use_vllm or filtered or self.speaker.decoder is None:
-                return super()._generate_single_turn(prompt_ids, *args, **kwargs)
-            return self.speaker.write(prompt_ids, self.temperature), None, None
-
-    def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
-        if self.beta or self.loss_type != "grpo" or self._entropy_bonus_enabled:
-            return super()._compute_loss(model, inputs)
-        counted = inputs["advantages"] != 0
-        counted[0] |= ~counted.any()
-        kept = {key: value[counted] if getattr(value, "ndim", 0) else value for key, value in inputs.items()}
-        return super()._compute_loss(model, kept) * counted.float().mean()
-
-    def _send_telemetry(self) -> None:
-        """Nothing is sent."""
+            if self.use_vllm or filtered or self.sampler.sharded or self._config.generation == "trl":
+                return by_trl()
+            return self.sampler.tokens(prompts, self.temperature), None, None
 
     @contextmanager
     def _timed(self, name: str) -> Iterator[None]:
         began = time.perf_counter()
         yield
-        self._log_metric(name, time.perf_counter() - began)
+        self.log_value(name, time.perf_counter() - began)
 
 
-def shared_out(items: Sequence[Any], work: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
+def map_across_processes(items: Sequence[Any], work: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
     """`work` on every item, with each process doing its share and all getting the whole result."""
     share = -(-len(items) // processes())
     results: list[Any] = gather_object(work(items[rank() * share : (rank() + 1) * share]))

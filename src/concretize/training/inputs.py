@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from concretize.core.errors import InputError
-from concretize.core.records import Pair
+from concretize.core.records import Pair, Solution
 from concretize.core.seeds import Rng, derive, digest
-from concretize.data.texts import read_texts
+from concretize.data.texts import read_text_rows
 from concretize.models.local.weights import fingerprint as weights_digest
 from concretize.pipeline.backgrounds import Backgrounds
 from concretize.puzzles.prompts import Prompts
+from concretize.rewards.agreement import known_solution
 from concretize.training.config import TrainConfig, Translators, Warmup
 from concretize.training.data import Screen, Supply, fingerprint, read_held_out
 
@@ -19,7 +20,10 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 @dataclass(frozen=True)
 class Inputs:
-    """`supplies` has one entry for each stage. `left_out` counts training templates that were held-out ones."""
+    """`supplies` has one entry for each stage. `left_out` counts training templates that were held-out ones.
+
+    `solutions` has what the file of `puzzles` knows of each one's solution.
+    """
 
     prompts: Prompts
     held_out: list[Pair]
@@ -27,6 +31,7 @@ class Inputs:
     left_out: int
     puzzles: list[str]
     backgrounds: Backgrounds
+    solutions: dict[str, Solution | None]
 
     def digest(self) -> str:
         pairs = [fingerprint(self.held_out), *(supply.digest() for supply in self.supplies)]
@@ -39,23 +44,26 @@ class Inputs:
         return Rng("puzzle", number).choice(self.puzzles)
 
 
-def read_inputs(recipe: TrainConfig) -> Inputs:
-    prompts = Prompts.load(recipe.prompts)
-    held_out = read_held_out(recipe.held_out)
+def read_inputs(config: TrainConfig) -> Inputs:
+    prompts = Prompts.load(config.prompts)
+    held_out = read_held_out(config.held_out)
     screen = Screen(held_out)
-    sources = [stage.pairs for stage in recipe.curriculum] if isinstance(recipe, Warmup) else [recipe.pairs]
+    sources = [stage.pairs for stage in config.curriculum] if isinstance(config, Warmup) else [config.pairs]
     # Streams differ with the command, so that reinforcement learning does not replay its warm start's stories.
-    seeds = [derive(recipe.seed, type(recipe).__name__, number) for number in range(len(sources))]
+    seeds = [derive(config.seed, type(config).__name__, number) for number in range(len(sources))]
     supplies = [Supply(one, screen, seed) for one, seed in zip(sources, seeds, strict=True)]
-    dual = recipe if isinstance(recipe, Translators) else None
-    puzzles = read_texts(dual.puzzles) if dual and dual.puzzles else []
+    dual = config if isinstance(config, Translators) else None
+    rows = read_text_rows(dual.puzzles) if dual and dual.puzzles else []
+    solutions = {text: known_solution(row.get("solution"), row.get("names")) for text, row in rows}
     backgrounds = Backgrounds.load(dual.backgrounds) if dual else Backgrounds(())
-    return Inputs(prompts, held_out, supplies, screen.caught, puzzles, backgrounds)
+    return Inputs(
+        prompts, held_out, supplies, screen.caught, [text for text, _ in rows], backgrounds, solutions
+    )
 
 
-def start_digest(recipe: TrainConfig) -> str | None:
+def start_digest(config: TrainConfig) -> str | None:
     """A folder's weights may be trained again under the same name. A Hub model is known by its name."""
-    name = recipe.model and located(recipe.model)
+    name = config.model and located(config.model)
     return weights_digest(name, fetch=False)[:16] if name and Path(name).is_dir() else None
 
 

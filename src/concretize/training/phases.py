@@ -6,10 +6,9 @@ import math
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from accelerate import PartialState
@@ -21,6 +20,7 @@ from transformers.utils import logging
 from concretize.core.errors import InputError
 from concretize.training.config import TrainConfig
 from concretize.training.runs import CURVES, TrainingRun, processes, rank
+from concretize.training.trl_compat import scoring_replies_alone
 from concretize.training.weights import ADAPTER, TRAINED, on_cpu, uses_bf16
 
 WEIGHTS = "weights"
@@ -28,32 +28,32 @@ _WHOLE = "complete"
 _SAY_EVERY = 10.0
 
 
-def arguments(kind: Any, recipe: TrainConfig, folder: Path, **own: Any) -> Any:
+def arguments(kind: Any, config: TrainConfig, folder: Path, **own: Any) -> Any:
     """TRL's config of class `kind`. The user's [trl] table has the last word."""
     known = {field.name for field in dataclasses.fields(kind)}
-    if unknown := sorted(set(recipe.trl) - known):
+    if unknown := sorted(set(config.trl) - known):
         raise InputError(f"[trl]: '{unknown[0]}' is not an argument of {kind.__name__}; correct or remove it")
     checkpointing = (
         "activation_checkpointing" if "activation_checkpointing" in known else "gradient_checkpointing"
     )
     shared = {
         "output_dir": str(folder),
-        "run_name": f"{recipe.output.name}/{folder.name}",
-        "seed": recipe.seed,
+        "run_name": f"{config.output.name}/{folder.name}",
+        "seed": config.seed,
         "use_cpu": on_cpu(),
-        "bf16": uses_bf16(recipe),
-        checkpointing: recipe.checkpoint_activations,
-        "save_steps": recipe.save_every,
+        "bf16": uses_bf16(config),
+        checkpointing: config.checkpoint_activations,
+        "save_steps": config.save_every,
         "save_total_limit": 2,
-        "logging_steps": recipe.log_every,
-        "report_to": list(recipe.log_to),
+        "logging_steps": config.log_every,
+        "report_to": list(config.log_to),
         "disable_tqdm": True,
         "dataloader_pin_memory": False,
         "pad_to_multiple_of": None,
         "ddp_find_unused_parameters": False,
     }
     try:
-        return kind(**{**shared, **own, **recipe.trl})
+        return kind(**{**shared, **own, **config.trl})
     except (ValueError, TypeError) as error:
         raise InputError(f"TRL refuses these settings; correct the config: {error}") from None
 
@@ -74,14 +74,14 @@ def run_phase(run: TrainingRun, name: str, trainer: Any, shown: tuple[str, ...])
     folder = run.phase(name)
     for noisy in (PrinterCallback, ProgressCallback):
         trainer.remove_callback(noisy)
-    trainer.callback_handler.callbacks.insert(0, _Keeper(run, name, shown))
+    trainer.callback_handler.callbacks.insert(0, _Progress(run, name, shown))
     checkpoint = _last_checkpoint(folder)
     if checkpoint is not None:
         run.say(f"{name}: continuing from {checkpoint}")
         _restore_adapter(trainer.model, checkpoint)
     # cuDNN's attention plans anew for each length, and lengths change at every step.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    with _scoring_replies_alone(), _without_bars():
+    with scoring_replies_alone(on_cpu()), _without_bars():
         try:
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         except torch.OutOfMemoryError:
@@ -90,11 +90,6 @@ def run_phase(run: TrainingRun, name: str, trainer: Any, shown: tuple[str, ...])
         trainer.save_model(str(folder / "saved"))
     wait()
     return folder / "saved"
-
-
-def _scoring_replies_alone() -> AbstractContextManager[Any]:
-    """Off a GPU, TRL also sends the prompt through the output layer, to keep shapes fixed for compilers."""
-    return patch("trl.trainer.utils._use_triton", lambda _: True, create=True) if on_cpu() else nullcontext()
 
 
 @contextmanager
@@ -143,7 +138,7 @@ def _restore_adapter(model: Any, checkpoint: Path) -> None:
         set_peft_model_state_dict(model, load_file(checkpoint / ADAPTER), adapter_name=TRAINED)
 
 
-class _Keeper(TrainerCallback):  # type: ignore[misc]
+class _Progress(TrainerCallback):  # type: ignore[misc]
     """Times steps, shows progress, and marks a checkpoint once every process has written its share."""
 
     def __init__(self, run: TrainingRun, name: str, shown: tuple[str, ...]) -> None:

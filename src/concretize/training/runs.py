@@ -9,13 +9,15 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import InputError
-from concretize.core.files import locked, read_jsonl, replacing, write_jsonl
-from concretize.core.runs import LOCK, MANIFEST, Manifest, earlier_manifest, write_manifest
+from concretize.core.files import read_jsonl, replacing, write_jsonl
+from concretize.core.runs import MANIFEST, Manifest, write_manifest
+from concretize.models.address import without_place
+from concretize.runs.folder import RunFolder
 from concretize.training.config import TrainConfig
 
 CURVES = "curves.jsonl"
@@ -23,7 +25,7 @@ HELD_OUT = "held-out.jsonl"
 _KIND = "train"
 # Settings that may change between one attempt and the next, since they leave what was learned valid.
 _FREE = {"output", "micro_batch", "checkpoint_activations", "save_every", "log_every", "log_to", "workers"}
-_FREE |= {"limits", "generation", "vllm", "eval_every", "attention"}
+_FREE |= {"limits", "generation", "vllm", "eval_every", "attention", "compile"}
 # The setting that may be raised, to train on from where a run ended.
 _LENGTH = {"abstraction": "steps", "translators": "rounds"}
 _DIGESTS = {"data": "other pairs or prompts", "start": "other weights in its 'model'"}
@@ -80,15 +82,15 @@ class TrainingRun:
 
 
 @contextmanager
-def opened(command: str, recipe: TrainConfig, data: str, start: str | None = None) -> Iterator[TrainingRun]:
-    """The run in `recipe.output`, new or continued.
+def opened(command: str, config: TrainConfig, data: str, start: str | None = None) -> Iterator[TrainingRun]:
+    """The run in `config.output`, new or continued.
 
     `data` is a digest of the pairs and prompts, and `start` one of the weights that the run starts from.
     """
-    folder = recipe.output
-    settings = {**recipe.model_dump(mode="json"), "data": data, "start": start}
-    with locked(folder / LOCK, folder) if rank() == 0 else nullcontext():
-        earlier = earlier_manifest(folder, _KIND)
+    folder = config.output
+    settings = {**config.model_dump(mode="json"), "data": data, "start": start}
+    with RunFolder(folder, _KIND, dry_run=rank() != 0) as held:
+        earlier = held.earlier
         # A run that failed before it saved anything, perhaps on a bad setting, binds nothing.
         if earlier is not None and (folder / CURVES).exists():
             _check_same(folder, earlier.details, command, settings)
@@ -96,7 +98,7 @@ def opened(command: str, recipe: TrainConfig, data: str, start: str | None = Non
             earlier = None
             (folder / HELD_OUT).unlink(missing_ok=True)
         elif rank() == 0 and any(folder.glob("*config.json")):
-            raise InputError(f"{folder}: holds a model but no {MANIFEST}; choose another folder with -o")
+            raise held.refusal(f"holds a model but no {MANIFEST}")
         run = TrainingRun(folder, dict(earlier.details) if earlier else {})
         run.note(command=command, settings=settings, finished=False)
         yield run
@@ -119,4 +121,4 @@ def _check_same(folder: Path, earlier: dict[str, Any], command: str, settings: d
 
 def _meaning(key: str, value: Any) -> Any:
     """A served model may come back at another address."""
-    return {**value, "name": value["name"].partition("@")[0]} if key in _ROLES and value else value
+    return {**value, "name": without_place(value["name"])} if key in _ROLES and value else value

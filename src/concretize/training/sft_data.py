@@ -1,4 +1,4 @@
-"""The examples of a warm start: the product's own prompts with their ideal replies, and two drills.
+"""The examples of a warm start: the product's own prompts with their ideal or worked replies, and two drills.
 
 `copy` and `recite` are for a model that starts with no weights, which must first learn to copy a span and to
 look a name up.
@@ -12,8 +12,10 @@ import torch
 from concretize.core.records import Pair
 from concretize.core.seeds import Rng
 from concretize.models.local.loader import prompt_ids
-from concretize.puzzles.parse_story import answer_text, code_text, definition_lines, story_text
+from concretize.puzzles.methods import METHODS
+from concretize.puzzles.parse_story import code_text, definition_lines, story_text
 from concretize.puzzles.prompts import Prompts, user
+from concretize.puzzles.worked import worked_solution
 from concretize.rewards.back_translator_reward import retelling_request
 from concretize.training.config import Stage
 from concretize.training.data import Supply, opening
@@ -24,19 +26,25 @@ _IGNORED = -100
 _MARK = "\N{SECTION SIGN}reply\N{SECTION SIGN}"
 
 
-class Lessons:
+class SftExamples:
     def __init__(
-        self, stage: Stage, supply: Supply, prompts: Prompts, scaffold: bool = False, as_told: bool = False
+        self,
+        stage: Stage,
+        supply: Supply,
+        prompts: Prompts,
+        scaffold: bool = False,
+        as_told: bool = False,
+        worked: bool = False,
     ) -> None:
         self.stage, self._supply, self._prompts = stage, supply, prompts
-        self._scaffold, self._as_told = scaffold, as_told
+        self._scaffold, self._as_told, self._worked = scaffold, as_told, worked
         weights = stage.tasks or {}
         self.tasks: list[str] = list(weights)
         # Each task's batches are spread evenly over the cycle.
         turns = [((turn + 0.5) / n, index) for index, n in enumerate(weights.values()) for turn in range(n)]
         self.cycle = [index for _, index in sorted(turns)]
 
-    def lesson(self, task: str, number: int) -> tuple[str, str]:
+    def example(self, task: str, number: int) -> tuple[str, str]:
         """A prompt and its reply."""
         pair, rng = self._supply[number], Rng("lesson", number)
         if self.stage.constraints:
@@ -47,12 +55,13 @@ class Lessons:
             if self._as_told:  # a story can then be written by walking through the code
                 pair = pair.model_copy(update={"code": target_code(pair, scaffold=False)})
             return self._request(task, pair), story_text(pair.content, pair.definitions)
-        if task in ("formal", "natural"):
-            return self._request(task, pair), answer_text(pair.solution)
-        before = f"Definitions:\n{definition_lines(pair.definitions)}\n\n" if task == "formalize" else ""
-        after = f"\n\n{answer_text(pair.solution)}" if task == "abstract" else ""
+        if task in METHODS and self._worked:
+            return self._request(task, pair), worked_solution(pair, task)
         code = target_code(pair, self._scaffold, self._as_told)
-        return self._request(task, pair), before + code_text(code) + after
+        if task in METHODS:
+            return self._request(task, pair), METHODS[task].ideal_reply(pair, code)
+        before = f"Definitions:\n{definition_lines(pair.definitions)}\n\n" if task == "formalize" else ""
+        return self._request(task, pair), before + code_text(code)
 
     def _cut(self, pair: Pair, most: int, rng: Rng) -> Pair:
         """A few of a template's rules may be the whole of a held-out one, and are then cut further."""
@@ -68,7 +77,7 @@ class Lessons:
             case "retell":
                 return retelling_request(pair.code, pair.definitions, self._prompts)
             case "back_translate":
-                return self._prompts.back_translate(pair.content, pair.definitions, pair.family)
+                return self._prompts.back_translate(pair.content, pair.definitions, pair.family, pair.code)
             case "formalize":
                 return self._prompts.formalize(pair.content)
         return self._prompts.solve(pair, task)
@@ -85,16 +94,16 @@ def _recital(pair: Pair, rng: Rng) -> tuple[str, str]:
 class Batches:
     """Makes batch number `n`, the same in any process and after any restart. A batch holds one task."""
 
-    def __init__(self, lessons: Lessons, tokenizer: Any, size: int) -> None:
-        self._lessons, self._tokenizer, self._size = lessons, tokenizer, size
+    def __init__(self, examples: SftExamples, tokenizer: Any, size: int) -> None:
+        self._examples, self._tokenizer, self._size = examples, tokenizer, size
         self._before, self._after = reply_frame(tokenizer)
         self._ordinary = sorted(set(range(len(tokenizer))) - set(tokenizer.added_tokens_decoder))
 
     def __call__(self, rows: Sequence[dict[str, int]]) -> dict[str, Any]:
         batch = rows[0]["number"]
-        index = self._lessons.cycle[batch % len(self._lessons.cycle)]
+        index = self._examples.cycle[batch % len(self._examples.cycle)]
         numbers = range(batch * self._size, (batch + 1) * self._size)
-        examples = [self._example(self._lessons.tasks[index], number) for number in numbers]
+        examples = [self._example(self._examples.tasks[index], number) for number in numbers]
         width = max(len(prompt) + len(reply) for prompt, reply in examples)
         tokens = torch.full((self._size, width), self._tokenizer.pad_token_id)
         labels = torch.full((self._size, width), _IGNORED)
@@ -117,7 +126,7 @@ class Batches:
             # Starting at a random place forces a copy by content, since no fixed distance works.
             start = rng.below(len(sequence) // 2)
             return sequence + sequence[start : start + 1], sequence[start + 1 :]
-        prompt, reply = self._lessons.lesson(task, number)
+        prompt, reply = self._examples.example(task, number)
         framed = self._tokenizer.encode(self._before + reply + self._after, add_special_tokens=False)
         return prompt_ids(self._tokenizer, user(prompt)), framed
 

@@ -1,13 +1,6 @@
-"""The code that a warm start teaches for a story, and shorter stories for the start of a curriculum.
+"""The code that a warm start teaches for a story, and shorter stories for the start of a curriculum."""
 
-A template's own code has an order that its story does not show, and a model cannot learn what it cannot see.
-So the target follows the story: rule by rule, and within a rule, in the order that variables are mentioned.
-"""
-
-import keyword
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from concretize.core.errors import InputError
 from concretize.core.records import Pair, Span
@@ -15,84 +8,39 @@ from concretize.core.seeds import Rng
 from concretize.logic.printer import show, to_code
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import read_code
-from concretize.logic.terms import Node, substituted, variables
-
-_WORD = re.compile(r"\w+")
-_NO_NAMES = {*keyword.kwlist, "solver", "the", "are", "does", "has", "have"}
-
-
-@dataclass(frozen=True)
-class _Rule:
-    term: Node
-    text: str
-
-
-def _rules(pair: Pair, problem: Problem) -> list[_Rule]:
-    """Every constraint. Those with no sentence of their own, such as ranges, come first."""
-    told = {span.constraint: span for span in _rule_spans(pair)}
-    rules = [_Rule(term, "") for index, term in enumerate(problem.constraints) if index not in told]
-    for index, span in told.items():
-        rules.append(
-            _Rule(problem.constraints[index or 0], " ".join(pair.content[span.start : span.end].split()))
-        )
-    return rules
-
-
-def _rule_spans(pair: Pair) -> list[Span]:
-    spans = (span for span in pair.spans if span.kind != "range" and span.constraint is not None)
-    return sorted(spans, key=lambda span: span.start)
+from concretize.logic.terms import Node, substituted
+from concretize.puzzles.worked.restatement import keyword_of, rule_spans, rules_in_story_order
 
 
 def target_code(pair: Pair, scaffold: bool, as_told: bool = False) -> str:
-    """With `scaffold`, the code is written so that each step of writing it is short.
+    """The code in the order of its story.
+
+    With `scaffold`, the code is written so that each step of writing it is short.
 
     Each variable is held under a word of its definition, as in `goats = Bool('A1')`, which spares looking its
     name up, and each constraint follows a comment that repeats its sentence. With `as_told`, a forbidden pair
     is spelt as its sentence has it.
     """
     problem = read_code(pair.code)
-    rules = _rules(pair, problem)
-    terms = [_as_mentioned(rule.term, rule.text, pair.definitions) for rule in rules]
+    rules = rules_in_story_order(pair, problem)
+    terms = [rule.term for rule in rules]
     if as_told:
-        terms = [_as_told(term, rule.text, pair.definitions) for rule, term in zip(rules, terms, strict=True)]
+        terms = [
+            _as_told(term, rule.sentence, pair.definitions) for rule, term in zip(rules, terms, strict=True)
+        ]
     if not scaffold:
         return to_code(Problem(problem.variables, tuple(terms)))
-    held = {(sort, name): (sort, _nickname(name, pair.definitions)) for sort, name in problem.variables}
+    held = {
+        (sort, name): (sort, (keyword_of(name, pair.definitions) or "").lower() or name)
+        for sort, name in problem.variables
+    }
     lines = to_code(Problem((), ())).splitlines()
     lines += [f"{word} = {sort.capitalize()}('{name}')" for (sort, name), (_, word) in held.items()]
     for rule, term in zip(rules, terms, strict=True):
-        lines += [f"# {rule.text}"] * bool(rule.text) + [f"solver.add({show(substituted(term, held))})"]
+        lines += [f"# {rule.sentence}"] * bool(rule.sentence) + [
+            f"solver.add({show(substituted(term, held))})"
+        ]
     return "\n".join(lines)
-
-
-def _nickname(name: str, definitions: Mapping[str, str]) -> str:
-    """The first word that only this variable's definition has."""
-    others = " ".join(f"{other} {meaning}" for other, meaning in definitions.items() if other != name)
-    taken = {*_WORD.findall(others.lower()), *_NO_NAMES}
-    words = _WORD.findall(definitions.get(name, "").lower())
-    fitting = (
-        word for word in words if len(word) > 2 and word.isascii() and word.isalpha() and word not in taken
-    )
-    return next(fitting, name)
-
-
-def _as_mentioned(term: Node, text: str, definitions: Mapping[str, str]) -> Node:
-    if term[0] == "not":
-        return ("not", _as_mentioned(term[1], text, definitions))
-    if term[0] not in ("and", "or") or not text:
-        return term
-    places = {word: place for place, word in reversed(list(enumerate(_WORD.findall(text.lower()))))}
-    meanings = [
-        {word for _, name in variables(part) for word in _WORD.findall(definitions.get(name, "").lower())}
-        for part in term[1:]
-    ]
-
-    def place(index: int) -> int:
-        """Where the sentence has the longest word that only this part's definition has."""
-        own = meanings[index].difference(*meanings[:index], *meanings[index + 1 :]) & places.keys()
-        return places[max(sorted(own), key=len)] if own else len(places)
-
-    return (term[0], *(term[1 + index] for index in sorted(range(len(meanings)), key=place)))
 
 
 def _as_told(term: Node, text: str, definitions: Mapping[str, str]) -> Node:
@@ -116,7 +64,7 @@ def _as_told(term: Node, text: str, definitions: Mapping[str, str]) -> Node:
 
 def shortened(pair: Pair, most: int, rng: Rng) -> Pair:
     """The story cut down to its variables and at most `most` of its rules, with the code to match."""
-    spans = _rule_spans(pair)
+    spans = rule_spans(pair)
     if not spans:
         raise InputError(
             f"pair {pair.id}: does not say where its rules stand; remove 'constraints' from the stage"

@@ -1,8 +1,10 @@
 """The phases of reinforcement learning and their rows, whichever engine trains on them."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
+from concretize.puzzles.methods import NATURAL, Z3
 from concretize.puzzles.prompts import user
 from concretize.training.config import Translators
 from concretize.training.inputs import Inputs
@@ -21,17 +23,23 @@ class Turn:
         return f"round-{self.round}-{self.role}"
 
 
-def turns(recipe: Translators) -> list[Turn]:
+def turns(config: Translators) -> list[Turn]:
     """A role that the config gives to a fixed model has no turns."""
-    steps = {FORTH: recipe.steps, BACK: recipe.back_steps or recipe.steps}
-    fixed = {FORTH: recipe.translator, BACK: recipe.back_translator}
-    rounds = range(1, recipe.rounds + 1)
+    steps = {FORTH: config.steps, BACK: config.back_steps or config.steps}
+    fixed = {FORTH: config.translator, BACK: config.back_translator}
+    rounds = range(1, config.rounds + 1)
     return [Turn(round, role, steps[role]) for round in rounds for role in steps if not fixed[role]]
 
 
 def abstraction_row(inputs: Inputs, number: int) -> dict[str, Any]:
     pair = inputs.supplies[0][number]
-    return {"prompt": user(inputs.prompts.solve(pair, "z3")), "code": pair.code}
+    return {"prompt": user(inputs.prompts.solve(pair, Z3.name)), "code": pair.code}
+
+
+def answer_row(inputs: Inputs, number: int) -> dict[str, Any]:
+    pair = inputs.supplies[0][number]
+    prompt = user(inputs.prompts.solve(pair, NATURAL.name))
+    return {"prompt": prompt, "code": pair.code, "solution": json.dumps(pair.solution)}
 
 
 def translator_row(inputs: Inputs, number: int) -> dict[str, Any]:
@@ -45,4 +53,5 @@ def translator_row(inputs: Inputs, number: int) -> dict[str, Any]:
 
 def back_translator_row(inputs: Inputs, number: int) -> dict[str, Any]:
     puzzle = inputs.puzzle(number)
-    return {"prompt": user(inputs.prompts.formalize(puzzle)), "puzzle": puzzle}
+    solution = json.dumps(known) if (known := inputs.solutions.get(puzzle)) else ""
+    return {"prompt": user(inputs.prompts.formalize(puzzle)), "puzzle": puzzle, "solution": solution}

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file
-from transformers import set_seed
+from transformers import GradientCheckpointingLayer, set_seed
 
 from concretize.core.errors import InputError
 from concretize.models.local.loader import load
@@ -25,9 +25,9 @@ def on_cpu() -> bool:
     return not torch.accelerator.is_available()
 
 
-def uses_bf16(recipe: TrainConfig) -> bool:
-    if recipe.precision != "auto":
-        return recipe.precision == "bf16"
+def uses_bf16(settings: TrainConfig) -> bool:
+    if settings.precision != "auto":
+        return settings.precision == "bf16"
     if on_cpu():
         # Without instructions of its own, a CPU is far slower in bf16. An older torch does not say.
         has: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
@@ -39,32 +39,37 @@ def is_adapter(name: str | Path) -> bool:
     return (Path(name) / "adapter_config.json").is_file()
 
 
-def for_training(model: Any, recipe: TrainConfig) -> Any:
-    if recipe.attention != "auto":
-        model.set_attn_implementation(recipe.attention)
+def for_training(model: Any, settings: TrainConfig) -> Any:
+    if settings.attention != "auto":
+        model.set_attn_implementation(settings.attention)
+    if settings.compile:
+        # The layers are alike, so one compilation serves them all.
+        for module in model.modules():
+            if isinstance(module, GradientCheckpointingLayer):
+                module.compile(dynamic=True)
     return model.train()
 
 
-def load_whole(name: str, recipe: TrainConfig) -> tuple[Any, Any]:
+def load_whole(name: str, settings: TrainConfig) -> tuple[Any, Any]:
     """A model with every weight open to training, kept in float32 so that small updates are not lost."""
     model, tokenizer = load(name, dtype=torch.float32, device_map=_device())
     if isinstance(model, PeftModel):
         model = model.merge_and_unload()
-    return for_training(model.requires_grad_(True), recipe), tokenizer
+    return for_training(model.requires_grad_(True), settings), tokenizer
 
 
-def load_with_adapter(name: str, recipe: TrainConfig) -> tuple[Any, Any]:
+def load_with_adapter(name: str, settings: TrainConfig) -> tuple[Any, Any]:
     """The adapter in the folder `name`, to be continued, or else the model `name` under a new adapter."""
-    dtype = torch.bfloat16 if uses_bf16(recipe) else torch.float32
+    dtype = torch.bfloat16 if uses_bf16(settings) else torch.float32
     model, tokenizer = load(name, dtype=dtype, device_map=_device())
     if isinstance(model, PeftModel):
-        _check_continues(name, model.peft_config[TRAINED], recipe.lora)
+        _check_continues(name, model.peft_config[TRAINED], settings.lora)
         model.peft_config[TRAINED].inference_mode = False
         model.set_adapter(TRAINED)
     else:
-        set_seed(recipe.seed)
-        model = get_peft_model(model, lora_config(model, recipe.lora))
-    return for_training(model, recipe), tokenizer
+        set_seed(settings.seed)
+        model = get_peft_model(model, lora_config(model, settings.lora))
+    return for_training(model, settings), tokenizer
 
 
 def _device() -> str:

@@ -34,5 +34,9 @@ def worked_solution(pair: Pair, method: str) -> str:
             steps, values = solve(problem, MAX_STEP_CHARACTERS)
         except NoSteps as reason:
             raise InputError(f"pair {pair.id}: has no worked solution, since {reason}") from None
-        parts += [rule_list(problem.constraints), "\n".join(steps), answer_text(values)]
+        parts += [
+            rule_list(problem.constraints),
+            "\n".join(steps),
+            answer_text(values) + ("" if values else "\nno solution"),
+        ]
     return "\n\n".join(filter(None, parts))

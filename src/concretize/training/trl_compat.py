@@ -1,0 +1,83 @@
+"""Every use of TRL's private methods. Check this file first when TRL's range in pyproject.toml is raised."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from peft.helpers import disable_input_dtype_casting
+from trl import GRPOTrainer, SFTTrainer
+from trl.trainer import utils as trl_utils
+
+
+class SftBase(SFTTrainer):  # type: ignore[misc]
+    """Sends no telemetry, and keeps in `exact` the share of the last batch whose every token was predicted."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.exact: Any = None
+        self.model.register_forward_hook(self._keep_exact)
+
+    def log_values(self, name: str, values: Iterable[float]) -> None:
+        """Their mean is logged."""
+        self._metrics["train"][name].extend(values)
+
+    def compute_loss(self, *args: Any, **kwargs: Any) -> Any:
+        with _lora_in_half_precision(self):
+            return super().compute_loss(*args, **kwargs)
+
+    def _keep_exact(self, _model: Any, _inputs: Any, output: Any) -> None:
+        self.exact = (output.is_top1.bool() | ~output.label_mask).all(dim=1).float().mean()
+
+    def _send_telemetry(self) -> None:
+        """Nothing is sent."""
+
+
+class GrpoBase(GRPOTrainer):  # type: ignore[misc]
+    """Sends no telemetry, takes its rollouts from `sample_rollouts`, and skips replies that teach nothing."""
+
+    def sample_rollouts(self, prompts: list[list[int]], by_trl: Callable[[], Any]) -> Any:
+        """What `by_trl` would return: each reply's tokens, then two values that may be None."""
+        return by_trl()
+
+    def log_value(self, name: str, value: float) -> None:
+        self._log_metric(name, value)
+
+    def _generate_single_turn(self, prompt_ids: list[list[int]], *args: Any, **kwargs: Any) -> Any:
+        generate = super()._generate_single_turn
+        return self.sample_rollouts(prompt_ids, lambda: generate(prompt_ids, *args, **kwargs))
+
+    def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
+        """With no KL term, a reply whose advantage is zero adds nothing to the gradient."""
+        share = 1.0
+        if not self.beta and self.loss_type == "grpo" and not self._entropy_bonus_enabled:
+            counted = inputs["advantages"] != 0
+            # Two rows stay in any case, since a compiled layer would be compiled again for one.
+            counted[:2] |= counted.sum() < 2
+            inputs = {
+                key: value[counted] if getattr(value, "ndim", 0) else value for key, value in inputs.items()
+            }
+            share = counted.float().mean()
+        with _lora_in_half_precision(self):
+            return super()._compute_loss(model, inputs) * share
+
+    def _send_telemetry(self) -> None:
+        """Nothing is sent."""
+
+
+def _lora_in_half_precision(trainer: Any) -> Any:
+    """peft would copy each layer's input to float32, only for autocast to copy it back."""
+    args = trainer.args
+    recomputes = args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)
+    return disable_input_dtype_casting(trainer.model, active=args.bf16 and not recomputes)
+
+
+@contextmanager
+def scoring_replies_alone(on_cpu: bool) -> Iterator[None]:
+    """Off a GPU, TRL also sends the prompt through the output layer, to keep shapes fixed for compilers."""
+    usual = trl_utils._use_triton
+    if on_cpu:
+        trl_utils._use_triton = lambda _device: True
+    try:
+        yield
+    finally:
+        trl_utils._use_triton = usual
