@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from concretize.stats.gaffke import LowerBound
-from concretize.stats.intervals import mcnemar, mean, paired, proportion
+from concretize.stats.intervals import mcnemar, mean, paired, proportion, ratio
 
 
 @functools.cache
@@ -129,3 +129,18 @@ def test_a_mean_has_the_t_interval():
 
 def test_differences_that_cancel_are_exactly_zero():
     assert paired({0: [1, 1, 1], 1: [0, 0, 0]}, {0: [1, 1, 0], 1: [1, 0, 0]}).value == 0
+
+
+def test_a_ratio_covers_the_truth_with_skewed_counts():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        length = rng.lognormal(6, 0.6, 60)
+        a, b = (dict(enumerate(scale * length * rng.lognormal(0, 0.4, 60))) for scale in (1.5, 1))
+        found = ratio(a, b)
+        covered += found.low <= 1.5 <= found.high
+    assert 0.92 <= covered / 400 <= 0.98
+
+
+def test_a_ratio_is_of_totals_over_shared_clusters():
+    assert ratio({0: 10, 1: [30, 50], 2: 99}, {0: 10, 1: [10, 10]}).value == 3
+    assert ratio({0: 1}, {0: 0}) is ratio({}, {}) is None

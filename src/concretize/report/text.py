@@ -40,22 +40,30 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:head]}\u2026{text[head + 1 - length :]}"
 
 
-def shortened_apart(texts: Sequence[str], length: int) -> list[str]:
-    """`shortened` for several texts, such that texts that differ stay different.
+def shortened_apart(names: Sequence[str], length: int) -> list[str]:
+    """The names in at most `length` characters, such that names that differ stay different.
 
-    Texts that would collide keep the part where they differ. If that is not enough they stay whole.
+    A long name loses its provider and folders first, and then its end. Names that would then collide keep the
+    part where they differ, and stay whole if even that does not tell them apart.
     """
-    short = [shortened(text, length) for text in texts]
-    for title in set(short):
-        group = [i for i, other in enumerate(short) if other == title]
-        if len(originals := {one_line(texts[i]) for i in group}) > 1:
-            shared = re.sub(r"[^\W_]*\Z", "", os.path.commonprefix(list(originals)))  # noqa: RUF071
-            start = max(0, min(len(shared) - length // 3, min(map(len, originals)) - length + 1))
-            for i in group:
-                rest = "\u2026" * bool(start) + one_line(texts[i])[start:]
-                short[i] = rest if len(rest) <= length else rest[: length - 1] + "\u2026"
-    clashes = {title for title, text in zip(short, texts, strict=True) if texts[short.index(title)] != text}
-    return [one_line(text) if title in clashes else title for title, text in zip(short, texts, strict=True)]
+    names = [one_line(name) for name in names]
+
+    def window(name: str, start: int) -> str:
+        rest = "\u2026" * bool(start) + name[start:]
+        return rest if len(rest) <= length else rest[: length - 1] + "\u2026"
+
+    def rivals(name: str) -> list[str]:
+        return [other for other in short if short[other] == short[name]]
+
+    short = {
+        name: window(name, max(0, name.partition(" (")[0].rfind("/")) * (len(name) > length))
+        for name in names
+    }
+    for group in [group for name in short if len(group := rivals(name)) > 1]:
+        shared = len(os.path.commonprefix(group))  # noqa: RUF071
+        start = max(0, min(shared - length // 2, min(map(len, group)) - length + 1))
+        short |= {name: window(name, start) for name in group}
+    return [short[name] if len(rivals(name)) == 1 else name for name in names]
 
 
 def percent(share: float | None) -> str:

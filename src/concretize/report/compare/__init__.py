@@ -15,6 +15,7 @@ from concretize.report.eval.columns import columns
 from concretize.report.eval.headline import ladder_advice
 from concretize.report.eval.load import Merged, Subject, merge
 from concretize.report.eval.measures import CEILING
+from concretize.report.eval.warnings import filtered
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table, without_repeats
 from concretize.report.text import counted, estimate, listed, one_line, paragraphs, times
@@ -29,7 +30,7 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
     subjects = sorted(merged.subjects, key=lambda subject: merged.merger.models.index(subject.source))
     baseline, found = _baseline(subjects, baseline_name), columns(merged)
     rows, confidence = changes(merged, baseline, found)
-    warnings = list(_warnings(merged, baseline, rows))
+    warnings = [*_warnings(merged, baseline, rows), *filtered([one for one, _ in found if not one.pooled])]
     if not rows and not any(warning.code in _WORK_LEFT[:3] for warning in warnings):
         raise InputError(
             f"no model has a pair in common with {baseline.label} by formal or natural; evaluate them on the "
@@ -40,7 +41,7 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
     compared = [one for one in found if one[0].overall and any(row.set == one[0].name for row in rows)]
     column, items = min(compared or found, key=lambda one: bool(one[0].filtered_by))
     points = figures.curve_points(merged, subjects, items)
-    summary = {
+    summary: dict[str, Any] = {
         "headline": _headline(verdicts, column.name),
         "baseline": baseline.label,
         "complete": not any(warning.code in _WORK_LEFT for warning in warnings),
@@ -64,8 +65,14 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
     )
     files = table.files("comparison") | {"comparison.csv": _numbers(summary["comparisons"]).csv()}
     files |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}
-    notes = [table.caption, summary["headline"], *(f"warning: {warning.text}" for warning in warnings)]
-    terminal = "\n\n".join([*_terminal(table), paragraphs(map(str, notes))])
+    sentences = [v.sentence for row, v in verdicts if row.overall and v.sentence not in summary["headline"]]
+    notes = [
+        table.caption,
+        *sentences,
+        summary["headline"],
+        *(f"warning: {warning.text}" for warning in warnings),
+    ]
+    terminal = "\n\n".join([*_terminal(table), paragraphs(notes)])
     return Part("Better or worse?", html, summary, files, terminal, table)
 
 

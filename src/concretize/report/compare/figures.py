@@ -86,7 +86,8 @@ def curve(points: list[CurvePoint]) -> Picture | None:
 def forest(rows: list[ModelChange]) -> Picture | None:
     """A line for each row of the table, or for the widest columns alone when there are too many."""
     rows = rows if len(rows) <= _MOST_ROWS else [row for row in rows if row.overall]
-    models, sets = (shortened_apart(names, 30) for names in ([r.model for r in rows], [r.set for r in rows]))
+    models = shortened_apart([name for row in rows for name in (row.model, row.baseline)], 26)[::2]
+    sets = shortened_apart([row.set for row in rows], 26)
     varying = [names for names in (models, sets) if len(set(names)) > 1] or [models]
     labels = ["\n".join(parts) for parts in zip(*varying, strict=True)]
     panels: dict[tuple[str, str], list[Interval | None]] = {

@@ -171,8 +171,8 @@ def _picture(
 
         return paint, (width, 0.5 + down * (3 if down == 1 else 2.4))
 
-    if len(panels) == 1 and len(sets) <= 2:
-        return draw(name, *layout(5.2, 1))
+    if len(panels) * len(sets) <= 2:
+        return draw(name, *layout(5.2, len(panels)))
     across = min(len(panels), 3 if len(sets) <= 2 and len(panels) != 4 else 2 if len(sets) <= 6 else 1)
     return draw(name, *layout(10, across), phone=layout(PHONE_WIDTH, 1))
 

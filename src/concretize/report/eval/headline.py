@@ -94,7 +94,8 @@ def headline(measures: Measures, found: list[Finding]) -> str:
         ]
     elif len(lead) == 1 or (len(untrained) == 1 and len(lead) <= 3):
         first = (untrained or lead)[0]
-        sentences = _one(first) + _mislead([finding for finding in lead if finding is not first])
+        sentences = [_one(first), *_mislead([finding for finding in lead if finding is not first])]
+        sentences += _tokens(first.gap, "Stories" if len(lead) == 1 else f"For {first.gap.model}, stories")
     else:
         sentences = _several(lead)
     sentences[1:1] = _training(measures, column)
@@ -108,14 +109,13 @@ def _interval(difference: Interval) -> str:
     return f"95% interval {points(difference.low)} to {points(difference.high)}"
 
 
-def _one(finding: Finding) -> list[str]:
+def _one(finding: Finding) -> str:
     row, gap = finding.gap, finding.gap.gap
     size = f"{percent(abs(gap.value))} points"
     reading = {
         1: f"a gap of {size} ({_interval(gap)})",
         -1: f"it does {size} better on the stories (the gap's {_interval(gap)})",
-        0: f"{'pooled, a gap of ' + points(gap.value) + ' points' if finding.dissent else 'no clear gap'} "
-        f"({_interval(gap)}{'' if finding.dissent else ' points'})",
+        0: f"no clear gap{' when the sets are pooled' if finding.dissent else ''} ({_interval(gap)} points)",
     }[direction(gap)]
     sentences = [
         f"{row.model} solves {percent(row.formal)}% of {counted(row.pairs, 'problem')} written as code and "
@@ -124,7 +124,7 @@ def _one(finding: Finding) -> list[str]:
     if finding.dissent:
         sentences.append(f"The sets disagree: {_dissenting(finding)}.")
     if finding.doubt:
-        return [f"{' '.join(sentences)} {finding.doubt}", *_tokens(row)]
+        return " ".join([*sentences, finding.doubt])
     if row.split:
         form, wording = row.split.logical_form, row.split.wording
         sentences.append(
@@ -134,23 +134,21 @@ def _one(finding: Finding) -> list[str]:
     if clear := [gain for gain in finding.gains if direction(gain.gain) > 0 and gain.baseline == gain.model]:
         best = max(clear, key=lambda gain: gain.gain.value)
         sentences.append(f"The {best.method} method gains {percent(best.gain.value)} points on the stories.")
-    return [" ".join(sentences), *_tokens(row)]
+    return " ".join(sentences)
 
 
 def _dissenting(finding: Finding) -> str:
     return "the gap is " + listed(f"{points(gap.gap.value)} points on {gap.set}" for gap in finding.dissent)
 
 
-def _tokens(row: Gap, whose: str = "") -> list[str]:
+def _tokens(row: Gap, opening: str) -> list[str]:
     if (ratio := row.tokens) is None:
         return []
     notes = [f"95% interval {ratio.low:.2f} to {ratio.high:.2f}"] if ratio.high < 1e6 else []
     notes += ["tokens were estimated"] if row.tokens_estimated else []
     if cut := row.bounds.get("cut_off"):
         notes.append(f"{counted(cut.in_a + cut.in_b, 'reply was', 'replies were')} cut off")
-    words = (
-        f"{f'For {whose}, stories' if whose else 'Stories'} take {ratio.value:.2f} times the tokens of code"
-    )
+    words = f"{opening} take {ratio.value:.2f} times the tokens of code"
     return [f"{words} ({'; '.join(notes)})." if notes else f"{words}."]
 
 
@@ -171,9 +169,7 @@ def _several(found: list[Finding]) -> list[str]:
     sentences = [" ".join(words), *_mislead(found)]
     if ratios := [(one.gap.tokens.value, one.gap) for one in found if one.gap.tokens]:
         costliest = max(ratios, key=lambda ratio: ratio[0])[1]
-        sentences += _tokens(
-            costliest, f"{costliest.model}, the most of any model" * (len(ratios) > 1) or costliest.model
-        )
+        sentences += _tokens(costliest, f"The token gap is widest for {costliest.model}, whose stories")
     return sentences
 
 

@@ -22,11 +22,11 @@ from concretize.data.pairs import fingerprint
 from concretize.models.address import without_place
 from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import METHODS
+from concretize.puzzles.scoring import UNDECIDED
 from concretize.report.eval.chance import baselines
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
 from concretize.runs.uses import alike, chosen
 
-UNDECIDED = "undecided: "
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
 _TRAINING = {"warmup": "SFT", "abstraction": "RL", "translators": "RL"}
 

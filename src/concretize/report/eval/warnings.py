@@ -39,7 +39,7 @@ def cautions(merged: Merged, measures: Measures) -> list[Caution]:
             for subject in measures.subjects
             for found in check(measures, subject.label)
         ),
-        *_filtered(measures),
+        *filtered(measures.sets),
         *run_warnings.different_pairs(merged),
         *run_warnings.kept_apart(merged),
         *run_warnings.settings(merged),
@@ -186,14 +186,14 @@ def _few_pairs(measures: Measures, model: str) -> Iterator[Caution]:
         yield Caution("few_pairs", "Too few pairs", text, model, (column.name,))
 
 
-def _filtered(measures: Measures) -> Iterator[Caution]:
+def filtered(columns: list[Column]) -> Iterator[Caution]:
     by_solver = defaultdict(list)
-    for column in measures.sets:
+    for column in columns:
         for solver in column.filtered_by:
             by_solver[solver].append(column.name)
     # A set that is kept apart has its run's name at the end, after `unfiltered`.
     samples = {
-        one.name.replace(" unfiltered", "", 1): one.name for one in measures.sets if " unfiltered" in one.name
+        one.name.replace(" unfiltered", "", 1): one.name for one in columns if " unfiltered" in one.name
     }
     for solver, sets in by_solver.items():
         twins = [samples[name] for name in sets if name in samples]

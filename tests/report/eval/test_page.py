@@ -4,7 +4,7 @@ import pytest
 from support.browser import chromium, opened
 from support.saved_runs import both, pair, results, save
 
-from concretize import write_report
+from concretize import compare, write_report
 from concretize.core.records import Span
 from concretize.report.eval import browser as packing
 
@@ -130,3 +130,61 @@ def test_long_replies_lose_their_middle_and_the_page_says_so(browser, tmp_path, 
         shown = settled(page).text_content(".reply .box")
         assert shown.startswith("First. ") and shown.endswith("Final Answer: none") and len(shown) < 1700
         assert "see results.jsonl, line 20" in shown
+
+
+def test_the_address_reopens_what_is_shown(browser, report):
+    with opened(browser, report.page) as page:
+        settled(page).select_option("#pick-filter", label="right on formal, wrong on natural")
+        settled(page).click("#pair-list button:nth-child(2)")
+        settled(page).click(".tabs button:first-child")
+        address = settled(page).evaluate("location.href")
+        page.goto("about:blank")
+        page.goto(address)
+        assert (listed(page), page.text_content(".reply .box")) == (["1", "2", "3"], "formal 2")
+        page.evaluate("location.hash = 'pair=30&tab=natural'")
+        page.wait_for_selector(".reply .box:text-is('natural 30')")
+
+
+def test_with_samples_a_pair_is_in_one_outcome_filter(browser, tmp_path, undrawn):
+    name, note = "server/m@http://gpu7:8000/v1", "Cannot connect to gpu7:8000 at http://gpu7:8000/v1"
+    samples = [("1110e", "1100e"), ("1010e", "0110e"), ("1001e", "0101e")]
+    rows = [row for k, marks in enumerate(samples) for row in both(*marks, sample=k, model=name, note=note)]
+    report = write_report(save(tmp_path, rows))
+    expected = {
+        "right on formal, wrong on natural": ["0", "2"],
+        "wrong on formal, right on natural": ["1"],
+        "wrong on both": ["3"],
+        "right on both": [],
+        "not graded on both": ["4"],
+    }
+    with opened(browser, report.page) as page:
+        for label, ids in expected.items():
+            settled(page).select_option("#pick-filter", label=label)
+            assert listed(page) == ids
+        assert "Cannot connect to [server]" in page.inner_text("#pair-view") and "gpu7" not in page.content()
+
+
+def test_numbers_downloads_and_the_phone_layout(browser, report):
+    with opened(browser, report.page, width=375) as page:
+        captions = settled(page).locator("figcaption strong").all_text_contents()
+        assert captions == ["Figure 1 (the paper\u2019s Figure 1).", "Figure 2 (the paper\u2019s Figure 4)."]
+        assert page.locator("figure a[download]").all_text_contents() == ["figure1.svg", "figure4.svg"]
+        overflow = "boxes => Math.max(...boxes.map(box => box.scrollWidth - box.clientWidth))"
+        assert page.eval_on_selector_all(".picture, nav", overflow) == 0
+        label = page.locator("#table1 th[scope=row]").first
+        before = label.bounding_box()["x"]
+        assert page.evaluate(
+            "(box = document.getElementById('table1').parentNode, box.scrollLeft = 99, box.scrollLeft)"
+        )
+        assert label.bounding_box()["x"] == before
+
+
+def test_a_comparison_opens_flipped_pairs_side_by_side(browser, tmp_path):
+    marks = {"a": ("111", "100"), "b": ("111", "010"), "c": ("011", "100")}
+    rows = [row for name in marks for row in both(*marks[name], model=name, reply=f"by {name}")]
+    with opened(browser, compare(save(tmp_path, rows)).page) as page:
+        assert listed(page) == ["0", "1"]
+        assert page.locator(".reply .box").all_text_contents() == ["by a", "by b"]
+        page.select_option("#pick-filter", label="now right on natural")
+        assert listed(page) == ["1"]
+        assert page.locator("figure a[download]").all_text_contents() == ["curve.svg", "differences.svg"]
