@@ -17,6 +17,7 @@ from concretize.data.rows import SUFFIXES, hub_rows, read_rows
 from concretize.suites.graders import answers
 from concretize.suites.graders.choices import as_choice, options_in
 from concretize.suites.graders.equivalence import Reference
+from concretize.suites.graders.markup import with_plain_numbers
 from concretize.suites.items import Item, Published
 
 QUESTION = ("question", "problem", "input", "prompt")
@@ -126,7 +127,7 @@ class ShortQuestion:
             raise InputError(f"{self.where}: has no 'answer' or 'solution'; add one")
         if choices:
             return Reference.of(self._letter(answer, choices), choices)
-        reference = Reference.of(self._short(str(answer).strip()), options_in(question))
+        reference = Reference.of(with_plain_numbers(self._short(str(answer).strip())), options_in(question))
         texts = reference.options.values()
         if str(answer) in map(str, range(len(texts))) and not any(re.search(r"\d", text) for text in texts):
             raise InputError(

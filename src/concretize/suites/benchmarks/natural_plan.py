@@ -113,7 +113,7 @@ def _prompt(item: Item, method: str) -> str:
 
 
 def _judge(item: Item, text: str, method: str) -> SuiteGrade:
-    final = final_section(text, _LABEL, lambda part: bool(item.key.judge(schedules.plain(part)).answer))
+    final = final_section(text, _LABEL, lambda part: item.key.judge(schedules.plain(part)).answer)
     verdict: SuiteGrade = item.key.judge(final if method == "abstract" else text)
     return replace(verdict, lenient=item.key.judge(schedules.plain(final)).correct)
 

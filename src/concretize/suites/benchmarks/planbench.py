@@ -178,14 +178,16 @@ def _judge(item: Item, text: str, method: str) -> SuiteGrade:
     read = plans.read_plan
     if method == "abstract":
         read = plans.read_plan if is_labelled(text) else plans.read_last_run
-        readers = (plans.read_plan, plans_lenient.read_plan)
-        section = final_section(text, _LABEL, lambda part: any(each(part, vocabulary) for each in readers))
+        section = final_section(
+            text, _LABEL, lambda part: plans.read_plan(part, vocabulary) or plans_lenient.read_plan(part, vocabulary)
+        )
         text = re.split(r"(?i)\[plan end\]", section)[0]
     plan, lenient = read(text, vocabulary), plans_lenient.read_plan(text, vocabulary)
     fault = pddl.fault(item.key, plan)
     lenient_fault = fault if lenient == plan else pddl.fault(item.key, lenient)
     answer = "\n".join(f"({' '.join(step)})" for step in plan)
-    return SuiteGrade(fault is None, answer or None, lenient_fault is None, fault if plan else None)
+    notes = [fault if plan else None, "the lenient reader finds a valid plan" if fault and not lenient_fault else None]
+    return SuiteGrade(not fault, answer or None, not lenient_fault, "; ".join(filter(None, notes)) or None)
 
 
 SUITE = Suite(

@@ -19,6 +19,8 @@ _MISSING = (
     "give --data a file of edited questions, or GSM8K's test.jsonl from github.com/openai/grade-school-math"
 )
 _TYPOS = 4
+# What a spreadsheet makes of a number: `(12)`, `12-`, or digits with commas and a unit, as in `12,5 %`.
+_NUMBER_LIKE = re.compile(r"\(?-?\d[\d.,]*[-)]?|[^\w\s]?\s?(?P<digits>-?\d[\d\s.]*,\d[\d.]*)\s?(?:[^\w\s]|[^\W\d]+)?")
 
 
 def _columns(*kinds: str) -> list[str]:
@@ -61,11 +63,8 @@ def _items(problem: ShortQuestion, typos: int | None, seed: int) -> Iterator[Ite
     else:
         original, edited = None, problem.text(*QUESTION)
     id, domain, key = problem.id, _domain(problem), problem.reference(original or edited)
-    if (
-        re.fullmatch(r"\(?-?\d[\d.,]*[-)]?", key.value or "")
-        and not key.letter
-        and as_number(key.value or "") is None
-    ):
+    number = _NUMBER_LIKE.fullmatch(key.value or "")
+    if number and not key.letter and as_number(number["digits"] or number[0]) is None:
         raise InputError(
             f"{problem.where}: the answer {key.value!r} is not a plain number; write it as -1234.5"
         )

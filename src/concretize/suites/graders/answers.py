@@ -1,21 +1,20 @@
 """Finds where a reply or a worked solution gives its final answer. `statements` says what that means."""
 
 import re
+from functools import partial
 
+from concretize.puzzles.parse_answer import stance
+from concretize.puzzles.parse_answer.labels import FINAL_ANSWER, AnswerBlock, Label, answer_block, said_in, untagged
 from concretize.suites.graders.markup import undressed
-from concretize.suites.graders.statements import MAX_ANSWER, stands_alone
+from concretize.suites.graders.statements import MAX_ANSWER, AmbiguousError, stands_alone
 
 # An empty box only repeats the instruction.
 _BOX = re.compile(r"\\(?:boxed|fbox)\s{0,3}\{(?!\s{0,3}\})")
-_MARKUP = r"(?:[ $*]|\\[() ,;]|\\q?quad|\\text\{|\})*"
+_MARKUP = r"(?:[\s$*]|\\[() ,;\[\]]|\\q?quad|\\text\{|\})*"
 _BETWEEN_BOXES = re.compile(rf"{_MARKUP}(?:,|(?:, ?)?(?:and|or)){_MARKUP}(?:\w ?= ?{_MARKUP})?")
 _AFTER_BOX = re.compile(rf"{_MARKUP},? ?\(?(?:or(?: maybe)?|maybe) {_MARKUP}(-?\d[\d./]*|[A-Z]\b)")
-_LABEL = re.compile(
-    r"(?i:\b(?P<final>final )?answer[*_ ]{0,4}(?P<link>:|is\b:?))"
-    r"|(?P<heading>^[#*_ \d.)]{0,12}(?i:final answer)[*_ \r]{0,4}$|^####(?= ?-?\$?[\d.,/]+ *\r?$))"
-    r"|^A:(?=[^\n]*\s*\Z)",
-    re.MULTILINE,
-)
+# GSM8K's own ways to end a solution.
+_GSM8K_LABEL = re.compile(r"^(?:####(?= ?-?\$?[\d.,/]+ *\r?$)|A:(?=[^\n]*\s*\Z))", re.MULTILINE)
 _FILLER = r"(?:(?:about|approximately|actually|indeed|therefore|thus|option|choice),? )*"
 _OPENS_WITH_WORD = re.compile(rf"{_FILLER}(?!{_FILLER}(?:[^a-z]|[a-z]\b(?! [a-z]{{2}})))")
 _SHORT_PHRASE = re.compile(
@@ -25,8 +24,18 @@ _DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
 _BULLET = re.compile(r"[ \t]*[-*\u2022] ")
 _POWER = re.compile(r"(?:(?<=[\d)])|(?<=\b[a-z]))\*\*(?=\d+(?![\d*]))")
 _FAREWELL = re.compile(r"(?i)\W*(?:(?:please )?let me know|(?:i )?hope th|feel free|would you like)")
-# The whole answer to a question on closing brackets.
-BRACKETS = re.compile(r"[ ()\[\]{}<>]*[)\]}>][ ()\[\]{}<>]*")
+# A line that is only brackets, as the answer to a question on closing them is, in any markup.
+_BRACKETS = re.compile(
+    r"[\s*_`$\"']*+(?:\\(?:text|math)\w{0,3}\{(?P<styled>[ \\()\[\]{}<>]+)\}|(?P<bare>[ \\()\[\]{}<>]++))"
+    r"[*_`$\"'. ]*+(?:\r?\n|\Z)"
+)
+
+
+def brackets_in(text: str) -> str | None:
+    """The brackets that are all of the first line of `text`, if one of them closes."""
+    found = _BRACKETS.match(text)
+    brackets = (found["styled"] or found["bare"]).replace("\\", "").strip() if found else ""
+    return brackets if set(brackets) & set(")]}>") else None
 
 
 def _braced(text: str, start: int) -> tuple[str, int] | None:
@@ -82,42 +91,64 @@ def _first_statement(text: str) -> str | None:
     return line.replace("**", "").replace("`", "").removesuffix("\\]").strip().rstrip(".*_ ") or None
 
 
-def _rank(label: re.Match[str], in_words: bool) -> int:
-    """3 for a final answer, 2 for an answer, 1 for a sentence that may hold one, and 0 for a remark."""
-    text, after = label.string, label.string[label.end() : label.end() + MAX_ANSWER]
-    if text[label.start() - 1 : label.start()] + after[:1] in ("''", '""', "\u2018\u2019", "\u201c\u201d"):
-        return 0
-    opens_line = not text[max(0, label.start() - 12) : label.start()].rpartition("\n")[2].strip("#*_> -")
-    explicit = label["link"] in (None, ":") and (opens_line or label[0][0].isupper())
-    statement = "" if explicit else _first_statement(after) or ""
-    if explicit or (statement and not _OPENS_WITH_WORD.match(after.lstrip("*_ "))):
-        return 3 if label["final"] or label["heading"] else 2
-    if in_words:
-        return 2 if _SHORT_PHRASE.match(statement) else 1
-    return 1 if re.search(r"\d", statement) else 0
+def _statement(label: Label, text: str, in_words: bool) -> str | None:
+    """What is stated after a label. A brace that closes the label's own LaTeX is no part of it."""
+    in_braces = label.before.count("{") > label.before.count("}") and "\\" in label.before
+    text = untagged(text[: 2 * MAX_ANSWER])[0]
+    opens_maths = text.lstrip(" *\r\n").startswith(("\\[", "\\("))
+    brackets = brackets_in(text) if in_words and not in_braces and not opens_maths else None
+    return brackets or _first_statement(text)
+
+
+def _value(label: Label, text: str, *, in_words: bool, sureness: int = 2) -> str | None:
+    """The statement after a label, if it is an answer and no remark such as "is consistent with".
+
+    A label with a capital and a colon, or a value after it, is sure. At `sureness` 1 a word or two will do, and
+    at 0 any sentence that could hold the answer.
+    """
+    statement = _statement(label, text, in_words) if label.link or label.is_heading else None
+    if not statement or label.is_heading or (label.link == ":" and label.words[0].isupper()):
+        return statement
+    if not _OPENS_WITH_WORD.match(text.lstrip("*_ ")[:MAX_ANSWER]):
+        return statement
+    if sureness == 1:
+        return statement if in_words and _SHORT_PHRASE.match(statement) else None
+    return statement if sureness == 0 and (in_words or any(map(str.isdigit, statement))) else None
+
+
+def _standing(block: AnswerBlock, answer: str | None) -> str | None:
+    """`answer`, unless the reply sets another beside it or takes it back."""
+    if answer and block.doubled:
+        raise AmbiguousError(f"is one of two that the reply leaves standing: {answer[:200]}")
+    after_answer = block.text[-4 * MAX_ANSWER :].rpartition("\\boxed")[2]
+    if answer and stance.taken_back(said_in(after_answer)[1:]):
+        raise AmbiguousError(f"is taken back: {answer[:200]}")
+    return answer
 
 
 def final_answer(text: str, *, in_words: bool = False) -> str | None:
     """The last box or `Final Answer:`, whichever is later; else the last `Answer:`; else the last line.
 
-    "The final answer is" counts as a label only when a value follows, and not a remark such as "consistent
-    with". A whole number after a later `Answer:` replaces one in a box. `in_words` says that the answer may be a word.
+    A whole number after a later `Answer:` replaces one in a box. `in_words` says that the answer may be a word.
+    Raises `AmbiguousError` for an answer that the reply does not stand by.
     """
-    text = undressed(text)
-    ranked = ((_rank(label, in_words), label.end()) for label in _LABEL.finditer(text))
-    rank, end = max(ranked, default=(0, 0))
-    rest = text[end:]
-    if rank > 1 and in_words and BRACKETS.fullmatch(brackets := rest[:MAX_ANSWER].strip("*_`$. \r\n")):
-        return brackets
-    if rank == 3:
-        return last_box(rest, alternatives=True) or _first_statement(rest) or last_box(text)
+    text = _GSM8K_LABEL.sub(lambda label: "Answer:" if label[0] == "A:" else "Final Answer:", undressed(text))
+    read = partial(_value, in_words=in_words)
+    if block := answer_block(text, FINAL_ANSWER, read):
+        if block.label.is_tag:
+            return _standing(block, final_answer(untagged(block.text)[0], in_words=in_words))
+        box = last_box(block.text, alternatives=True)
+        return _standing(block, box or _statement(block.label, block.text, in_words) or last_box(text))
+    text = "".join(untagged(text))
+    block = answer_block(text, "answer", partial(read, sureness=1))
     if _BOX.search(text):
         box = last_box(text, alternatives=True)
-        opens_line = re.fullmatch(r"(?i)\W*(?:the )?answer\W*(?:is:?)?", text[:end].rpartition("\n")[2])
-        later = _first_statement(rest) if opens_line and not _BOX.search(rest) else None
+        opens_line = block and block.label.before.strip("*_# ").lower() in ("", "the")
+        later = _first_statement(block.text) if block and opens_line and not _BOX.search(block.text) else None
         # A box may hold the result of a step, with the answer given after it.
         return later if all(re.fullmatch(r"-?\\?\$?[\d,]+", each or "") for each in (box, later)) else box
-    if rank:
-        return _first_statement(rest)
-    lines = [line for line in text.splitlines() if line.strip("$\\[]` \t") and not _FAREWELL.match(line)]
-    return _first_statement(lines[-1][-MAX_ANSWER:]) if lines else None
+    if block := block or answer_block(text, "answer", partial(read, sureness=0)):
+        return _standing(block, _statement(block.label, block.text, in_words))
+    lines = [line for line in text.splitlines() if line.strip("$\\` \t") and not _FAREWELL.match(line)]
+    lines = [line[-MAX_ANSWER:] for line in lines if line.strip() not in ("\\[", "\\]")]
+    return ((in_words and brackets_in(lines[-1])) or _first_statement(lines[-1])) if lines else None

@@ -53,8 +53,8 @@ def plain_equal(reference: str, answer: str) -> bool:
         return stated_number(answer) == number and (unit is None or unit[2] == measured[2])
     if _words(reference) == _words(answer):
         return True
-    if answers.BRACKETS.fullmatch(reference):
-        return reference.replace(" ", "") == answer.replace(" ", "")
+    if brackets := answers.brackets_in(reference):
+        return brackets.replace(" ", "") == (answers.brackets_in(answer) or "").replace(" ", "")
     verdict, *reasons = re.split(
         r"[,.;:] | ?\u2014 ?| [-\u2013] | \(| (?=because )", answer.removesuffix(")")
     )
@@ -123,10 +123,9 @@ def _compared(reference: Reference, answer: str, equal: Equal) -> SuiteGrade:
 
 
 def judge(reference: Reference, text: str, equal: Equal) -> SuiteGrade:
-    answer = answers.final_answer(text, in_words=as_number(reference.value or "") is None)
-    if answer is None:
-        return SuiteGrade(False, None)
+    answer = None
     try:
-        return _compared(reference, answer, equal)
+        answer = answers.final_answer(text, in_words=as_number(reference.value or "") is None)
+        return SuiteGrade(False, None) if answer is None else _compared(reference, answer, equal)
     except AmbiguousError as error:
-        return SuiteGrade(False, None, note=f"the final answer {error}: {answer[:200]}")
+        return SuiteGrade(False, None, note=f"the final answer {error}" + (f": {answer[:200]}" if answer else ""))

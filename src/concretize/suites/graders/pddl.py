@@ -43,6 +43,7 @@ def _problem(task: Task) -> Any:
 def fault(task: Task, plan: Sequence[Step]) -> str | None:
     """Why `plan` does not solve `task`, or None when it does. A step is an action's name and its objects."""
     from unified_planning.engines.sequential_simulator import UPSequentialSimulator
+    from unified_planning.exceptions import UPInvalidActionError
 
     with _LOCK:
         problem = _problem(task)
@@ -53,7 +54,10 @@ def fault(task: Task, plan: Sequence[Step]) -> str | None:
                 return f"step {number} is not an action of the domain"
             if not all(map(problem.has_object, objects)):
                 return f"step {number} names an object that is not in the problem"
-            state = simulator.apply(state, problem.action(name), [problem.object(each) for each in objects])
+            try:
+                state = simulator.apply(state, problem.action(name), list(map(problem.object, objects)))
+            except UPInvalidActionError:  # a precondition that no action changes, such as a place's city
+                state = None
             if state is None:
                 return f"the preconditions of step {number} do not hold"
         return None if simulator.is_goal(state) else "the plan does not reach the goal"
