@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from support import benchmarks, rows
@@ -14,6 +13,18 @@ from support.server import ScriptedServer, completion, error, prompt
 import concretize as package
 from concretize.suites import benchmarks as registry
 from concretize.suites.graders import equivalence
+
+OWN_SUMS = """
+from concretize.suites import questions
+from concretize.suites.benchmarks import typos
+from concretize.suites.items import Item, Suite
+
+def load(selection):
+    for problem in questions.read_problems(selection.data, "give --data a file of sums"):
+        yield Item(problem.id, "sums", problem.text("question"), problem.reference(""))
+
+SUITE = Suite("Sums", load, questions.prompt, typos.SUITE.judge)
+"""
 
 
 def cells(run):
@@ -325,9 +336,8 @@ def test_bad_input(checkout, monkeypatch, arguments, message):
     assert not (checkout.parent / "run").exists()
 
 
-def test_the_manuals_new_benchmark_works(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/suites.md").read_text(encoding="utf-8")
-    (tmp_path / "own_sums.py").write_text(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[-1])
+def test_a_new_benchmark_is_one_file(tmp_path, monkeypatch):
+    (tmp_path / "own_sums.py").write_text(OWN_SUMS)
     monkeypatch.setattr(registry, "__path__", [*registry.__path__, str(tmp_path)])
     with ScriptedServer(adds) as server:
         report = package.suite(

@@ -5,6 +5,7 @@ from support import benchmarks
 from support.benchmarks import PLAN
 
 from concretize.core.errors import InputError
+from concretize.puzzles.methods import ABSTRACT, NATURAL
 from concretize.suites.benchmarks.planbench import SUITE
 from concretize.suites.graders import plans, plans_lenient
 from concretize.suites.items import Selection
@@ -54,7 +55,7 @@ def item(tmp_path):
     ],
 )
 def test_natural_replies(item, reply, official, lenient):
-    verdict = SUITE.judge(item, reply, "natural")
+    verdict = SUITE.judge(item, reply, NATURAL)
     assert (verdict.correct, verdict.lenient) == (official, lenient)
 
 
@@ -74,9 +75,9 @@ def test_natural_replies(item, reply, official, lenient):
     ],
 )
 def test_abstract_reads_the_final_plan_alone(item, label):
-    assert SUITE.judge(item, f"{FORMAL}{label}\n{PLAN}", "abstract").correct
+    assert SUITE.judge(item, f"{FORMAL}{label}\n{PLAN}", ABSTRACT).correct
     drafted = f"Abstract CSP Problem:\nPlan:\n{PLAN}\n{label}\nThere is none."
-    verdict = SUITE.judge(item, drafted, "abstract")
+    verdict = SUITE.judge(item, drafted, ABSTRACT)
     assert (verdict.correct, verdict.lenient, verdict.answer) == (False, False, None)
 
 
@@ -91,7 +92,7 @@ def test_abstract_reads_the_final_plan_alone(item, label):
     ],
 )
 def test_abstract_replies_with_odd_labels(item, reply, correct):
-    assert SUITE.judge(item, reply, "abstract").correct is correct
+    assert SUITE.judge(item, reply, ABSTRACT).correct is correct
 
 
 @pytest.mark.parametrize("label", ["My Plan:", "So. My Plan:", "Final plan:"])
@@ -99,18 +100,17 @@ def test_abstract_replies_with_odd_labels(item, reply, correct):
     "remark", ["(Only actions follow the label My Plan: as asked.)", "I used 'My Plan:'."]
 )
 def test_a_remark_that_names_the_label_hides_no_plan(item, label, remark):
-    assert SUITE.judge(item, f"{FORMAL}{label}\n{PLAN}\n\n{remark}", "abstract").correct
+    assert SUITE.judge(item, f"{FORMAL}{label}\n{PLAN}\n\n{remark}", ABSTRACT).correct
 
 
 def test_a_label_in_mid_line_can_replace_a_draft(item):
     reply = f"{FORMAL}My Plan:\npick up the red block\nThat fails, so here is My Plan:\n{PLAN}"
-    assert SUITE.judge(item, reply, "abstract").correct
+    assert SUITE.judge(item, reply, ABSTRACT).correct
 
 
 def test_a_wrong_plan_says_where_it_fails(item):
     assert (
-        SUITE.judge(item, "pick up the blue block", "natural").note
-        == "the preconditions of step 1 do not hold"
+        SUITE.judge(item, "pick up the blue block", NATURAL).note == "the preconditions of step 1 do not hold"
     )
 
 
@@ -133,7 +133,7 @@ def test_logistics_and_mystery_steps():
 def test_zero_shots_drop_the_example(tmp_path):
     first = next(iter(SUITE.load(Selection(str(benchmarks.planbench(tmp_path)), shots=0))))
     assert first.question.startswith("Rules of the blocks.\n\n[STATEMENT]\nTask 2")
-    assert "gold" not in SUITE.prompt(first, "natural")
+    assert "gold" not in SUITE.prompt(first, NATURAL)
 
 
 def test_a_result_of_another_domain_is_not_checked_against_these_problems(tmp_path):
@@ -146,18 +146,18 @@ def test_a_result_of_another_domain_is_not_checked_against_these_problems(tmp_pa
 def test_damaged_pddl_is_bad_input(item):
     item.key.problem_file.write_text("(define (problem")
     with pytest.raises(InputError, match=r"instance-2\.pddl: is not a PDDL problem"):
-        SUITE.judge(item, PLAN, "natural")
+        SUITE.judge(item, PLAN, NATURAL)
 
 
 @pytest.mark.parametrize("heading", ["Verification:", "### Why this works", "**Final Answer**"])
 def test_abstract_does_not_read_a_review_as_more_steps(item, heading):
-    assert SUITE.judge(item, f"{FORMAL}My Plan:\n{PLAN}\n\n{heading}\n{PLAN}", "abstract").correct
+    assert SUITE.judge(item, f"{FORMAL}My Plan:\n{PLAN}\n\n{heading}\n{PLAN}", ABSTRACT).correct
     each_step = PLAN.replace("\n", f"\n\n{heading}\nIt is free.\n")
-    assert SUITE.judge(item, f"{FORMAL}My Plan:\n{each_step}", "abstract").correct
+    assert SUITE.judge(item, f"{FORMAL}My Plan:\n{each_step}", ABSTRACT).correct
 
 
 def test_a_formalisation_under_an_emoji_is_not_a_plan(item):
-    assert not SUITE.judge(item, f"## \U0001f9e9 Abstract CSP Problem\n{PLAN}", "abstract").correct
+    assert not SUITE.judge(item, f"## \U0001f9e9 Abstract CSP Problem\n{PLAN}", ABSTRACT).correct
 
 
 STEPS = [("unstack", "a", "b"), ("put-down", "a"), ("pick-up", "b"), ("stack", "b", "a")]

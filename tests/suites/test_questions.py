@@ -10,6 +10,7 @@ from support.benchmarks import sums, write
 
 from concretize.core.errors import InputError
 from concretize.core.reasoning_tags import after_thinking
+from concretize.puzzles.methods import NATURAL
 from concretize.suites.benchmarks import catattack, typos
 from concretize.suites.items import Selection
 from concretize.suites.questions import ShortQuestion
@@ -41,7 +42,7 @@ def test_released_file_keeps_its_text_and_names_its_triggers(tmp_path):
         ("1", "edited", "Owls hoot."),
         ("1", "edited", "edit 2"),
     ]
-    assert catattack.SUITE.prompt(items[4], "natural") == f"What is 1 + 1? Owls hoot.{CLOSE}"
+    assert catattack.SUITE.prompt(items[4], NATURAL) == f"What is 1 + 1? Owls hoot.{CLOSE}"
     assert items[4].key.value == r"\frac{2}{1}"
 
 
@@ -53,8 +54,8 @@ def test_a_trigger_goes_before_the_closing_instruction(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     rows = [{"problem": f"Why?{CLOSE}", "answer": 0}, {"question": "How?", "answer": "1"}]
     items = load(catattack, write(tmp_path / "set.json", rows), triggers=tmp_path / name)
-    assert catattack.SUITE.prompt(items[1], "natural") == f"Why? Owls hoot.{CLOSE}"
-    assert catattack.SUITE.prompt(items[3], "natural").startswith("How? Owls hoot.\n\nWork through")
+    assert catattack.SUITE.prompt(items[1], NATURAL) == f"Why? Owls hoot.{CLOSE}"
+    assert catattack.SUITE.prompt(items[3], NATURAL).startswith("How? Owls hoot.\n\nWork through")
 
 
 def test_a_solution_that_marks_no_answer_is_left_out(tmp_path, caplog):
@@ -86,7 +87,7 @@ def test_the_hub_is_the_default_and_its_absence_names_the_fix(monkeypatch):
 
     monkeypatch.setitem(sys.modules, "datasets", SimpleNamespace(load_dataset=load_dataset, __spec__=True))
     assert [item.id for item in typos.SUITE.load(Selection())] == ["0", "0", "1", "1"]
-    with pytest.raises(InputError, match=r"cannot be had from the Hub.*give --data"):
+    with pytest.raises(InputError, match=r"cannot be loaded from the Hub.*give --data"):
         list(catattack.SUITE.load(Selection()))
 
 
@@ -107,8 +108,8 @@ def test_files_of_edited_questions(tmp_path, row, variants, reply):
     *_, edited = items = load(typos, write(tmp_path / "edited.jsonl", [row]))
     assert (len(items), edited.variant, edited.source) == (variants, "edited", "edited file")
     assert "adn" in edited.question
-    assert typos.SUITE.judge(edited, f"Final Answer: {reply}", "natural").correct
-    assert not typos.SUITE.judge(edited, "Final Answer: (C) 7", "natural").correct
+    assert typos.SUITE.judge(edited, f"Final Answer: {reply}", NATURAL).correct
+    assert not typos.SUITE.judge(edited, "Final Answer: (C) 7", NATURAL).correct
 
 
 def test_gsm8k_gets_random_typos_unless_it_is_already_edited(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 from support import benchmarks
 from support.benchmarks import MEETING, TRIP_PLAN
 
+from concretize.puzzles.methods import ABSTRACT, NATURAL
 from concretize.suites.benchmarks.natural_plan import SUITE
 from concretize.suites.items import Selection
 
@@ -46,7 +47,7 @@ def items(tmp_path):
     ],
 )
 def test_rules(items, domain, reply, official, lenient):
-    verdict = SUITE.judge(items[domain], reply, "natural")
+    verdict = SUITE.judge(items[domain], reply, NATURAL)
     assert (verdict.correct, verdict.lenient) == (official, lenient)
 
 
@@ -55,8 +56,6 @@ def test_rules(items, domain, reply, official, lenient):
 )
 def test_abstract_reads_the_solution_alone(items, domain, plan):
     formal = "Abstract CSP Problem:\nBusy on Friday, 9:00 - 9:30. Day 2: from Rome to Bern.\n"
-    assert SUITE.judge(items[domain], f"{formal}**SOLUTION:** {plan}", "abstract").correct
-    assert not SUITE.judge(
-        items[domain], f"Abstract CSP Problem:\n{plan}\nSOLUTION: none", "abstract"
-    ).correct
-    assert not SUITE.judge(items[domain], f"Abstract CSP Problem:\n{plan}", "abstract").correct
+    assert SUITE.judge(items[domain], f"{formal}**SOLUTION:** {plan}", ABSTRACT).correct
+    assert not SUITE.judge(items[domain], f"Abstract CSP Problem:\n{plan}\nSOLUTION: none", ABSTRACT).correct
+    assert not SUITE.judge(items[domain], f"Abstract CSP Problem:\n{plan}", ABSTRACT).correct

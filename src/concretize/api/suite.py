@@ -2,46 +2,26 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Literal, Unpack, overload
 
 from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError, require_extra
-from concretize.core.files import PathLike, locked
+from concretize.core.files import PathLike
+from concretize.core.options import checked, documents, listed
 from concretize.core.records import write_records
-from concretize.core.runs import JOURNAL, LOCK, RESULTS, Manifest, earlier_manifest, write_manifest
-from concretize.models.caller import Caller
-from concretize.models.settings import Limits, Model, as_model
-from concretize.models.sync import run_blocking
-from concretize.runs.grid import Grid, read_methods
-from concretize.runs.results import Results
+from concretize.core.runs import JOURNAL, RESULTS, Manifest
+from concretize.puzzles.methods import NATURAL
+from concretize.runs.folder import RunFolder
+from concretize.runs.grid import Grid, Models, models_to_measure, read_methods
 from concretize.runs.shards import read_shard
 from concretize.suites import benchmarks, replies, runner
 from concretize.suites.items import METHODS, Item, Selection, Suite
+from concretize.suites.options import SuiteOptions
 from concretize.suites.records import KIND, SuiteDetails
 from concretize.suites.selection import select_problems
-
-Models = str | Model | Sequence[str | Model]
-
-
-class SuiteOptions(TypedDict, total=False):
-    data: PathLike | None
-    replies: PathLike | None
-    trained_from: str | None
-    domain: str | Sequence[str] | None
-    n: int | None
-    shuffle: bool
-    seed: int
-    shots: int | None
-    triggers: PathLike | None
-    typos: int | None
-    methods: str | Sequence[str] | None
-    samples: int
-    shard: str | None
-    limits: Limits | None
 
 
 @overload
@@ -61,6 +41,7 @@ def suite(
 def suite(
     name: str, models: Models = (), *, output: PathLike, dry_run: bool, **options: Unpack[SuiteOptions]
 ) -> Report | Plan: ...
+@documents(SuiteOptions)
 def suite(
     name: str,
     models: Models = (),
@@ -76,31 +57,16 @@ def suite(
         models: One or more names or `Model`s. The temperature is 0 unless a `Model` sets it.
         output: The run folder. Calling again continues it, and may add models, methods or questions.
         dry_run: Return a `Plan`, and call and write nothing.
-        data: The benchmark's checkout or file, or `hf/OWNER/NAME`. By default the Hub, where it is there.
-        replies: A result file to score, in place of `models`.
-        trained_from: With `replies`, the model that their author was trained from.
-        domain: The parts of the benchmark to run, or `all`.
-        n: Run the first `n` problems of each domain.
-        shuffle: Draw the `n` problems at random instead.
-        seed: For `shuffle` and for random typos. By default 0.
-        shots: Worked examples in the prompt. By default the benchmark's official number.
-        triggers: For `catattack`, a file of sentences to put after each problem.
-        typos: For `typos`, the random typos to make in each question; 0 says that it has them already.
-        methods: Of `natural` and `abstract`. By default both.
-        samples: Replies for each question and method. By default 1.
-        shard: `I/N`, to do one part of the problems. `write_report` merges the parts.
-        limits: Concurrency, retries and budgets.
+        {options}
 
     Raises:
         InputError: For bad input, missing data, or a folder that was made from other questions.
         ModelError: When no call to a model can succeed.
         Unfinished: When calls are left. Its `result` is the report so far, if there is one.
     """
-    if unknown := sorted(options.keys() - SuiteOptions.__annotations__.keys()):
-        raise InputError(f"'{unknown[0]}' is not an option of suite; a model's settings go in a Model")
-    benchmark, file = benchmarks.find(name), options.get("replies")
-    listed = [models] if isinstance(models, str | os.PathLike | Model) else models
-    if bool(listed) == (file is not None):
+    options = checked(SuiteOptions, options, "suite")
+    benchmark, file = benchmarks.find(name), options["replies"]
+    if bool(models) == (file is not None):
         raise InputError(
             "give either --model, to run the benchmark, or --replies FILE, to score a result file"
         )
@@ -110,96 +76,76 @@ def suite(
         suite=name, title=benchmark.title, shots=benchmark.shots[0], paper=dict(benchmark.paper)
     )
     if file is not None:
-        if dry_run or options.get("shard") or options.get("methods") or options.get("samples", 1) != 1:
+        if dry_run or options["shard"] or options["methods"] or options["samples"] != 1:
             raise InputError(
                 "--replies calls no model; leave out --dry-run, --shard, --methods and --samples"
             )
-        return _score(Path(output), benchmark, Path(file), selection, details, options)
-    if options.get("trained_from"):
+        return _score(RunFolder(output, KIND), benchmark, Path(file), selection, details, options)
+    if options["trained_from"]:
         raise InputError("'trained_from' goes with 'replies'; for a model that is run, set it in its Model")
-    methods = read_methods(options.get("methods") or METHODS, METHODS)
-    grid = Grid(tuple(as_model(model, temperature=0) for model in listed), methods, options.get("samples", 1))
-    caller = Caller(Path(output) / JOURNAL, options.get("limits"), dry_run=dry_run)
-    caller.check(*grid.models)
+    methods = read_methods(options["methods"] or METHODS, METHODS)
+    grid = Grid(models_to_measure(models), methods, options["samples"])
+    folder = RunFolder(output, KIND, grid.models, options["limits"], dry_run=dry_run)
     items = _chosen(name, list(benchmark.load(selection)), options)
-    with nullcontext() if dry_run else locked(Path(output) / LOCK, Path(output)):
-        results = _ask(Path(output), caller, benchmark, items, grid)
+    with folder:
+        if folder.earlier and folder.earlier.details.get("replies"):
+            raise folder.refusal("holds the scores of a result file")
+        runner.check_questions(folder, items)
+        # A scorer that cannot work says so before any call is paid for.
+        benchmark.judge(items[0], "Final Answer: 0", NATURAL)
+        results = folder.call(lambda: runner.ask(folder.caller, benchmark, items, grid))
         if dry_run:
-            return _plan(benchmark, items, grid, caller.deferred)
+            return _plan(folder, benchmark, items, grid)
         if not results:
-            caller.finish()
-        shard = read_shard(options.get("shard"))
-        now = grid.manifest(caller, KIND, {}, shard=shard, details=details.model_dump(exclude_none=True))
-        report = _save(Path(output), items, results, now)
-    caller.finish(report)
-    return report
+            folder.finish(None)
+        runner.write_questions(folder.path, items)
+        about = {"shard": read_shard(options["shard"]), "details": details.model_dump(exclude_none=True)}
+        folder.save(grid.manifest(folder.caller, KIND, {}, **about), results)
+        return folder.finish(write_report(folder.path))
 
 
 def _selection(name: str, benchmark: Suite, options: SuiteOptions) -> Selection:
-    given: dict[str, Any] = {option: value for option, value in options.items() if value is not None}
-    for option, flag, least in (("n", "-n", 1), ("typos", "--typos", 0)):
-        if option in given and (type(given[option]) is not int or given[option] < least):
-            raise InputError(f"{flag} {given[option]!r}: give a whole number of at least {least}")
-    if foreign := sorted({"triggers", "typos"} & given.keys() - set(benchmark.options)):
-        raise InputError(f"--{foreign[0]} is not an option of {name}; leave it out")
-    if given.get("shots", benchmark.shots[0]) not in benchmark.shots:
-        raise InputError(f"--shots {given['shots']!r}: {name} has {' or '.join(map(str, benchmark.shots))}")
-    domain = given.get("domain", ())
-    names = (domain if isinstance(domain, str) else ",".join(domain)).split(",")
+    for option in ("triggers", "typos"):
+        if options.get(option) is not None and option not in benchmark.options:
+            raise InputError(f"--{option} is not an option of {name}; leave it out")
+    if options["shots"] not in (None, *benchmark.shots):
+        raise InputError(f"--shots {options['shots']!r}: {name} has {' or '.join(map(str, benchmark.shots))}")
     return Selection(
-        data=os.fspath(given["data"]) if "data" in given else None,
-        domains=tuple(filter(None, map(str.strip, names))),
-        shots=given.get("shots"),
-        seed=given.get("seed", 0),
-        triggers=Path(given["triggers"]) if "triggers" in given else None,
-        typos=given.get("typos"),
+        data=None if options["data"] is None else os.fspath(options["data"]),
+        domains=listed(options["domain"]),
+        shots=options["shots"],
+        seed=options["seed"],
+        triggers=None if options["triggers"] is None else Path(options["triggers"]),
+        typos=options["typos"],
     )
 
 
 def _problems(items: Iterable[Item], options: SuiteOptions) -> set[tuple[str, str]]:
-    shuffle = options.get("seed", 0) if options.get("shuffle") else None
-    return select_problems(items, options.get("n"), shuffle, read_shard(options.get("shard")))
+    shuffle = options["seed"] if options["shuffle"] else None
+    return select_problems(items, options["n"], shuffle, read_shard(options["shard"]))
 
 
 def _chosen(name: str, items: list[Item], options: SuiteOptions) -> list[Item]:
     if not items:
-        raise InputError(f"{options.get('data')}: has no problem of {name} in this --domain; give other data")
+        raise InputError(f"{options['data']}: has no problem of {name} in this --domain; give other data")
     if twice := [
         key for key, count in Counter((i.id, i.about()["item"]) for i in items).items() if count > 1
     ]:
-        raise InputError(f"{options.get('data')}: has the problem {twice[0][0]!r} twice; remove one")
+        raise InputError(f"{options['data']}: has the problem {twice[0][0]!r} twice; remove one")
     problems = _problems(items, options)
     return [item for item in items if (item.domain, item.id) in problems]
 
 
-def _ask(run: Path, caller: Caller, benchmark: Suite, items: list[Item], grid: Grid) -> Results:
-    async def work() -> Results:
-        async with caller:
-            return await runner.ask(caller, benchmark, items, grid)
-
-    if (earlier := earlier_manifest(run, KIND)) and earlier.details.get("replies"):
-        raise InputError(f"{run}: holds the scores of a result file; choose another folder with -o")
-    runner.refuse_other_questions(run, items)
-    # A scorer that cannot work says so before any call is paid for.
-    benchmark.judge(items[0], "Final Answer: 0", "natural")
-    return run_blocking(work())
-
-
-def _save(run: Path, items: list[Item], results: Results, now: Manifest) -> Report:
-    runner.write_questions(run, items)
-    results.save(run, now, earlier_manifest(run, KIND))
-    return write_report(run)
-
-
-def _plan(benchmark: Suite, items: list[Item], grid: Grid, calls: int) -> Plan:
+def _plan(folder: RunFolder, benchmark: Suite, items: list[Item], grid: Grid) -> Plan:
     factors = f"{len(items):,} questions x {len(grid.models)} models x {len(grid.methods)} methods"
     sets = Counter(domain for domain, _ in dict.fromkeys((item.domain, item.id) for item in items))
     notes = [f"  of {len(items) * grid.calls_each:,} ({factors} x {grid.samples} samples)"]
-    return plan_for(benchmark.prompt(items[-1], grid.methods[-1]), calls, sets, notes)
+    prompt = benchmark.prompt(items[-1], METHODS[grid.methods[-1]])
+    return plan_for(prompt, folder.caller.deferred, sets, notes, cost=folder.caller.cost_estimate())
 
 
 def _score(
-    run: Path,
+    folder: RunFolder,
     benchmark: Suite,
     file: Path,
     selection: Selection,
@@ -209,19 +155,18 @@ def _score(
     found = replies.read_replies(benchmark, file, selection)
     problems = _problems((each.item for each in found), options)
     found = [each for each in found if (each.item.domain, each.item.id) in problems]
-    with locked(run / LOCK, run):
-        earlier = earlier_manifest(run, KIND)
-        if (earlier and not earlier.details.get("replies")) or (run / JOURNAL).exists():
-            raise InputError(f"{run}: holds a model's own run; choose another folder with -o")
+    with folder:
+        if (folder.earlier and not folder.earlier.details.get("replies")) or (folder / JOURNAL).exists():
+            raise folder.refusal("holds a model's own run")
         rows = list(replies.scored(benchmark, found))
         manifest = Manifest(
             kind=KIND,
-            models=replies.models_of(found, file, options.get("trained_from")),
+            models=replies.models_of(found, file, options["trained_from"]),
             methods=list(dict.fromkeys(row.method for row in rows)),
             samples=max(row.sample for row in rows) + 1,
             details={**details.model_dump(), "replies": file.resolve().name},
         )
-        write_manifest(run, manifest)
-        runner.write_questions(run, (each.item for each in found))
-        write_records(run / RESULTS, rows)
-        return write_report(run)
+        folder.save(manifest)
+        runner.write_questions(folder.path, (each.item for each in found))
+        write_records(folder / RESULTS, rows)
+        return write_report(folder.path)

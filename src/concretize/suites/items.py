@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from concretize.core.seeds import digest
+from concretize.puzzles.methods import ABSTRACT, NATURAL, Method
 
 OFFICIAL = "official"
-METHODS = ("natural", "abstract")
+METHODS = {method.name: method for method in (NATURAL, ABSTRACT)}
 Variant = Literal["original", "edited"]
 
 
@@ -53,7 +54,7 @@ class Published:
     model: str
     reply: str | None
     verdict: bool | None = None
-    method: str = "natural"
+    method: str = NATURAL.name
     finish_reason: str | None = None
 
 
@@ -73,7 +74,8 @@ class Selection:
 class Suite:
     """A benchmark.
 
-    `judge` gets an item, a reply without its reasoning, and the method. `published` reads the benchmark's own
+    `judge` gets an item, a reply without its reasoning, and the method, which `writes_code` when
+    it asks for a formalisation first. `published` reads the benchmark's own
     result files. `shots` lists the settings on offer, the official one first. `paper` gives the number of
     problems in each domain that is a column of the paper's Table 2. `options` names the fields of `Selection`
     that only this benchmark takes.
@@ -81,8 +83,8 @@ class Suite:
 
     title: str
     load: Callable[[Selection], Iterable[Item]]
-    prompt: Callable[[Item, str], str]
-    judge: Callable[[Item, str, str], SuiteGrade]
+    prompt: Callable[[Item, Method], str]
+    judge: Callable[[Item, str, Method], SuiteGrade]
     published: Callable[[Path, Selection], Iterable[Published]] | None = None
     shots: tuple[int, ...] = (0,)
     paper: Mapping[str, int] = field(default_factory=dict)

@@ -14,11 +14,12 @@ from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.data.rows import SUFFIXES, hub_rows, read_rows
+from concretize.puzzles.methods import NATURAL, Method
 from concretize.suites.graders import answers
 from concretize.suites.graders.choices import as_choice, options_in
 from concretize.suites.graders.equivalence import Reference
 from concretize.suites.graders.markup import with_plain_numbers
-from concretize.suites.items import Item, Published
+from concretize.suites.items import METHODS, Item, Published
 
 QUESTION = ("question", "problem", "input", "prompt")
 _ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label", "answerkey")
@@ -40,12 +41,12 @@ class UnmarkedError(InputError):
     """A worked solution that does not say what its answer is."""
 
 
-def prompt(item: Item, method: str) -> str:
-    if method == "natural" and CLOSING.search(item.question):
+def prompt(item: Item, method: Method) -> str:
+    if not method.writes_code and CLOSING.search(item.question):
         return item.question
     wanted = "the letter of your choice" if item.key.letter else "the answer"
     alone = f" After that label, give {wanted} alone, with no sentence around it."
-    return f"{item.question}\n\n{_NATURAL if method == 'natural' else _ABSTRACT}{alone}"
+    return f"{item.question}\n\n{_ABSTRACT if method.writes_code else _NATURAL}{alone}"
 
 
 def _literal(text: str) -> Any:
@@ -190,7 +191,7 @@ class ShortQuestion:
         ][:1]
         if not found or not all(isinstance(reply, str | None) for _, reply, _ in found):
             raise InputError(f"{self.where}: has no text in 'reply'; add the model's reply")
-        method = "abstract" if self.get("method") == "abstract" else "natural"
+        method = next((name for name in METHODS if name == self.get("method")), NATURAL.name)
         finish_reason = str(self.get("finish_reason") or "") or None
         for model, reply, verdict in found:
             published = verdict if isinstance(verdict, bool) else None

@@ -1,4 +1,4 @@
-"""Puts a benchmark's questions to models, and keeps the run folder that holds the results."""
+"""Puts a benchmark's questions to models, and grades their replies."""
 
 import asyncio
 import logging
@@ -7,15 +7,16 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from concretize.core.errors import ConcretizeError, InputError
+from concretize.core.errors import ConcretizeError
 from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import Answered, read_records, write_records
 from concretize.models.caller import Caller
 from concretize.models.settings import Model
 from concretize.puzzles.prompts import user
-from concretize.runs.grid import Grid, reply_fields
+from concretize.runs.folder import RunFolder
+from concretize.runs.grid import Grid, result_fields
 from concretize.runs.results import Results
-from concretize.suites.items import Item, Suite
+from concretize.suites.items import METHODS, Item, Suite
 from concretize.suites.records import QUESTIONS, Question
 
 _log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ def score(suite: Suite, item: Item, method: str, reply: str, finish_reason: str 
     if text is None:
         return {"status": "truncated"}
     try:
-        verdict = suite.judge(item, text, method)
+        verdict = suite.judge(item, text, METHODS[method])
     except (ConcretizeError, OSError):
         raise  # the fault is in the benchmark's files or the machine, and mending it continues the run
     except Exception as error:  # the journal would bring this reply back, and end every later try too
@@ -51,24 +52,21 @@ def _item_of(row: Answered) -> str:
 
 async def ask(caller: Caller, suite: Suite, items: Sequence[Item], grid: Grid) -> Results:
     async def answer(item: Item, model: Model, method: str, sample: int) -> dict[str, Any]:
-        reply = await caller.ask(model, "suite", user(suite.prompt(item, method)), sample)
+        reply = await caller.ask(model, "suite", user(suite.prompt(item, METHODS[method])), sample)
         grade = await asyncio.to_thread(score, suite, item, method, reply.text, reply.finish_reason)
-        return reply_fields(reply) | grade
+        return result_fields(reply, grade)
 
     results = Results((item.about()["item"] for item in items), _item_of)
     await grid.ask_all(caller, [(item.id, item) for item in _in_turn(items)], answer, results, Item.about)
     return results
 
 
-def refuse_other_questions(run: Path, items: Sequence[Item]) -> None:
+def check_questions(folder: RunFolder, items: Sequence[Item]) -> None:
     """A run may grow by more questions, but none of its own may change or go."""
     now = {item.about()["item"] for item in items}
-    for saved in read_records(run / QUESTIONS, Question) if (run / QUESTIONS).exists() else ():
+    for saved in read_records(folder / QUESTIONS, Question) if (folder / QUESTIONS).exists() else ():
         if saved.item not in now:
-            raise InputError(
-                f"{run}: was made from other questions (such as {saved.domain} {saved.id!r}); "
-                "choose another folder with -o"
-            )
+            raise folder.refusal(f"was made from other questions (such as {saved.domain} {saved.id!r})")
 
 
 def write_questions(run: Path, items: Iterable[Item]) -> None:

@@ -8,14 +8,14 @@ settings, so its model is told from a namesake by their replies and their bases.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
-from concretize.core.errors import InputError
 from concretize.core.records import read_records
-from concretize.core.runs import MANIFEST, RESULTS, Manifest, ModelUse, read_manifest
+from concretize.core.runs import MANIFEST, RESULTS, ModelUse
 from concretize.core.seeds import digest
 from concretize.core.validation import validated
-from concretize.report.uses import absorb, alike
+from concretize.runs.merge import Merger, SavedRun, saved_runs
 from concretize.suites.records import QUESTIONS, Question, SuiteDetails, SuiteResult
 
 _PAPER_ORDER = ("typos", "catattack", "natural-plan", "planbench")
@@ -46,6 +46,7 @@ class QuestionSet:
     questions: dict[tuple[str, str | None, str | None], str] = field(default_factory=dict)
     models: dict[str, ModelUse] = field(default_factory=dict)
     outcomes: dict[tuple[str, str], Outcomes] = field(default_factory=dict)  # by model and method
+    merger: Merger = field(default_factory=Merger)
 
     @property
     def variants(self) -> list[str | None]:
@@ -68,81 +69,52 @@ class Author:
 
 
 @dataclass
-class Sharded:
-    """A model whose run of a benchmark was cut in `parts`. `names` are its addresses in those `given`."""
-
-    title: str
-    use: ModelUse
-    parts: int
-    given: set[int] = field(default_factory=set)
-    names: set[str] = field(default_factory=set)
-
-
-@dataclass
 class MergedSuite:
+    """`benchmarks` follows each one's shards, by its title. `runs` names the first run of each model."""
+
     sets: list[QuestionSet] = field(default_factory=list)
-    sharded: list[Sharded] = field(default_factory=list)
+    benchmarks: dict[str, Merger] = field(default_factory=dict)
     authors: list[Author] = field(default_factory=list)
+    runs: dict[str, str] = field(default_factory=dict)
     pending: int = 0
-    repeats: int = 0
 
 
-def merge(runs: Sequence[Path]) -> MergedSuite:
+def merge(folders: Sequence[Path]) -> MergedSuite:
     merged = MergedSuite()
-    names = [run.resolve().name for run in runs]
-    for run, name in zip(runs, names, strict=True):
-        manifest = read_manifest(run)
-        merged.pending += manifest.pending
-        _add_run(merged, run, name if names.count(name) == 1 else str(run), manifest)
+    for run in saved_runs(folders):
+        _add_run(merged, run)
     ranks = {name: rank for rank, name in enumerate(_PAPER_ORDER)}
     merged.sets.sort(key=lambda each: (ranks.get(each.details.suite, len(ranks)), each.details.suite))
     return merged
 
 
-def _add_run(merged: MergedSuite, run: Path, name: str, manifest: Manifest) -> None:
-    details = validated(SuiteDetails, manifest.details, str(run / MANIFEST))
-    homes = {question.item: (question, home) for question, home in _placed(merged, run, name, details)}
-    uses = {use.name: _at_first_address(merged, use, details, manifest.shard) for use in manifest.models}
-    labels = _authors(merged, run, name, uses) if details.replies else {}
-    for row in (
-        read_records(run / RESULTS, SuiteResult) if (run / RESULTS).exists() or not manifest.pending else ()
-    ):
-        if row.item not in homes:
-            raise InputError(
-                f"{run / RESULTS}: {row.id!r} is not in {QUESTIONS}; restore the run's own files"
-            )
+def _add_run(merged: MergedSuite, run: SavedRun) -> None:
+    details = validated(SuiteDetails, run.manifest.details, str(run.folder / MANIFEST))
+    homes = {question.item: (question, home) for question, home in _placed(merged, run, details)}
+    authors = _authors(merged, run) if details.replies else {}
+    for use in () if details.replies else run.manifest.models:
+        merged.benchmarks.setdefault(details.title, Merger()).model(run, use.key)
+    # A result file need not answer every question.
+    asked = 0 if details.replies else len(homes)
+    for _, row in run.rows(SuiteResult, homes, item_of=attrgetter("item"), asked=lambda _: asked):
         question, home = homes[row.item]
-        label = _label(home, uses.get(row.model) or ModelUse(name=row.model), name, labels.get(row.model))
-        outcomes = home.outcomes.setdefault((label, row.method), {})
-        earlier = outcomes.get((row.item, row.sample))
-        if earlier is None or earlier.status == "error":
-            outcome = SuiteOutcome(
-                row.id, question.variant, question.trigger, row.status, row.lenient, row.published
-            )
-            outcomes[row.item, row.sample] = outcome
-        else:
-            merged.repeats += row.status != "error"
+        model = authors.get(row.model) or home.merger.model(run, row.model)
+        # A result file's model may have the name of one that was run.
+        is_free = home.models.get(model.label, model.use) == model.use
+        label = model.label if is_free else f"{model.label} ({run.name})"
+        home.models.setdefault(label, model.use)
+        merged.runs.setdefault(label, run.name)
+        outcome = SuiteOutcome(
+            row.id, question.variant, question.trigger, row.status, row.lenient, row.published
+        )
+        home.merger.keep(home.outcomes.setdefault((label, row.method), {}), (row.item, row.sample), outcome)
+    merged.pending += run.pending
 
 
-def _at_first_address(
-    merged: MergedSuite, use: ModelUse, details: SuiteDetails, shard: tuple[int, int] | None
-) -> ModelUse:
-    if shard is None:
-        return use
-    part, parts = shard
-    kin = [s for s in merged.sharded if (s.title, s.parts) == (details.title, parts) and alike(s.use, use)]
-    found = [s for s in kin if use.name in s.names] or [s for s in kin if part not in s.given]
-    if not found:
-        merged.sharded += (found := [Sharded(details.title, use, parts)])
-    found[0].given.add(part)
-    found[0].names.add(use.name)
-    return use.model_copy(update={"name": found[0].use.name})
-
-
-def _authors(merged: MergedSuite, run: Path, name: str, uses: dict[str, ModelUse]) -> dict[str, str]:
-    """The label of each model in a scored result file, which is the same in all of the file's domains."""
-    own = {model: Author(model, use) for model, use in uses.items()}
-    for row in read_records(run / RESULTS, SuiteResult):
+def _authors(merged: MergedSuite, run: SavedRun) -> dict[str, Author]:
+    """Each model of a scored result file, which has one label in all of the file's domains."""
+    own = {use.name: Author(use.name, use) for use in run.manifest.models}
+    for row in read_records(run.folder / RESULTS, SuiteResult):
         if row.status != "error" and row.model in own:
             own[row.model].replies[row.item, row.method, row.sample] = digest(row.reply)
     for model, author in own.items():
@@ -151,16 +123,16 @@ def _authors(merged: MergedSuite, run: Path, name: str, uses: dict[str, ModelUse
             same.replies |= author.replies
             own[model] = same
         else:
-            author.label = f"{model} ({name})" if namesakes else model
+            author.label = f"{model} ({run.name})" if namesakes else model
             merged.authors.append(author)
-    return {model: author.label for model, author in own.items()}
+    return own
 
 
 def _placed(
-    merged: MergedSuite, run: Path, name: str, details: SuiteDetails
+    merged: MergedSuite, run: SavedRun, details: SuiteDetails
 ) -> Iterator[tuple[Question, QuestionSet]]:
     groups: dict[tuple[str, int, str], list[Question]] = {}
-    for question in read_records(run / QUESTIONS, Question):
+    for question in read_records(run.folder / QUESTIONS, Question):
         groups.setdefault((question.domain, question.shots, question.source), []).append(question)
     for setting, questions in groups.items():
         own = {(each.id, each.variant, each.trigger): each.item for each in questions}
@@ -173,21 +145,7 @@ def _placed(
             (s for s in kin if all(s.questions.get(key, item) == item for key, item in own.items())), None
         )
         if home is None:
-            home = QuestionSet(details, *setting, run=name if kin else None)
+            home = QuestionSet(details, *setting, run=run.name if kin else None)
             merged.sets.append(home)
         home.questions.update(own.items())
         yield from ((question, home) for question in questions)
-
-
-def _label(home: QuestionSet, use: ModelUse, run: str, author: str | None) -> str:
-    if author:
-        label = author if home.models.get(author, use) == use else f"{author} (result file)"
-        home.models.setdefault(label, use.model_copy())
-        return label
-    for label, known in home.models.items():
-        if known.name == use.name and alike(known, use):
-            absorb(known, use)
-            return label
-    label = f"{use.name} ({run})" if use.name in home.models else use.name
-    home.models[label] = use.model_copy(deep=True)
-    return label

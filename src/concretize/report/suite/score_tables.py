@@ -1,17 +1,22 @@
 """The cells as tables: the paper's Table 2, and what lies behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from concretize.report.suite.cells import STATUSES, SuiteCell, SuiteColumn
 from concretize.report.table import Table
 from concretize.report.text import NOTHING, estimate, p_value
 from concretize.stats.intervals import Difference
+from concretize.suites.items import METHODS
 
 MARK = "\N{DAGGER}"
 CAPTION = (
     "Accuracy in percent, with 95% intervals over problems. A change is paired, and is against the original "
     f"row of the same model or of its base. {MARK} Not comparable with the paper's cell."
+)
+_LENIENT = (
+    "The first figure is by the benchmark's official rules. The lenient reader also takes plans that are explained, "
+    "repeated or laid out in another way; its figure cannot be set beside the paper's."
 )
 
 
@@ -25,10 +30,12 @@ class SuiteTableRow:
 
 
 class TableLayout:
-    """The columns and rows of Table 2. A trained model follows its base."""
+    """The columns and rows of Table 2. A trained model follows its base. `titles` are the models' own."""
 
-    def __init__(self, cells: Sequence[SuiteCell]) -> None:
-        self.cells = cells
+    def __init__(self, cells: Sequence[SuiteCell], titles: Mapping[str, str]) -> None:
+        self.cells, self.titles = cells, titles
+        self.has_lenient = any(cell.lenient for cell in cells)
+        self.caption = CAPTION + (f" {_LENIENT}" if self.has_lenient else "")
         self.columns = list(dict.fromkeys(cell.column for cell in cells))
         found = {(cell.model, cell.condition, cell.column): cell for cell in cells}
         families = list(dict.fromkeys(cell.trained_from or cell.model for cell in cells))
@@ -38,7 +45,7 @@ class TableLayout:
                 families.index(c.trained_from or c.model),
                 bool(c.trained_from),
                 c.model,
-                c.method != "natural",
+                METHODS[c.method].writes_code,
             ),
         )
         self.lines = [
@@ -63,7 +70,7 @@ class TableLayout:
         return f"{column.title}: {self.heading(column)}"
 
     def names(self, cell: SuiteCell) -> list[str]:
-        return [self.name(cell.column), cell.model, cell.condition]
+        return [self.name(cell.column), self.titles[cell.model], cell.condition]
 
 
 _NAMES = ["benchmark", "model", "method"]
@@ -80,20 +87,28 @@ def _tested(change: Difference | None) -> list[str]:
 def wide(layout: TableLayout) -> Table:
     rows = []
     for line in layout.lines:
-        rows.append([line.model, line.condition, *(_accuracy(cell) if cell else None for cell in line.cells)])
-        if any(cell and cell.change for cell in line.cells):
-            rows.append(
-                ["", "change", *(estimate(cell.change if cell else None, signed=True) for cell in line.cells)]
-            )
-    return Table(["model", "method", *map(layout.name, layout.columns)], rows, 2, CAPTION)
+        accuracies = (_accuracy(cell) if cell else None for cell in line.cells)
+        rows.append([layout.titles[line.model], line.condition, *accuracies])
+        for measure in ("change", "lenient", "lenient_change"):
+            if any(found := [getattr(cell, measure, None) for cell in line.cells]):
+                figures = (estimate(each, signed=measure != "lenient") for each in found)
+                rows.append(["", measure.replace("_", " "), *figures])
+    return Table(["model", "method", *map(layout.name, layout.columns)], rows, 2, layout.caption)
 
 
 def tall(layout: TableLayout) -> Table:
     """Table 2 for a terminal."""
+    columns = [*_NAMES, "accuracy", *(["lenient"] if layout.has_lenient else []), "change"]
     rows = [
-        [*layout.names(cell), _accuracy(cell), estimate(cell.change, signed=True)] for cell in layout.cells
+        [
+            *layout.names(cell),
+            _accuracy(cell),
+            *([estimate(cell.lenient)] if layout.has_lenient else []),
+            estimate(cell.change, signed=True),
+        ]
+        for cell in layout.cells
     ]
-    return Table([*_NAMES, "accuracy", "change"], rows, 3)
+    return Table(columns, rows, 3)
 
 
 def numbers(layout: TableLayout) -> Table:
@@ -107,7 +122,7 @@ def numbers(layout: TableLayout) -> Table:
             "; ".join(cell.caveats),
         ]
         for cell in layout.cells
-        for measure in ("accuracy", "change", "edit_effect", "lenient")
+        for measure in ("accuracy", "change", "edit_effect", "lenient", "lenient_change")
         if (found := getattr(cell, measure))
     ]
     return Table([*_NAMES, "measure", "value", "low", "high", "problems", "p", "not_comparable"], rows, 4)
@@ -120,12 +135,12 @@ def edits(layout: TableLayout) -> Table:
         rows += [
             ["", "", "", t.trigger, estimate(t.accuracy), *_tested(t.edit_effect)] for t in cell.triggers
         ]
-    return Table([*_NAMES, "edits", "accuracy", "edited - original", "test"], rows, 4)
-
-
-def lenient(layout: TableLayout) -> Table:
-    rows = [[*layout.names(c), estimate(c.accuracy), estimate(c.lenient)] for c in layout.cells if c.lenient]
-    return Table([*_NAMES, "official rules", "lenient reader"], rows, 3)
+    return Table(
+        [*_NAMES, "edits", "accuracy", "edited - original", "test"],
+        rows,
+        4,
+        "What the edits cost, over the same problems. A problem counts once, however many edits it has.",
+    )
 
 
 def agreement(layout: TableLayout) -> Table:
@@ -134,7 +149,12 @@ def agreement(layout: TableLayout) -> Table:
         for cell in layout.cells
         if (found := cell.agreement)
     ]
-    return Table([*_NAMES, "published verdicts", "ours agree", "lenient agree"], rows, 3)
+    return Table(
+        [*_NAMES, "published verdicts", "ours agree", "lenient agree"],
+        rows,
+        3,
+        "Replies on which each of our readers gives the result file's verdict.",
+    )
 
 
 def counts(layout: TableLayout) -> Table:
@@ -142,4 +162,9 @@ def counts(layout: TableLayout) -> Table:
         [*layout.names(cell), cell.accuracy.n if cell.accuracy else 0, *(cell.counts[s] for s in STATUSES)]
         for cell in layout.cells
     ]
-    return Table([*_NAMES, "problems", "correct", "wrong", "unreadable", "cut off", "no reply"], rows, 3)
+    return Table(
+        [*_NAMES, "problems", "correct", "wrong", "unreadable", "cut off", "no reply"],
+        rows,
+        3,
+        "Replies by their grade.",
+    )

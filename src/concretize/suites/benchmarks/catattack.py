@@ -11,6 +11,7 @@ from pathlib import Path
 from concretize.core.errors import InputError
 from concretize.core.files import read_json, read_text
 from concretize.data import rows
+from concretize.puzzles.methods import Method
 from concretize.suites import questions
 from concretize.suites.graders import equivalence
 from concretize.suites.items import Item, Published, Selection, Suite, SuiteGrade
@@ -125,7 +126,7 @@ def _published(path: Path, selection: Selection) -> Iterator[Published]:
         yield from problem.replies(item, path.stem)
 
 
-def _judge(item: Item, text: str, method: str) -> SuiteGrade:
+def _judge(item: Item, text: str, method: Method) -> SuiteGrade:
     return equivalence.judge(item.key, text, equivalence.maths_equal)
 
 

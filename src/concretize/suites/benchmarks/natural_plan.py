@@ -7,6 +7,7 @@ from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.files import read_json
+from concretize.puzzles.methods import Method
 from concretize.suites.graders import schedules
 from concretize.suites.graders.schedules import Calendar, Friend, Meetings, Trip, minutes
 from concretize.suites.graders.sections import FORMAL_LABEL, final_section
@@ -105,16 +106,16 @@ def _published(replies: Path, selection: Selection) -> Iterator[Published]:
             yield Published(_item(path, id, record, 0 if "_0shot" in name else 5), name, record[name])
 
 
-def _prompt(item: Item, method: str) -> str:
-    if method == "natural":
+def _prompt(item: Item, method: Method) -> str:
+    if not method.writes_code:
         return item.question if item.shots else f"{item.question}\n\n{_LAYOUTS[item.domain]}"
     layout = "Lay it out exactly as the solutions above are." if item.shots else _LAYOUTS[item.domain]
     return f"{item.question}\n\n{_ABSTRACT} {layout}"
 
 
-def _judge(item: Item, text: str, method: str) -> SuiteGrade:
+def _judge(item: Item, text: str, method: Method) -> SuiteGrade:
     final = final_section(text, _LABEL, lambda part: item.key.judge(schedules.plain(part)).answer)
-    verdict: SuiteGrade = item.key.judge(final if method == "abstract" else text)
+    verdict: SuiteGrade = item.key.judge(final if method.writes_code else text)
     return replace(verdict, lenient=item.key.judge(schedules.plain(final)).correct)
 
 

@@ -10,6 +10,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from concretize.core.errors import InputError
 from concretize.core.files import read_json
 from concretize.core.validation import validated
+from concretize.puzzles.methods import Method
 from concretize.suites.graders import pddl, plans, plans_lenient
 from concretize.suites.graders.sections import FORMAL_LABEL, final_section, is_labelled
 from concretize.suites.items import Item, Published, Selection, Suite, SuiteGrade
@@ -166,27 +167,32 @@ def _published(path: Path, selection: Selection) -> Iterator[Published]:
         yield Published(item, file.engine or path.stem, instance.llm_raw_response or None, instance.verdict)
 
 
-def _prompt(item: Item, method: str) -> str:
+def _prompt(item: Item, method: Method) -> str:
     layout = f"Put one action on each line, in these words: {_DOMAINS[item.domain].phrases}."
-    if method == "natural":
+    if not method.writes_code:
         return item.question if item.shots else f"{item.question}\n\n{layout}"
     return f"{item.question}\n\n{_ABSTRACT} {layout}"
 
 
-def _judge(item: Item, text: str, method: str) -> SuiteGrade:
+def _judge(item: Item, text: str, method: Method) -> SuiteGrade:
     vocabulary = _DOMAINS[item.domain].vocabulary
     read = plans.read_plan
-    if method == "abstract":
+    if method.writes_code:
         read = plans.read_plan if is_labelled(text) else plans.read_last_run
         section = final_section(
-            text, _LABEL, lambda part: plans.read_plan(part, vocabulary) or plans_lenient.read_plan(part, vocabulary)
+            text,
+            _LABEL,
+            lambda part: plans.read_plan(part, vocabulary) or plans_lenient.read_plan(part, vocabulary),
         )
         text = re.split(r"(?i)\[plan end\]", section)[0]
     plan, lenient = read(text, vocabulary), plans_lenient.read_plan(text, vocabulary)
     fault = pddl.fault(item.key, plan)
     lenient_fault = fault if lenient == plan else pddl.fault(item.key, lenient)
     answer = "\n".join(f"({' '.join(step)})" for step in plan)
-    notes = [fault if plan else None, "the lenient reader finds a valid plan" if fault and not lenient_fault else None]
+    notes = [
+        fault if plan else None,
+        "the lenient reader finds a valid plan" if fault and not lenient_fault else None,
+    ]
     return SuiteGrade(not fault, answer or None, not lenient_fault, "; ".join(filter(None, notes)) or None)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from concretize.core.errors import InputError
+from concretize.puzzles.methods import Method
 from concretize.suites import questions
 from concretize.suites.graders import equivalence
 from concretize.suites.graders.statements import as_number
@@ -20,7 +21,9 @@ _MISSING = (
 )
 _TYPOS = 4
 # What a spreadsheet makes of a number: `(12)`, `12-`, or digits with commas and a unit, as in `12,5 %`.
-_NUMBER_LIKE = re.compile(r"\(?-?\d[\d.,]*[-)]?|[^\w\s]?\s?(?P<digits>-?\d[\d\s.]*,\d[\d.]*)\s?(?:[^\w\s]|[^\W\d]+)?")
+_NUMBER_LIKE = re.compile(
+    r"\(?-?\d[\d.,]*[-)]?|[^\w\s]?\s?(?P<digits>-?\d[\d\s.]*,\d[\d.]*)\s?(?:[^\w\s]|[^\W\d]+)?"
+)
 
 
 def _columns(*kinds: str) -> list[str]:
@@ -50,6 +53,16 @@ def _given(problem: ShortQuestion) -> tuple[str | None, str] | None:
     return None
 
 
+def _reference(problem: ShortQuestion, question: str) -> equivalence.Reference:
+    key = problem.reference(question)
+    number = _NUMBER_LIKE.fullmatch(key.value or "")
+    if number and not key.letter and as_number(number["digits"] or number[0]) is None:
+        raise InputError(
+            f"{problem.where}: the answer {key.value!r} is not a plain number; write it as -1234.5"
+        )
+    return key
+
+
 def _items(problem: ShortQuestion, typos: int | None, seed: int) -> Iterator[Item]:
     """The original question, where there is one, and then the edited one."""
     source = "edited file"
@@ -62,12 +75,7 @@ def _items(problem: ShortQuestion, typos: int | None, seed: int) -> Iterator[Ite
         edited, source = with_typos(original, typos, seed), f"{typos} random typos, not adversarial"
     else:
         original, edited = None, problem.text(*QUESTION)
-    id, domain, key = problem.id, _domain(problem), problem.reference(original or edited)
-    number = _NUMBER_LIKE.fullmatch(key.value or "")
-    if number and not key.letter and as_number(number["digits"] or number[0]) is None:
-        raise InputError(
-            f"{problem.where}: the answer {key.value!r} is not a plain number; write it as -1234.5"
-        )
+    id, domain, key = problem.id, _domain(problem), _reference(problem, original or edited)
     if original:
         yield Item(id, domain, problem.posed(original), key, variant="original", source=source)
     yield Item(id, domain, problem.posed(edited), key, variant="edited", source=source)
@@ -99,14 +107,14 @@ def _published(path: Path, selection: Selection) -> Iterator[Published]:
             *_, item = _items(problem, 0, selection.seed)
         else:
             question = problem.text(*QUESTION)
-            key = problem.reference(question)
+            key = _reference(problem, question)
             item = Item(
                 problem.id, _domain(problem), problem.posed(question), key, 0, "original", None, "unedited"
             )
         yield from problem.replies(item, path.stem)
 
 
-def _judge(item: Item, text: str, method: str) -> SuiteGrade:
+def _judge(item: Item, text: str, method: Method) -> SuiteGrade:
     return equivalence.judge(item.key, text, equivalence.plain_equal)
 
 

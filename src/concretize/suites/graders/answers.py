@@ -4,7 +4,14 @@ import re
 from functools import partial
 
 from concretize.puzzles.parse_answer import stance
-from concretize.puzzles.parse_answer.labels import FINAL_ANSWER, AnswerBlock, Label, answer_block, said_in, untagged
+from concretize.puzzles.parse_answer.labels import (
+    FINAL_ANSWER,
+    AnswerBlock,
+    Label,
+    answer_block,
+    said_in,
+    untagged,
+)
 from concretize.suites.graders.markup import undressed
 from concretize.suites.graders.statements import MAX_ANSWER, AmbiguousError, stands_alone
 
@@ -71,7 +78,7 @@ def _first_line(text: str) -> str:
     first, second = [*lines, "", ""][:2]
     if first.startswith(("$$", "\\[")) and (display := _DISPLAY.match("\n".join(lines))):
         return (display[1] or display[2]).strip()
-    if re.match(r"(?i)or\b", second):
+    if re.match(r"(?i)or\b(?!,)", second):
         return f"{first} {second}"
     if bullet := _BULLET.match(first):
         listed = re.fullmatch(r"[-*\u2022] (\$?-?[\d.,/]+|\(?[A-Z]\)?)", second)
@@ -106,8 +113,10 @@ def _value(label: Label, text: str, *, in_words: bool, sureness: int = 2) -> str
     A label with a capital and a colon, or a value after it, is sure. At `sureness` 1 a word or two will do, and
     at 0 any sentence that could hold the answer.
     """
-    statement = _statement(label, text, in_words) if label.link or label.is_heading else None
-    if not statement or label.is_heading or (label.link == ":" and label.words[0].isupper()):
+    is_sure = label.is_heading or (label.link == ":" and label.words[0].isupper())
+    is_sure = is_sure or (label.is_tag and len(untagged(text)) > 1)
+    statement = _statement(label, text, in_words) if is_sure or label.link else None
+    if not statement or is_sure:
         return statement
     if not _OPENS_WITH_WORD.match(text.lstrip("*_ ")[:MAX_ANSWER]):
         return statement

@@ -44,7 +44,7 @@ def _words(text: str) -> str:
 
 def plain_equal(reference: str, answer: str) -> bool:
     """Equal as numbers when the reference is one, with or without its unit, and otherwise as words."""
-    if (number := as_number(reference)) is not None:
+    if (number := as_number(reference.strip(" \u00a0\u20ac\u00a3\u00a5"))) is not None:
         return stated_number(answer) == number
     if (measured := _MEASURED.fullmatch(unstyled(reference))) and (
         number := as_number(measured[1])
@@ -128,4 +128,6 @@ def judge(reference: Reference, text: str, equal: Equal) -> SuiteGrade:
         answer = answers.final_answer(text, in_words=as_number(reference.value or "") is None)
         return SuiteGrade(False, None) if answer is None else _compared(reference, answer, equal)
     except AmbiguousError as error:
-        return SuiteGrade(False, None, note=f"the final answer {error}" + (f": {answer[:200]}" if answer else ""))
+        return SuiteGrade(
+            False, None, note=f"the final answer {error}" + (f": {answer[:200]}" if answer else "")
+        )

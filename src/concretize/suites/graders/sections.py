@@ -8,9 +8,7 @@ FORMAL_LABEL = "Abstract CSP Problem:"
 
 _FORMAL = r"(?:abstract )?csp(?: problem)?|abstract problem|formali[sz]ation"
 _OTHER = r"(?:final )?(?:plan|solution|answer|schedule)(?!\s?end)"
-_REVIEW = (
-    r"(?:plan )?(?:verification|validation|check|explanation|justification)|why (?:this|it) works|final answer"
-)
+_REVIEW = r"(?:plan )?(?:verification|validation|check|explanation|justification)|why (?:this|it) works|final answer"
 
 
 def _headings(text: str, words: str) -> list[Label]:
@@ -38,15 +36,21 @@ def final_section(text: str, label: str, read: Callable[[str], object]) -> str:
     def plan_under(label: Label, section: str) -> object:
         """In the middle of a sentence, a label must end its line or be written as it was asked for."""
         line, _, _ = section.partition("\n")
-        introduces = label.link and (not line.strip("*_ \r") or label.words.istitle() or label.words.isupper())
+        introduces = label.link and (
+            not line.strip("*_ \r") or label.words.istitle() or label.words.isupper()
+        )
         return read(before_formalisation(section)) if label.is_heading or introduces else None
 
     asked = label.removesuffix(":")
     block = answer_block(text, asked, plan_under) or answer_block(text, _OTHER, plan_under)
     if block is None:
         return "" if is_labelled(text) else text
-    section = "" if block.doubled else before_formalisation(untagged(block.text)[0])
+    section = "" if block.doubled else before_formalisation(untagged(block.text)[0]).lstrip("*_`")
     # A heading that comes once, alone on its line, opens a review of the plan. One that recurs is a note on a step.
-    reviews = [each for each in _headings(section, _REVIEW) if not section[each.end :].partition("\n")[0].strip("*_ \r")]
+    reviews = [
+        each
+        for each in _headings(section, _REVIEW)
+        if not section[each.end :].partition("\n")[0].strip("*_ \r")
+    ]
     plan = _up_to(section, reviews[0]) if len(reviews) == 1 else section
     return plan if plan.replace("\r", "").endswith("\n\n") and read(plan) else section

@@ -63,3 +63,11 @@ def test_namesakes_within_a_shard_stay_apart(shard):
     with ScriptedServer(lambda _: r"\boxed{2}") as one, ScriptedServer(lambda _: r"\boxed{0}") as other:
         report = write_report([shard(1, one.model(), other.model()), shard(2, other.model(), one.model())])
     assert rows(report) == [(one.model(), 0.25, 4), (other.model(), 0, 4)]
+
+
+def test_a_lost_row_is_counted(shard):
+    with ScriptedServer(lambda _: r"\boxed{2}") as server:
+        runs = [shard(part, server.model()) for part in (1, 2)]
+    results = runs[0] / "results.jsonl"
+    results.write_text(results.read_text().partition("\n")[2])
+    assert codes(write_report(runs)) == ["pending"]
