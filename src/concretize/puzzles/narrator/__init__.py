@@ -1,10 +1,20 @@
 """The built-in writer of puzzles, which needs no model and is faithful by construction.
 
-A constraint becomes one or more rules (`rules`), each variable gets a part in a setting (`casting`), each
-rule is poured into a sentence form (`sentences`), and the sentences are laid out as a story (`story`).
+A constraint becomes one or more rules (`rules`), each variable gets words from a setting or a vocabulary
+(`cast`), each rule fills a sentence form (`sentences`), and the sentences are laid out as a story (`story`).
 """
 
+from concretize.puzzles.narrator.as_told import SpanForm, code_as_told, forms_of, rules_as_told
 from concretize.puzzles.narrator.style import ALL_WORDINGS, WORDINGS, Style
 from concretize.puzzles.narrator.tell import narrate
 
-__all__ = ["ALL_WORDINGS", "WORDINGS", "Style", "narrate"]
+__all__ = [
+    "ALL_WORDINGS",
+    "WORDINGS",
+    "SpanForm",
+    "Style",
+    "code_as_told",
+    "forms_of",
+    "narrate",
+    "rules_as_told",
+]

@@ -2,18 +2,23 @@
 
 A Boolean is a fact. An integer is a quantity if it can be counted, and a position if it runs from zero to
 below another variable, which is then the size of the setting's cycle. Every other integer is a score in a
-card game, which may be negative, large or unbounded, and of which there are as many as are needed.
+card game, which may be negative, large or unbounded, and of which there are as many as are needed. A
+variable of an enumeration is the word on a player's card, because the answer must give the value's name.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, count
 
 from concretize.core.seeds import Rng
 from concretize.logic.problem import Problem, Range
 from concretize.puzzles.narrator.english import capital
-from concretize.puzzles.narrator.forms import Form
-from concretize.puzzles.narrator.settings import CHOICE, Cycle, Setting, either
+from concretize.puzzles.narrator.forms import forms
+from concretize.puzzles.narrator.grid import GridShape, GridWords
+from concretize.puzzles.narrator.settings import CHOICE, Cycle, Grid, Setting, either
+from concretize.puzzles.narrator.streams import Streams
+from concretize.puzzles.narrator.style import Style
 
 MAX_QUANTITY = 100
 
@@ -27,8 +32,11 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Number:
-    """The noun for an integer. A quantity also has a clause: `before`, an amount of its unit, `after`."""
+class Noun:
+    """The words for a variable that is no Boolean.
+
+    A quantity also has a clause: `before`, an amount of its unit, `after`.
+    """
 
     kind: str
     noun: str
@@ -46,11 +54,41 @@ class Cast:
     """Each variable's words and their paraphrase. Where `negated`, a Boolean stands for its fact's opposite."""
 
     facts: Mapping[str, tuple[Claim, ...]]
-    numbers: Mapping[str, tuple[Number, ...]]
+    nouns: Mapping[str, tuple[Noun, ...]]
     negated: bool = False
+    # The words for the values of enumerations.
+    values: Mapping[str, str] = field(default_factory=dict)
+    grid: GridWords | None = None
 
 
-def cast_facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[Claim, ...]]:
+def cast_setting(
+    problem: Problem, bounds: Mapping[str, Range], setting: Setting, style: Style, stream: Streams
+) -> Cast:
+    facts = _facts(problem, setting, stream("facts"))
+    negated = "negated-definitions" in style.wordings
+    if len(facts) == len(problem.variables):
+        return Cast(facts, {}, negated)
+    players = [form.text for form in forms(style.half)["player"] if form.text not in setting.cast]
+    nouns = _numbers(problem, bounds, setting, players, stream("numbers"))
+    for name, player in zip(problem.enums, _players(players, stream("cards")), strict=False):
+        nouns[name] = (
+            Noun("card", f"the word on {player}'s card"),
+            Noun("card", f"the word that {player} has drawn"),
+        )
+    values = {value: f"'{value}'" for enum in problem.enumerations for value in enum.values}
+    return Cast(facts, nouns, negated, values)
+
+
+def cast_grid(grid: Grid, shape: GridShape, rng: Rng) -> Cast:
+    words = GridWords(grid, shape, rng)
+    nouns = {
+        name: tuple(Noun("place", grid.position.replace("{}", holder)) for holder in holders)
+        for name, holders in words.holders.items()
+    }
+    return Cast({}, nouns, grid=words)
+
+
+def _facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[Claim, ...]]:
     names = [name for sort, name in problem.variables if sort == "bool"]
     told = min(len(names), len(setting.facts))
     chosen = list(setting.facts[:told]) if setting.in_order else rng.sample(setting.facts, told)
@@ -59,28 +97,30 @@ def cast_facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[
         labels = map(str, range(1, len(names) - len(chosen) + 1))
         chosen += [(first.replace("{}", n), second.replace("{}", n)) for n in labels]
         chosen = chosen if setting.in_order else rng.shuffled(chosen)
-    return {
-        name: tuple(Claim(either(text, 0), either(text, 1)) for text in fact)
-        for name, fact in zip(names, chosen, strict=True)
-    }
+    return dict(zip(names, map(_claims, chosen), strict=True))
 
 
-def cast_numbers(
-    problem: Problem, bounds: Mapping[str, Range], setting: Setting, players: Sequence[Form], rng: Rng
-) -> dict[str, tuple[Number, ...]]:
+@lru_cache(maxsize=4096)
+def _claims(fact: tuple[str, str]) -> tuple[Claim, ...]:
+    return tuple(Claim(either(text, 0), either(text, 1)) for text in fact)
+
+
+def _numbers(
+    problem: Problem, bounds: Mapping[str, Range], setting: Setting, players: Sequence[str], rng: Rng
+) -> dict[str, tuple[Noun, ...]]:
     names = [name for sort, name in problem.variables if sort == "int"]
     if not names:
         return {}
     quantities = map(_quantity, rng.shuffled(setting.quantities))
     positions = _positions(setting.cycle, rng) if setting.cycle else iter(())
-    scores = _scores([form.text for form in players if form.text not in setting.cast], rng)
+    scores = _scores(players, rng)
     size = _cycle_size(bounds) if setting.cycle else None
     numbers = {}
     for name in names:
         bound, part = bounds.get(name), None
         if setting.cycle and name == size:
             part = tuple(
-                Number("size", f"the {word} of {setting.cycle.places}") for word in ("number", "count")
+                Noun("size", f"the {word} of {setting.cycle.places}") for word in ("number", "count")
             )
         elif bound and (bound.low, bound.high) == (0, size):
             part = next(positions, None)
@@ -95,33 +135,41 @@ def _cycle_size(bounds: Mapping[str, Range]) -> str | None:
     return next((name for name in (*limits, "MOD") if name in bounds and bounds[name].low > 0), None)
 
 
-def _quantity(texts: tuple[str, str]) -> tuple[Number, ...]:
+def _quantity(texts: tuple[str, str]) -> tuple[Noun, ...]:
     parts = [CHOICE.split(text) for text in texts]
     return tuple(
-        Number("quantity", f"the {word} of {part[2]}", *part)
+        Noun("quantity", f"the {word} of {part[2]}", *part)
         for word, part in zip(("number", "count"), parts, strict=True)
     )
 
 
-def _positions(cycle: Cycle, rng: Rng) -> Iterator[tuple[Number, ...]]:
+def _positions(cycle: Cycle, rng: Rng) -> Iterator[tuple[Noun, ...]]:
     label = cycle.numbered
     numbered = (label.replace("{}", str(n)) for n in count(1)) if label else ()
     for holder in chain(rng.shuffled(cycle.holders), numbered):
-        yield tuple(Number("position", text.replace("{}", holder)) for text in cycle.position)
+        yield tuple(Noun("position", text.replace("{}", holder)) for text in cycle.position)
 
 
-def _scores(players: Sequence[str], rng: Rng) -> Iterator[tuple[Number, ...]]:
-    for player in chain(rng.shuffled(players), (f"player {n}" for n in count(1))):
-        yield (Number("score", f"{player}'s score"), Number("score", f"{player}'s standing in points"))
+def _players(players: Sequence[str], rng: Rng) -> Iterator[str]:
+    return chain(rng.shuffled(players), (f"player {n}" for n in count(1)))
 
 
-def definition(name: str, cast: Cast, bounds: Mapping[str, Range]) -> str:
+def _scores(players: Sequence[str], rng: Rng) -> Iterator[tuple[Noun, ...]]:
+    for player in _players(players, rng):
+        yield (Noun("score", f"{player}'s score"), Noun("score", f"{player}'s standing in points"))
+
+
+def definition(name: str, cast: Cast, problem: Problem, bounds: Mapping[str, Range]) -> str:
     if name in cast.facts:
         claim = cast.facts[name][0]
         return capital(claim.no if cast.negated else claim.yes) + "."
-    part = cast.numbers[name][0]
+    part = cast.nouns[name][0]
     noun = f"{part.noun} that {part.before.rstrip()}{part.after}" if part.kind == "quantity" else part.noun
+    if enum := problem.enums.get(name):
+        phrases = ((value, cast.values[value]) for value in enum.values)
+        options = (value if text.strip("'") == value else f"{value} for {text}" for value, text in phrases)
+        return f"{capital(noun)} (one of: {'; '.join(options)})."
     if (bound := bounds.get(name)) is None:
         return f"{capital(noun)} (a whole number)."
-    high = f"one less than {cast.numbers[bound.high][0].noun}" if isinstance(bound.high, str) else bound.high
+    high = f"one less than {cast.nouns[bound.high][0].noun}" if isinstance(bound.high, str) else bound.high
     return f"{capital(noun)} ({bound.low} to {high})."

@@ -4,13 +4,21 @@
 wherever that is not enough.
 """
 
-from collections.abc import Set
 from dataclasses import dataclass
 
 from concretize.logic.terms import Node, Term, is_variable
-from concretize.puzzles.narrator.cast import Cast, Number
+from concretize.puzzles.narrator.cast import Cast, Noun
 from concretize.puzzles.narrator.english import listed, number, times
-from concretize.puzzles.narrator.literals import Comparison, Fact, Literal, Sum, Untellable, linear
+from concretize.puzzles.narrator.literals import (
+    Clue,
+    Comparison,
+    Fact,
+    Literal,
+    Match,
+    Sum,
+    Untellable,
+    linear,
+)
 
 AMOUNTS = {
     "==": "exactly",
@@ -29,12 +37,12 @@ class Voice:
     """Speaks of the variables in `aliased` by their paraphrases."""
 
     cast: Cast
-    aliased: Set[str] = frozenset()
+    aliased: frozenset[str] | set[str] = frozenset()
 
-    def part(self, name: str) -> Number:
-        return self.cast.numbers[name][name in self.aliased]
+    def part(self, name: str) -> Noun:
+        return self.cast.nouns[name][name in self.aliased]
 
-    def quantity(self, term: Node | None) -> Number | None:
+    def quantity(self, term: Node | None) -> Noun | None:
         part = self.part(term[1]) if term and term[0] == "int" else None
         return part if part and part.kind == "quantity" else None
 
@@ -42,6 +50,8 @@ class Voice:
         """Whether the clause has a "not" or a "no" in it."""
         if isinstance(literal, Fact):
             return literal.value == self.cast.negated
+        if isinstance(literal, Match | Clue):
+            return not literal.holds
         if literal.right == Sum() and self.quantity(literal.left.lone):
             return literal.op == "=="
         return literal.op == "!="
@@ -50,6 +60,13 @@ class Voice:
         if isinstance(literal, Fact):
             claim = self.cast.facts[literal.name][literal.name in self.aliased]
             return claim.no if self.negative(literal) else claim.yes
+        if isinstance(literal, Clue):
+            assert self.cast.grid
+            return self.cast.grid.clause(literal, self.aliased)
+        if isinstance(literal, Match):
+            verb = "is" if literal.holds else "is not"
+            same = "the same as " * (literal.right[0] == "enum")
+            return f"{self.noun(literal.left)} {verb} {same}{self.noun(literal.right)}"
         if counted := self._counted(literal):
             return counted
         relation = "not" if literal.op == "!=" else AMOUNTS[literal.op]
@@ -98,8 +115,10 @@ class Voice:
 
     def noun(self, term: Node) -> str:
         match term:
-            case ("int", name):
+            case ("int" | "enum", name):
                 return self.part(name).noun
+            case ("value", name, _):
+                return self.cast.values[name]
             case ("%", dividend, divisor):
                 return f"the remainder when {self.sum(flat(dividend))} is divided by {self.divisor(divisor)}"
             case ("/", dividend, int(divisor)) if divisor > 0:

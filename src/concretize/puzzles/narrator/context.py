@@ -1,26 +1,27 @@
 """What every step of telling one story needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from concretize.core.seeds import Rng
-from concretize.logic.problem import Range
+from concretize.logic.problem import Problem, Range
 from concretize.puzzles.narrator.cast import Cast
 from concretize.puzzles.narrator.forms import Deck, forms
 from concretize.puzzles.narrator.grammar import Grammar, GrammarDeck
 from concretize.puzzles.narrator.settings import Setting
+from concretize.puzzles.narrator.streams import Streams
 from concretize.puzzles.narrator.style import Style
 
 
 @dataclass(frozen=True)
 class Context:
-    """`stream` gives the random stream of a named decision. `grammar` is set under the wording `varied`."""
+    """`grammar` is set under the wording `varied`."""
 
+    problem: Problem
     setting: Setting
     cast: Cast
     bounds: Mapping[str, Range]
     style: Style
-    stream: Callable[[str], Rng]
+    stream: Streams
     grammar: Grammar | None = None
 
     def deck(self, decision: str) -> Deck:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from operator import add
 
 _SMALL = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven"),
@@ -10,6 +11,13 @@ _SMALL = (
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 NUMBER_WORDS = frozenset(_SMALL + _TENS)
 _NEGATED = re.compile(r"(.+?) (is|are|does|do) not (.+)")
+# A clause with one of these has more than one verb, or a subject that "not" would not turn into its opposite.
+_COMPLEX = re.compile(
+    r"\b(a|an|all|and|any\w*|both|each|either|every\w*|few|if|least|many|more|most|no|not|none|nobody|nothing|one|only|or|several|some\w*"
+    r"|that|when|where|which|who|always|never|often|still|already|also)\b|\d|[,;]",
+    re.IGNORECASE,
+)
+_VERBS = "attend cover come get go have join lead need own play sit speak stay take teach travel use want wear work"
 _PLURAL = {"is": "are", "has": "have", "needs": "need"}
 
 
@@ -30,10 +38,15 @@ def times(factor: int, noun: str) -> str:
     return f"twice {noun}" if factor == 2 else f"{number(factor)} times {noun}"
 
 
-def listed(items: Sequence[str]) -> str:
-    if len(items) <= 2:
-        return " and ".join(items)
-    return f"{', '.join(items[:-1])}, and {items[-1]}"
+def listed(items: Sequence[str], last: str = "and") -> str:
+    return "".join(map(add, items, separators(len(items), last)))
+
+
+def separators(count: int, last: str = "and") -> list[str]:
+    """What follows each item of a list."""
+    if count <= 2:
+        return [f" {last} ", ""][2 - count :]
+    return [", "] * (count - 2) + [f", {last} ", ""]
 
 
 def capital(text: str) -> str:
@@ -69,6 +82,24 @@ def inflected(yes: str, no: str, modal: str) -> str | None:
     if auxiliary in ("are", "do"):
         modal = _PLURAL.get(first, first) + space + more
     return f"{subject} {modal} {'be ' * (auxiliary in ('is', 'are'))}{rest}"
+
+
+def negated(clause: str) -> str | None:
+    """The opposite of a simple clause such as "the gate is locked" or "Ana works on Monday", or else None."""
+    words = clause.split()
+    verbs = [at for at, word in enumerate(words) if word in ("is", "are")]
+    stems = {third_person(verb): verb for verb in _VERBS.split()}
+    if not verbs and len(words) > 1 and words[0].istitle() and words[1] in stems:
+        at, verb = 1, f"does not {stems[words[1]]}"
+    elif len(verbs) == 1 and verbs[0] > 0:
+        at, verb = verbs[0], f"{words[verbs[0]]} not"
+    else:
+        return None
+    # An article or a number is harmless after the verb: "Ana works a night shift".
+    rest = [word for word in words[at + 1 :] if word not in ("a", "an") and not word[0].isdigit()]
+    if _COMPLEX.search(" ".join(words[:at] + rest)):
+        return None
+    return " ".join([*words[:at], verb, *words[at + 1 :]])
 
 
 def contracted(clause: str) -> str:

@@ -52,7 +52,7 @@ def opposite_slot(slot: str) -> str:
     return slot[4:] if slot.startswith("not_") else f"not_{slot}"
 
 
-def _form(text: str, table: str, group: str) -> Form:
+def form_from(text: str, table: str, group: str) -> Form:
     bare = _PART_WITH_SLOT.sub(r"{\1}", text)
     slots = _SLOT.findall(bare)
     closed = tuple(slot for slot in _CLOSED.findall(bare) if slots.count(slot) == 1)
@@ -64,7 +64,7 @@ def forms_in(tables: Mapping[str, Mapping[str, Sequence[str]]]) -> dict[str, tup
     for table, groups in tables.items():
         for group, texts in groups.items():
             kind = table if group in _DRAWN_TOGETHER else f"{table}.{group}"
-            found[kind] = found.get(kind, ()) + tuple(_form(text, table, group) for text in texts)
+            found[kind] = found.get(kind, ()) + tuple(form_from(text, table, group) for text in texts)
     return found
 
 

@@ -10,6 +10,7 @@ from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 
 # More facts than this are left to the definitions, because a list of them all would be no story.
 _MAX_LISTED = 6
+_CARDS = "Some bystanders have each drawn a card with a word on it, and a word can be on several cards."
 
 
 class Introduction:
@@ -18,18 +19,22 @@ class Introduction:
         self.deck = context.deck("introduction")
 
     def paragraphs(self, problem: Problem) -> list[Passage]:
-        divides = self.cast.numbers and any(map(_has_remainder, problem.constraints))
+        if self.cast.grid:
+            return [spaced(self.cast.grid.introduction(self.bounds))]
+        divides = self.cast.nouns and any(map(_has_remainder, problem.constraints))
         remainders = self._said("remainders") if divides else []
         return [
             spaced([*self._quantities(), self._facts()]),
-            spaced([*self._cycle(), *self._scores(), remainders]),
+            spaced(
+                [*self._cycle(), *self._scores(), *self._named_numbers(), *self._choices(problem), remainders]
+            ),
         ]
 
     def _said(self, kind: str, **values: str) -> Passage:
         return [Segment(capital(self.deck.say(f"introduction.{kind}", **values)), "range")]
 
     def _named(self, kind: str) -> list[str]:
-        return [name for name, (part, _) in self.cast.numbers.items() if part.kind == kind]
+        return [name for name, (part, _) in self.cast.nouns.items() if part.kind == kind]
 
     def _facts(self) -> Passage:
         if not 0 < len(self.cast.facts) <= _MAX_LISTED:
@@ -56,10 +61,28 @@ class Introduction:
             yield self._said("scores")
             yield from self._ranges([name for name in names if name in self.bounds])
 
+    def _named_numbers(self) -> Iterator[Passage]:
+        """The integers of a vocabulary."""
+        names = self._named("named")
+        yield from self._ranges([name for name in names if name in self.bounds])
+        if free := [self.cast.nouns[name][0].noun for name in names if name not in self.bounds]:
+            verb = "is a whole number" if len(free) == 1 else "are whole numbers"
+            yield [Segment(capital(f"{listed(free)} {verb}."), "range")]
+
+    def _choices(self, problem: Problem) -> Iterator[Passage]:
+        """The values that each variable of an enumeration may have."""
+        if self._named("card"):
+            yield [Segment(_CARDS, "range")]
+        for enum in problem.enumerations:
+            nouns = [self.cast.nouns[name][0].noun for name in problem.enums if problem.enums[name] == enum]
+            options = listed([self.cast.values[value] for value in enum.values], "or")
+            text = f"{listed(nouns)} {'is' if len(nouns) == 1 else 'are each'} {options}."
+            yield [Segment(capital(text), "range")]
+
     def _range(self, name: str) -> Passage:
-        part, bound = self.cast.numbers[name][0], self.bounds[name]
+        part, bound = self.cast.nouns[name][0], self.bounds[name]
         if isinstance(bound.high, str):
-            size = self.cast.numbers[bound.high][0].noun
+            size = self.cast.nouns[bound.high][0].noun
             text = self.deck.say("range.below", noun=part.noun, low=number(bound.low), size=size)
         else:
             ends = {"low": number(bound.low), "high": number(bound.high)}
@@ -83,8 +106,7 @@ class Introduction:
 
     def _likewise(self, names: list[str]) -> Passage:
         *head, last = (
-            [Segment(self.cast.numbers[name][0].noun, "range", self.bounds[name].constraint)]
-            for name in names
+            [Segment(self.cast.nouns[name][0].noun, "range", self.bounds[name].constraint)] for name in names
         )
         nouns = spaced([spaced(head, ", "), last], " and ")
         return [Segment(capital(self.deck.say("range.likewise")) + " ", "range"), *nouns, Segment(".")]

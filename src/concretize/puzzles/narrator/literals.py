@@ -1,8 +1,8 @@
-"""The smallest things that a sentence states: a fact, or a comparison of two sums."""
+"""The smallest things that a sentence states: a fact, a comparison of two sums, a match or a clue."""
 
 from dataclasses import dataclass
 
-from concretize.logic.terms import Node, Term, evaluate, is_variable, variables
+from concretize.logic.terms import Node, Term, evaluate, is_leaf, is_variable, variables
 
 OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -57,7 +57,32 @@ class Comparison:
         return Comparison(self.left, OPPOSITE[self.op], self.right)
 
 
-Literal = Fact | Comparison
+@dataclass(frozen=True)
+class Match:
+    """Whether the variable `left`, of an enumeration, equals `right`, which is a value or another variable."""
+
+    left: Node
+    right: Node
+    holds: bool
+
+    def __invert__(self) -> "Match":
+        return Match(self.left, self.right, not self.holds)
+
+
+@dataclass(frozen=True)
+class Clue:
+    """Whether, in a grid puzzle, the variable `a` stands in a relation to `b`, which is a variable or a place."""
+
+    relation: str
+    a: str
+    b: str | int
+    holds: bool
+
+    def __invert__(self) -> "Clue":
+        return Clue(self.relation, self.a, self.b, not self.holds)
+
+
+Literal = Fact | Comparison | Match | Clue
 
 
 def linear(term: Term) -> Sum:
@@ -101,12 +126,18 @@ def is_boolean(term: Term) -> bool:
         return False
     if term[0] == "if":
         return is_boolean(term[2])
-    return term[0] not in ("int", "+", "-", "neg", "*", "/", "%", "abs")
+    return term[0] not in ("int", "enum", "value", "+", "-", "neg", "*", "/", "%", "abs")
+
+
+def is_enumerated(term: Term) -> bool:
+    if isinstance(term, int):
+        return False
+    return is_enumerated(term[2]) if term[0] == "if" else term[0] in ("enum", "value")
 
 
 def first_choice(term: Term) -> Node | None:
     """The first `If` inside a sum or a comparison."""
-    if isinstance(term, int) or is_variable(term):
+    if isinstance(term, int) or is_leaf(term):
         return None
     return term if term[0] == "if" else next(filter(None, map(first_choice, term[1:])), None)
 
@@ -119,6 +150,12 @@ def literal(term: Node) -> Literal | None:
         case ("not", inner):
             found = literal(inner)
             return None if found is None else ~found
+        case ("==" | "!=" as op, ("enum", _) as left, ("enum" | "value", *_) as right):
+            return Match(left, right, op == "==")
+        case ("==" | "!=" as op, ("value", *_) as right, ("enum", _) as left):
+            return Match(left, right, op == "==")
+        case (_, left, _) if is_enumerated(left):
+            return None
         case (op, left, right) if op in OPPOSITE and not is_boolean(left) and not first_choice(term):
             found = comparison(op, left, right)
             return found if found.left.terms else None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, islice, product
 
-from concretize.logic.terms import FALSE, TRUE, Node, Term, evaluate, is_variable
+from concretize.logic.terms import FALSE, TRUE, Node, Term, evaluate, is_leaf, is_value
 from concretize.puzzles.narrator.literals import (
     OPPOSITE,
     Comparison,
@@ -19,6 +19,7 @@ from concretize.puzzles.narrator.literals import (
     comparison,
     first_choice,
     is_boolean,
+    is_enumerated,
     linear,
     literal,
 )
@@ -98,11 +99,14 @@ def _shaped(term: Node) -> Rule | None:
         case (op, bound, *parts) if op in _COUNTS and len(found := _literals(parts)) > 1:
             return Rule("count", found, _COUNTS[op], bound)
         case ("distinct", *parts) if len(parts) > 2 and not is_boolean(parts[0]) and not first_choice(term):
+            if any(map(is_value, parts)):
+                return None
             return Rule("distinct", sums=tuple(map(linear, parts)))
         case ("not", (op, left, right)) if op in OPPOSITE:
             return _shaped((OPPOSITE[op], left, right))
         case (op, left, right) if op in OPPOSITE and (choice := first_choice(term)):
-            return _scored(comparison(op, left, right)) or _shaped(_lifted(term, choice))
+            scored = None if is_enumerated(left) else _scored(comparison(op, left, right))
+            return scored or _shaped(_lifted(term, choice))
     return None
 
 
@@ -137,7 +141,7 @@ def _lifted(term: Node, choice: Node) -> Node:
     def replaced(part: Term, side: Term) -> Term:
         if part == choice:
             return side
-        if isinstance(part, int) or is_variable(part):
+        if isinstance(part, int) or is_leaf(part):
             return part
         return (part[0], *(replaced(argument, side) for argument in part[1:]))
 
@@ -174,6 +178,8 @@ def _simpler(term: Node) -> Node:
             return ("and", ("atmost", *rest), ("atleast", *rest))
     if choice := first_choice(term):
         return _lifted(term, choice)
+    if is_value(term[1]):
+        return TRUE if evaluate(term, {}) else FALSE
     settled = comparison(*term)
     return TRUE if evaluate((settled.op, 0, settled.right.constant), {}) else FALSE
 

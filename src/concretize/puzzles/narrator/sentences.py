@@ -13,13 +13,15 @@ from concretize.logic.terms import Node, variables
 from concretize.puzzles.narrator.clauses import AMOUNTS, COUNTED, Voice, flat
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import number
-from concretize.puzzles.narrator.forms import Deck, Form
+from concretize.puzzles.narrator.forms import Deck, Form, form_from
 from concretize.puzzles.narrator.literals import Comparison, Literal, Sum
 from concretize.puzzles.narrator.rules import Rule
 
 CONDITIONAL_KINDS = ("pair", "triple", "branch", "same")
 _SYMMETRIC = ("pair", "triple", "same")
 WHOLE = "rule"
+# A grid has many short clues, which read best with nothing in front.
+_CLUE = form_from("{p}.", "clue", "plain")
 
 
 class Sentence(NamedTuple):
@@ -96,6 +98,8 @@ class SentenceWriter:
             negative = any(map(speaker.negative, rule.literals))
             return lambda form: form.slots <= usable and not (negative and form.group == "denials")
 
+        if self.cast.grid:
+            return _CLUE
         form = self.decks["forms"].draw(rule.kind, fits(self.plain_voice))
         if "conditionals" in self.decks and rule.kind in CONDITIONAL_KINDS:
             return self.decks["conditionals"].draw(f"{rule.kind}.conditionals")

@@ -50,6 +50,12 @@ def _blank(text: str) -> str:
     return text
 
 
+def _relation(text: str) -> str:
+    if "{a}" not in text or "{b}" not in text:
+        raise ValueError(f"{text!r} must have {{a}} and {{b}} where the two things go")
+    return text
+
+
 def _paraphrased(entry: object) -> object:
     """A phrase that comes without a paraphrase stands in for its own."""
     if isinstance(entry, str):
@@ -59,12 +65,14 @@ def _paraphrased(entry: object) -> object:
     return (entry[0], entry[-1])
 
 
-_Text = Annotated[str, AfterValidator(_text)]
-_Pattern = Annotated[_Text, AfterValidator(_pattern)]
+Text = Annotated[str, AfterValidator(_text)]
+_Pattern = Annotated[Text, AfterValidator(_pattern)]
 _Counted = Annotated[_Pattern, AfterValidator(_quantity)]
-_Blank = Annotated[_Text, AfterValidator(_blank)]
+_Blank = Annotated[Text, AfterValidator(_blank)]
 _NumberedFact = Annotated[_Pattern, AfterValidator(_blank)]
 _Twice = BeforeValidator(_paraphrased)
+_Relating = Annotated[_Pattern, AfterValidator(_relation)]
+_Relation = Annotated[tuple[_Relating, _Relating], _Twice]
 
 
 def _distinct(field: str, groups: list[set[str]]) -> None:
@@ -80,11 +88,36 @@ class Cycle(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    scene: _Text
-    places: _Text
+    scene: Text
+    places: Text
     position: Annotated[tuple[_Blank, _Blank], _Twice]
-    holders: tuple[_Text, ...] = Field(min_length=1)
+    holders: tuple[Text, ...] = Field(min_length=1)
     numbered: _Blank | None = None
+
+
+class Attribute(BaseModel):
+    """`about` says that the `values` go to different holders, and `holder` names the one with a value."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    about: Text
+    holder: Annotated[tuple[_Blank, _Blank], _Twice]
+    values: tuple[Text, ...] = Field(min_length=2)
+
+
+class Grid(BaseModel):
+    """A row of places for a grid puzzle, and two ways to state each relation between {a} and {b}."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    scene: Text
+    position: _Blank
+    same: _Relation
+    at: _Relation
+    before: _Relation
+    just_before: _Relation
+    beside: _Relation
+    attributes: tuple[Attribute, ...] = Field(min_length=1)
 
 
 class Setting(BaseModel):
@@ -92,28 +125,33 @@ class Setting(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: _Text
+    name: Text
     half: Half
-    cast: tuple[_Text, ...] = Field(min_length=2)
-    plan: _Text = "arrangement"
-    opening: _Text
-    lead: _Text
-    interludes: tuple[_Text, ...] = ()
-    closing: _Text
-    padding: tuple[_Text, ...] = ()
-    facts: tuple[Annotated[tuple[_Pattern, _Pattern], _Twice], ...] = Field(min_length=1)
+    cast: tuple[Text, ...] = Field(min_length=2)
+    plan: Text = "arrangement"
+    opening: Text
+    lead: Text
+    interludes: tuple[Text, ...] = ()
+    closing: Text
+    padding: tuple[Text, ...] = ()
+    facts: tuple[Annotated[tuple[_Pattern, _Pattern], _Twice], ...] = ()
     in_order: bool = False
     numbered: Annotated[tuple[_NumberedFact, _NumberedFact], _Twice] | None = None
     quantities: tuple[Annotated[tuple[_Counted, _Counted], _Twice], ...] = ()
     cycle: Cycle | None = None
+    grid: Grid | None = None
 
     @model_validator(mode="after")
     def _no_phrase_has_two_meanings(self) -> Self:
+        if not (self.facts or self.grid):
+            raise ValueError("'facts' is missing; add it")
         facts = [{either(text, side).lower() for text in fact for side in (0, 1)} for fact in self.facts]
         nouns = [{CHOICE.findall(text)[0][1].lower() for text in pair} for pair in self.quantities]
         _distinct("facts", facts)
         _distinct("quantities", nouns + ([{self.cycle.places.lower()}] if self.cycle else []))
         _distinct("cycle.holders", [{holder} for holder in self.cycle.holders] if self.cycle else [])
+        for attribute in self.grid.attributes if self.grid else ():
+            _distinct("grid.attributes", [{value} for value in attribute.values])
         return self
 
 
@@ -127,6 +165,11 @@ def _read(path: Path, _version: tuple[int, int] | None = None) -> Setting:
 @cache
 def built_in() -> tuple[Setting, ...]:
     return tuple(_read(path) for path in _files(DATA / "settings"))
+
+
+@cache
+def grid_settings() -> tuple[Setting, ...]:
+    return tuple(_read(path) for path in _files(DATA / "grids"))
 
 
 def _files(path: Path) -> list[Path]:
@@ -149,11 +192,16 @@ def _known(paths: tuple[Path, ...]) -> dict[str, Setting]:
             raise InputError(
                 f"{file}: another setting is called {setting.name!r}; give this one a new 'name'"
             )
-    return known
+    # A user's setting may have the name of one of these.
+    return {setting.name: setting for setting in grid_settings()} | known
 
 
 def allowed(style: Style) -> list[Setting]:
     """The settings that `style` may use, by name."""
+    return _allowed(style) if style.settings else _allowed_built_in(style)
+
+
+def _allowed(style: Style) -> list[Setting]:
     known = _known(style.settings)
     if style.setting is None:
         return [known[name] for name in sorted(known) if style.half in (None, known[name].half)]
@@ -165,3 +213,6 @@ def allowed(style: Style) -> list[Setting]:
             f"the setting {setting.name!r} is in half {setting.half}; ask for that half or for none"
         )
     return [setting]
+
+
+_allowed_built_in = cache(_allowed)

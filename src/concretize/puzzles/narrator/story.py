@@ -12,7 +12,7 @@ from concretize.puzzles.narrator.clauses import Voice
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, listed
 from concretize.puzzles.narrator.forms import Deck
-from concretize.puzzles.narrator.literals import Fact, comparison
+from concretize.puzzles.narrator.literals import Clue, Fact, Match, comparison
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 from concretize.puzzles.narrator.sentences import Sentence
 
@@ -106,7 +106,7 @@ class StoryLayout:
     def _distract(self, asides: list[list[Passage]]) -> None:
         """A remark follows half of the rules. Two in three are guesses, and the third is beside the point."""
         deck = self.context.deck("distractors")
-        names = cycle(deck.rng.shuffled([*self.cast.facts, *self.cast.numbers]))
+        names = cycle(deck.rng.shuffled([*self.cast.facts, *self.cast.nouns]))
         places = range(1, len(asides)) or range(1)
         wanted = min(max(1, len(places) // 2), 3 * len(deck.forms["distractor"]) // 2)
         for index, place in enumerate(deck.rng.sample(places, wanted)):
@@ -121,6 +121,10 @@ class StoryLayout:
         """A value for a variable, drawn with no sight of the solution."""
         if name in self.cast.facts:
             return Voice(self.cast).clause(Fact(name, rng.random() < 0.5))
+        if enum := self.context.problem.enums.get(name):
+            return Voice(self.cast).clause(Match(("enum", name), rng.choice(enum.terms()), True))
+        if self.cast.grid:
+            return Voice(self.cast).clause(Clue("at", name, rng.between(*self._likely(name)), True))
         return Voice(self.cast).clause(comparison("==", ("int", name), rng.between(*self._likely(name))))
 
     def _likely(self, name: str) -> tuple[int, int]:

@@ -1,38 +1,40 @@
-"""From a template to a pair.
+"""From a template to a pair."""
 
-Each decision has a random stream of its own, seeded by the code, the seed and the telling and never by the
-wordings. So two styles tell a template in the same setting, with the same facts and sentences, and differ only
-where their wordings do.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.records import Origin, Pair, Template
-from concretize.core.seeds import Rng, digest
+from concretize.logic.families import FAMILIES
 from concretize.logic.printer import show
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import Unreadable, read_code
-from concretize.puzzles.narrator.cast import Cast, cast_facts, cast_numbers, definition
+from concretize.logic.terms import Node
+from concretize.puzzles.narrator.cast import cast_grid, cast_setting, definition
 from concretize.puzzles.narrator.context import Context
-from concretize.puzzles.narrator.forms import forms
+from concretize.puzzles.narrator.grammar import Grammar
+from concretize.puzzles.narrator.grid import GridShape, fits, grid_shape
 from concretize.puzzles.narrator.introduction import Introduction
 from concretize.puzzles.narrator.lexicon import compose_setting
 from concretize.puzzles.narrator.literals import Untellable
-from concretize.puzzles.narrator.rules import rules
+from concretize.puzzles.narrator.rules import Rule, rules
 from concretize.puzzles.narrator.segments import assemble
 from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, SentenceWriter
 from concretize.puzzles.narrator.settings import Setting, allowed
 from concretize.puzzles.narrator.story import StoryLayout, Told
+from concretize.puzzles.narrator.streams import Streams
 from concretize.puzzles.narrator.style import Style
 from concretize.puzzles.narrator.typos import with_typos
 from concretize.puzzles.narrator.varied import VariedLayout, VariedWriter, choose_grammar
+from concretize.puzzles.narrator.vocabulary import read_vocabulary
 
 _PLAIN = Style()
 # A template may be a pair that is told again. Its other fields, a user's own included, are kept.
 _OF_A_TELLING = ("content", "definitions", "template_id", "made", "difficulty", "spans")
+# A setting's own lead and closing take for granted that there is exactly one solution.
+_OPEN_ENDED = {
+    "lead": "The rules that follow may leave several possibilities open, or may contradict one another.",
+    "closing": "Give any {plan} that fits all of the rules, or say that there is no solution.",
+}
 
 
 def narrate(template: Template, style: Style = _PLAIN, *, seed: int = 0, telling: int = 0) -> Pair:
@@ -41,34 +43,25 @@ def narrate(template: Template, style: Style = _PLAIN, *, seed: int = 0, telling
     Raises `InputError`, naming the constraint, if one has no unambiguous telling.
     """
     try:
-        return _narrate(template, read_code(template.code), style, seed, telling)
+        story = _story(template, read_code(template.code), style, seed, telling)
     except Unreadable as error:
         raise InputError(f"template {template.id}, line {error.line}: {error.reason}") from None
     except Untellable as error:
         raise InputError(f"template {template.id}: {error}") from None
+    own = {key: value for key, value in template if key not in _OF_A_TELLING}
+    return Pair(**own, **story)
 
 
-def _narrate(template: Template, problem: Problem, style: Style, seed: int, telling: int) -> Pair:
-    key = digest("narrator", template.code, seed)
-    stream = partial(Rng, key, telling)
-    register, grammar = (
-        choose_grammar(style, stream("grammar")) if "varied" in style.wordings else (None, None)
-    )
-    if grammar and not (style.setting or style.settings):
-        facts = sum(sort == "bool" for sort, _ in problem.variables)
-        setting = compose_setting(grammar, facts, facts < len(problem.variables), stream("setting"))
-    else:
-        setting = _setting(problem, style, Rng(key), telling)
-    bounds = ranges(problem)
-    cast = Cast(
-        cast_facts(problem, setting, stream("facts")),
-        cast_numbers(problem, bounds, setting, forms(style.half)["player"], stream("numbers")),
-        negated="negated-definitions" in style.wordings,
-    )
-    context = Context(setting, cast, bounds, style, stream, grammar)
-    definitions = {name: definition(name, cast, bounds) for _, name in problem.variables}
-    layout = VariedLayout(context, register) if register else StoryLayout(context)
-    story = layout.story(Introduction(context).paragraphs(problem), _told(problem, context))
+def _story(template: Template, problem: Problem, style: Style, seed: int, telling: int) -> dict[str, Any]:
+    """The fields that a telling adds to a template."""
+    stream = Streams(template.code, seed, telling)
+    register, grammar = choose_grammar(style, stream)
+    context = _context(template, problem, style, stream, grammar)
+    definitions = {
+        name: definition(name, context.cast, problem, context.bounds) for _, name in problem.variables
+    }
+    layout = VariedLayout(context, register) if grammar else StoryLayout(context)
+    story = layout.story(Introduction(context).paragraphs(problem), write_rules(context))
     if "typos" in style.wordings:
         story = with_typos(story, context, definitions.values())
     content, spans = assemble(story)
@@ -76,53 +69,91 @@ def _narrate(template: Template, problem: Problem, style: Style, seed: int, tell
         writer="narrator",
         seed=seed,
         telling=telling,
-        setting=setting.name,
+        setting=None if style.vocabulary else context.setting.name,
         half=style.half,
         wordings=style.wordings,
+        vocabulary=style.vocabulary.name if style.vocabulary else None,
     )
-    own = {key: value for key, value in template if key not in _OF_A_TELLING}
-    return Pair(
-        **own, content=content, definitions=definitions, template_id=template.id, made=made, spans=spans
-    )
+    return {
+        "content": content,
+        "definitions": definitions,
+        "template_id": template.id,
+        "made": made,
+        "spans": spans,
+    }
 
 
-def _setting(problem: Problem, style: Style, rng: Rng, telling: int) -> Setting:
-    candidates = allowed(style)
+def _context(
+    template: Template, problem: Problem, style: Style, stream: Streams, grammar: Grammar | None
+) -> Context:
+    bounds, negated = ranges(problem), "negated-definitions" in style.wordings
+    own_words: set[str] = set()
+    if style.vocabulary:
+        vocabulary = read_vocabulary(style.vocabulary)
+        setting, own_words = vocabulary.setting(), vocabulary.model_fields_set
+        cast = vocabulary.cast_for(problem, getattr(template, "original_names", None) or {}, negated)
+    else:
+        # A user's own template of this shape is about something else than seats or shifts.
+        shape = grid_shape(problem, bounds) if template.family in FAMILIES else None
+        setting = _setting(problem, shape, style, stream, grammar)
+        if shape and setting.grid and fits(setting.grid, shape):
+            cast = cast_grid(setting.grid, shape, stream("grid"))
+        else:
+            cast = cast_setting(problem, bounds, setting, style, stream)
+    if template.any_solution:
+        texts = {field: text.format(plan=setting.plan) for field, text in _OPEN_ENDED.items()}
+        setting = setting.model_copy(update={field: texts[field] for field in texts.keys() - own_words})
+    return Context(problem, setting, cast, bounds, style, stream, grammar)
+
+
+def _setting(
+    problem: Problem, shape: GridShape | None, style: Style, stream: Streams, grammar: Grammar | None
+) -> Setting:
     needed = sum(sort == "bool" for sort, _ in problem.variables)
-    fitting = [setting for setting in candidates if setting.numbered or needed <= len(setting.facts)]
-    if not fitting:
+    candidates = allowed(style)
+    fitting = [setting for setting in candidates if fits(setting.grid, shape)] if shape else []
+    if not fitting and grammar and not (style.setting or style.settings):
+        return compose_setting(grammar, needed, needed < len(problem.variables), stream("setting"))
+    fitting = fitting or [
+        one for one in candidates if one.facts and (one.numbered or needed <= len(one.facts))
+    ]
+    if fitting:
+        return stream.shared().shuffled(fitting)[stream.telling % len(fitting)]
+    if not candidates[0].facts:
         raise Untellable(
-            f"it has more Booleans than the setting {candidates[0].name!r} has facts "
-            f"({len(candidates[0].facts)}); add facts to the setting, or a 'numbered' one"
+            f"it is no grid puzzle that the setting {candidates[0].name!r} can tell; choose another"
         )
-    return rng.shuffled(fitting)[telling % len(fitting)]
+    raise Untellable(
+        f"it has more Booleans than the setting {candidates[0].name!r} has facts "
+        f"({len(candidates[0].facts)}); add facts to the setting, or a 'numbered' one"
+    )
 
 
-def _told(problem: Problem, context: Context) -> list[Told]:
-    """The constraints that follow the ranges."""
-    stated = {}
-    for index in range(len(context.bounds), len(problem.constraints)):
-        with _blaming(problem, index):
-            if found := rules(problem.constraints[index]):
-                stated[index] = found
-    branching = {index for index in stated if any(rule.kind in CONDITIONAL_KINDS for rule in stated[index])}
-    writer = (VariedWriter if context.grammar else SentenceWriter)(context, bool(branching))
-    told = []
-    for index, found in stated.items():
-        term = problem.constraints[index]
-        with _blaming(problem, index):
-            told.append(Told(index, term, writer.write(term, found), index in branching))
+def write_rules(context: Context) -> list[Told]:
+    """The sentences of the constraints that the introduction does not state."""
+    terms, index = context.problem.constraints, 0
+    stated: dict[int, tuple[Rule, ...]] = {}
+    try:
+        if grid := context.cast.grid:
+            stated = {index: (Rule("fact", (clue,)),) for index, clue in grid.shape.clues.items()}
+        else:
+            for index in range(len(context.bounds), len(terms)):
+                if found := rules(terms[index]):
+                    stated[index] = found
+        branching = {at for at, found in stated.items() for rule in found if rule.kind in CONDITIONAL_KINDS}
+        writer = (VariedWriter if context.grammar else SentenceWriter)(context, bool(branching))
+        told = []
+        for index, found in stated.items():
+            told.append(Told(index, terms[index], writer.write(terms[index], found), index in branching))
+    except Untellable as error:
+        raise _naming(index, terms[index], error) from None
     return told
 
 
-@contextmanager
-def _blaming(problem: Problem, index: int) -> Iterator[None]:
-    try:
-        yield
-    except Untellable as error:
-        code = show(problem.constraints[index])
-        code = code if len(code) <= 200 else f"{code[:200]}..."
-        raise Untellable(
-            f"the narrator cannot tell constraint {index + 1}, {code}, because {error}; "
-            "split it into simpler constraints, or build with a translator"
-        ) from None
+def _naming(index: int, term: Node, error: Untellable) -> Untellable:
+    code = show(term)
+    code = code if len(code) <= 200 else f"{code[:200]}..."
+    return Untellable(
+        f"the narrator cannot tell constraint {index + 1}, {code}, because {error}; "
+        "split it into simpler constraints, or build with a translator"
+    )

@@ -51,6 +51,14 @@ def _contrasting_words(cast: Cast) -> set[str]:
     return {word for claim in claims for word in _words(claim.yes) ^ _words(claim.no)}
 
 
+def _values_and_relations(cast: Cast) -> set[str]:
+    """The values of enumerations, and the words by which a grid's places and relations are known."""
+    texts = list(cast.values.values())
+    if cast.grid:
+        texts.append(cast.grid.grid.model_dump_json(exclude={"attributes"}))
+    return _words(" ".join(texts))
+
+
 def _words(text: str) -> set[str]:
     return set(re.findall("[a-z]+", text.lower()))
 
@@ -58,7 +66,11 @@ def _words(text: str) -> set[str]:
 def with_typos(story: Passage, context: Context, definitions: Iterable[str]) -> Passage:
     """One in four of the words that may have a slip gets one, and at least one in each rule that has any."""
     rng = context.stream("typos")
-    safe = _logic_words(context.grammar is not None) | _contrasting_words(context.cast)
+    safe = (
+        _logic_words(context.grammar is not None)
+        | _contrasting_words(context.cast)
+        | _values_and_relations(context.cast)
+    )
     taken = safe | _words(" ".join([*(piece.text for piece in story), *definitions]))
 
     def mistyped(text: str) -> str:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from concretize.core.seeds import Rng
 from concretize.puzzles.narrator.clauses import Voice
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, contracted, inflected
-from concretize.puzzles.narrator.forms import Form, opposite_slot
+from concretize.puzzles.narrator.forms import Form, form_from, opposite_slot
 from concretize.puzzles.narrator.grammar import SLOT, Grammar, Tone, fill, grammar
 from concretize.puzzles.narrator.rules import Rule
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, SentenceWriter, literal_in
 from concretize.puzzles.narrator.story import StoryLayout, Told
+from concretize.puzzles.narrator.streams import Streams
 from concretize.puzzles.narrator.style import HALVES, Style
 
 
@@ -41,13 +41,18 @@ _BY_WEIGHT = [register for register in REGISTERS for _ in range(register.weight)
 _CONDITIONAL = 0.08
 _CONTRACTED = 0.6
 _JOINED = 0.25
+_BARE_CLUE = 0.5
+_CLUE = form_from("<firm p>.", "clue", "plain")
 _ONE_CLAUSE_RUN = re.compile(r"[^.?;:]+\.")
 _ASKS = re.compile(r"<ask |<unknown> ")
 _STARTS_WITH_IF = re.compile(r"if |when")
 
 
-def choose_grammar(style: Style, rng: Rng) -> tuple[Register, Grammar]:
+def choose_grammar(style: Style, stream: Streams) -> tuple[Register, Grammar | None]:
     """A story keeps to one half's grammar. Dialogue is a layout of its own, so it is told as prose."""
+    if "varied" not in style.wordings:
+        return PROSE, None
+    rng = stream("grammar")
     half, register = rng.choice(HALVES), rng.choice(_BY_WEIGHT)
     if "dialogue" in style.wordings:
         register = PROSE
@@ -64,6 +69,8 @@ class VariedWriter(SentenceWriter):
 
     def choose(self, rule: Rule, voice: Voice, usable: frozenset[str]) -> Form:
         deck = self.decks["forms"]
+        if self.cast.grid and deck.rng.random() < _BARE_CLUE:
+            return _CLUE
         conditional = deck.rng.random() < _CONDITIONAL or "conditionals" in self.decks
         kind = f"{rule.kind}.conditionals" if conditional and rule.kind in CONDITIONAL_KINDS else rule.kind
         return deck.draw(kind, self._fits(rule, voice, usable if kind == rule.kind else None))
