@@ -3,7 +3,7 @@
 import re
 
 # Finish reasons of a reply that hit a cap or a filter, or that the server broke off.
-CUT_OFF = frozenset(
+_CUT_OFF = frozenset(
     {"length", "max_tokens", "max_output_tokens", "max_completion_tokens", "model_length", "token_limit"}
     | {"model_context_window_exceeded", "incomplete", "repetition", "abort", "aborted", "cancelled"}
     | {
@@ -48,7 +48,7 @@ _FRAMING = re.compile(
 
 def is_cut_off(finish_reason: str | None) -> bool:
     """Some servers add a detail to the reason, as in `content_filter: RECITATION`."""
-    return not CUT_OFF.isdisjoint(re.findall(r"\w+", (finish_reason or "").lower().replace("-", "_")))
+    return not _CUT_OFF.isdisjoint(re.findall(r"\w+", (finish_reason or "").lower().replace("-", "_")))
 
 
 def opens_reasoning(prompt: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from concretize.core.errors import InputError
-from concretize.core.reasoning_tags import finished_text as finished_text
+from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import GradeStatus, Solution, Template, Value
 from concretize.logic.problem import Problem, satisfies
 from concretize.logic.reader import Unreadable, read_code

@@ -89,7 +89,3 @@ def method_named(name: str) -> Method:
     if name not in METHODS:
         raise InputError(f"there is no method {name!r}; choose one of {', '.join(METHODS)}")
     return METHODS[name]
-
-
-def score(pair: Pair, method: str, reply: str, finish_reason: str | None) -> dict[str, Any]:
-    return METHODS[method].score(pair, reply, finish_reason)
