@@ -5,7 +5,7 @@ import json
 import pytest
 from models.sdk import scripted_vendors as vendors
 from support.asking import ask
-from support.server import HANG_UP, Response, ScriptedServer
+from support.server import HANG_UP, Response, ScriptedServer, events
 
 from concretize.core.errors import ModelError, Unfinished
 from concretize.models.sdk import wire
@@ -196,6 +196,15 @@ def test_claude_streams_the_default_cap_and_takes_no_sampling_while_it_thinks(jo
     )
     assert (asked.texts, asked.use.dropped) == (["ok"], ["seed", "temperature", "top_p"])
     assert (server.requests[-1]["max_tokens"], streamed(server)[-1]) == (32768, True)
+
+
+def test_an_overload_inside_a_stream_is_a_rate_limit_and_is_not_charged(journal, server):
+    overloaded = events(
+        {"type": "error", "error": {"type": "overloaded_error", "message": "busy"}}, done=False
+    )
+    limits = {"max_tokens_total": 5200}
+    asked = call(journal, server, "anthropic/claude-haiku-4-5", overloaded, stream=True, limits=limits)
+    assert (asked.texts, len(server.requests)) == (["ok"], 2)
 
 
 def test_an_unknown_effort_is_refused_before_any_call(journal, server):

@@ -39,7 +39,7 @@ def _outcome(answer: Row, call: Call) -> Reply | ErrorResponse:
 
 
 def _cap(id: str) -> int:
-    found = re.fullmatch(r"\w+-(\d{1,12})-\d+", id)
+    found = re.fullmatch(r"\w+-(\d{1,19})-\d+", id)
     return int(found[1]) if found else 0
 
 

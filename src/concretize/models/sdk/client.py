@@ -89,7 +89,7 @@ class SdkClient:
         except TimeoutError:
             raise timed_out(self._timeout) from None
         except Exception as error:
-            if isinstance(error, ModelHTTPError) and exchange.fields and not error.in_stream:
+            if isinstance(error, ModelHTTPError) and exchange.fields:
                 return _error_response(error)
             raise self._failure(error, exchange) from None
         outcome = read(200, _completion(response), {}, call)
