@@ -1,11 +1,12 @@
-"""Times the default generator beside the paper's algorithms on Z3, in CPU time, in interleaved rounds.
+"""Times the generators in CPU time, in interleaved rounds, each beside its baseline.
 
-Usage: python benchmarks/generate.py. Exits with 1 if a target is missed.
+Usage: python benchmarks/generate.py [paper|search]. `paper` sets the paper's families beside its algorithms on
+Z3, and `search` sets `zebra` beside Reasoning Gym's zebra puzzles. Exits with 1 if a target is missed.
 """
 
 import sys
 import time
-from statistics import mean
+from statistics import mean, median
 
 from concretize import generate
 from concretize.logic.generate import Spec
@@ -19,6 +20,11 @@ PLAN = {
     "3i3b": (400, 30, 30),
     "3i3b3g": (400, 12, 100),
 }
+SEARCH = [
+    *(("sat3", size) for size in ("3x4", "4x5", "5x8", "6x10")),
+    *(("zebra", size) for size in ("3x3", "4x4", "5x4", "5x5", "6x6")),
+]
+ZEBRA_TARGET = 20
 
 
 def measure(size, counts):
@@ -38,7 +44,7 @@ def describe(templates):
     return f"{constraints:.1f} | {true:.0%}"
 
 
-def main():
+def beside_the_paper():
     list(generate(n=1, generator="paper"))  # loads Z3 outside the timing
     print("| Size | Ours, ms | Constraints | True | Paper's, ms | Constraints | True | Speed-up | Target |")
     print("|---" * 9 + "|")
@@ -52,8 +58,36 @@ def main():
             f"{describe(made['paper'])} | {speed_up:.0f}x | {target}x |",
             flush=True,
         )
-    return int(missed)
+    return missed
+
+
+def beside_reasoning_gym():
+    import reasoning_gym
+
+    print("| Size | Constraints | Dead ends: median | Most | Ours, ms | Reasoning Gym's, ms | Speed-up |")
+    print("|---" * 7 + "|")
+    missed = False
+    for family, size in SEARCH:
+        places, attributes = map(int, size.split("x"))
+        made, ours, theirs = [], 0.0, 0.0
+        for seed in range(ROUNDS):
+            start = time.process_time()
+            made += generate(family, size, 20, seed)
+            ours += 1000 * (time.process_time() - start) / (20 * ROUNDS)
+            if family == "zebra":
+                options = {"num_people": places, "num_characteristics": attributes, "size": 1, "seed": seed}
+                puzzles, start = reasoning_gym.create_dataset("zebra_puzzles", **options), time.process_time()
+                list(puzzles)
+                theirs += 1000 * (time.process_time() - start) / ROUNDS
+        missed |= 0 < theirs < ZEBRA_TARGET * ours
+        rules = mean(t.code.count("solver.add") - t.code.count("solver.add(And") for t in made)
+        dead_ends = [template.dead_ends for template in made]
+        baseline = f"{theirs:,.0f} | {theirs / ours:.0f}x" if theirs else " | "
+        cells = f"{rules:.0f} | {median(dead_ends):.0f} | {max(dead_ends)} | {ours:.1f} | {baseline}"
+        print(f"| {family} {size} | {cells} |", flush=True)
+    return missed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parts = {"paper": beside_the_paper, "search": beside_reasoning_gym}
+    sys.exit(max(parts[name]() for name in sys.argv[1:] or parts))

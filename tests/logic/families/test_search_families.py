@@ -11,14 +11,13 @@ import pytest
 import z3
 
 from concretize import InputError, generate
-from concretize.logic.generate import Spec, take
 
 SHORTCUTS = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "shortcuts.py"))
 
 
 @functools.cache
 def made(family, size, n, **options):
-    return list(take(Spec(family, size, **options), 0, n))
+    return list(generate(family, size, n, **options))
 
 
 def clues(template):
@@ -131,6 +130,33 @@ def test_dead_ends_of_zebra_are_those_of_the_documented_solver():
             {key: {1, 2, 3, 4} for key in template.solution}, narrow, choose
         )
     assert len({template.dead_ends for template in templates}) > 2
+
+
+@pytest.mark.parametrize(
+    ("family", "size", "n", "least"), [("sat3", "3x4", 200, 13), ("zebra", "4x3", 300, 12)]
+)
+def test_min_dead_ends_adds_depth_and_no_length(family, size, n, least):
+    usual = made(family, size, n)
+    assert sum(template.dead_ends >= least for template in usual) < 0.02 * n
+    for template in (
+        *made(family, size, 2, min_dead_ends=least),
+        *made(family, size, 1, min_dead_ends=least, minimal=True),
+    ):
+        assert template.dead_ends >= least and not has_rival(template.code, template.solution)
+        assert len(clues(template)) <= max(len(clues(other)) for other in usual)
+
+
+@pytest.mark.parametrize(
+    ("family", "size", "least", "fix"),
+    [
+        ("zebra", "2x2", 5, "raised only to"),
+        ("sat3", "10x10", 10**9, "give 0 to"),
+        ("sat", "3x3", 1, "sat3 and zebra"),
+    ],
+)
+def test_dead_ends_out_of_reach_are_refused(family, size, least, fix):
+    with pytest.raises(InputError, match=fix):
+        made(family, size, 1, min_dead_ends=least)
 
 
 @pytest.mark.parametrize(("family", "size", "n"), [("sat3", "3x4", 200), ("zebra", "4x3", 300)])

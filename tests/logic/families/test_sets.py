@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pickle
 import subprocess
 import sys
 from itertools import islice
@@ -11,7 +12,8 @@ from support import rows
 from support.cli import concretize
 
 from concretize import InputError, generate
-from concretize.logic.generate import Spec, templates
+from concretize.logic.families import FAMILIES
+from concretize.logic.generate import Spec, take, templates
 from concretize.logic.generators.fingerprint import fingerprint
 from concretize.logic.problem import Problem
 
@@ -19,6 +21,8 @@ GOLDEN = {
     "--family sat --size 3x5": "a5aa0f7297861161",
     "--family int": "d319cfd102bb8be3",
     "--family abelian": "6005544cfa92fbf0",
+    "--family sat3": "333c7b6ed8874212",
+    "--family zebra --size 5x4": "e5b2722443ad2f7c",
     "--family abelian --size 4i2b2g --minimal --int-min -3 --mod-max 12": "4f05e09e013d880a",
 }
 
@@ -47,6 +51,20 @@ def test_a_short_set_starts_a_long_one_and_seeds_share_nothing(size):
     long = list(generate(size=size, n=60))
     assert list(generate(size=size, n=10)) == long[:10]
     assert not {t.id for t in long} & {t.id for t in generate(size=size, n=60, seed=1)}
+
+
+def test_draws_made_elsewhere_are_the_same():
+    def elsewhere(draw, indices):
+        return map(pickle.loads(pickle.dumps(draw)), indices)
+
+    spec = Spec("int", "2i2b", int_max=3)
+    assert list(take(spec, 1, 5, elsewhere)) == list(take(spec, 1, 5))
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+def test_a_familys_ladder_rises_through_its_default_size(family):
+    variables = [len(Spec(family.name, size).schema.variables) for size in family.ladder]
+    assert variables == sorted(set(variables)) and family.default_size in family.ladder
 
 
 def test_a_huge_set_streams():

@@ -34,14 +34,14 @@ class _Kind(NamedTuple):
 
 _ADJACENT = _Kind(34, lambda a, b: abs(a - b) == 1, lambda a, b: ("==", ("abs", ("-", a, b)), 1))
 _KINDS = (
-    _Kind(76, lambda a, b: a == b, lambda a, b: ("==", a, b)),
+    _Kind(84, lambda a, b: a == b, lambda a, b: ("==", a, b)),
     _Kind(36, lambda a, b: a != b, lambda a, b: ("!=", a, b)),
     _ADJACENT,
     _Kind(24, lambda a, b: abs(a - b) != 1, lambda a, b: ("!=", ("abs", ("-", a, b)), 1)),
-    _Kind(11, lambda a, b: a + 1 == b, lambda a, b: ("==", ("+", a, 1), b)),
-    _Kind(5, lambda a, b: a < b, lambda a, b: ("<", a, b)),
+    _Kind(7, lambda a, b: a + 1 == b, lambda a, b: ("==", ("+", a, 1), b)),
+    _Kind(3, lambda a, b: a < b, lambda a, b: ("<", a, b)),
     _Kind(1, lambda a, b: a == b, lambda a, b: ("==", a, b), numbered=True),
-    _Kind(10, lambda a, b: a != b, lambda a, b: ("!=", a, b), numbered=True),
+    _Kind(8, lambda a, b: a != b, lambda a, b: ("!=", a, b), numbered=True),
 )
 _BY_WEIGHT = [kind for kind in _KINDS for _ in range(kind.weight)]
 
