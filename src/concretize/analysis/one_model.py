@@ -1,26 +1,9 @@
-"""What `diagnose` and `ladder` share: each puts pairs to one model, and chooses its calls as it goes."""
-
-import asyncio
-from typing import Any
+"""The check that a folder of `diagnose` or `ladder` keeps to one model."""
 
 from concretize.core.files import read_jsonl
-from concretize.core.records import Pair
 from concretize.core.runs import RESULTS
-from concretize.models.caller import Caller
 from concretize.models.settings import Model
-from concretize.puzzles.methods import METHODS
-from concretize.puzzles.prompts import Prompts, user
 from concretize.runs.folder import RunFolder
-from concretize.runs.grid import reply_fields
-
-
-async def ask_and_score(
-    caller: Caller, prompts: Prompts, pair: Pair, model: Model, method: str, sample: int
-) -> dict[str, Any]:
-    """The fields of a result. The call is the one that `eval` makes."""
-    reply = await caller.ask(model, "evaluate", user(prompts.solve(pair, method)), sample)
-    scored = await asyncio.to_thread(METHODS[method].score, pair, reply.text, reply.finish_reason)
-    return scored | reply_fields(reply)
 
 
 def refuse_other_model(folder: RunFolder, model: Model) -> None:

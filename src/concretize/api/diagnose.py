@@ -1,5 +1,6 @@
 """`concretize diagnose` as a function."""
 
+from dataclasses import replace
 from typing import Any, Literal, Unpack, overload
 
 from concretize.analysis.diagnosis.design import DiagnosisDetails, tellings
@@ -7,6 +8,7 @@ from concretize.analysis.diagnosis.experiment import Experiment
 from concretize.analysis.diagnosis.options import MAX_TEMPLATES, DiagnoseOptions
 from concretize.analysis.diagnosis.size_probe import PROBES
 from concretize.analysis.one_model import refuse_other_model
+from concretize.api.build import warn_about
 from concretize.api.plan import Plan, plan_for
 from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError
@@ -18,6 +20,7 @@ from concretize.core.template_options import TemplateOptions
 from concretize.core.validation import validated
 from concretize.logic.generate import Spec
 from concretize.models.settings import Model, ModelLike, as_model
+from concretize.pipeline.evaluate import Evaluation
 from concretize.pipeline.options import RecipeOptions
 from concretize.pipeline.recipe import Recipe
 from concretize.puzzles.methods import ABSTRACT, NATURAL
@@ -64,9 +67,10 @@ def diagnose(
     folder = RunFolder(output, "diagnose", [subject], options["limits"], dry_run=dry_run)
     recipe = Recipe(only(RecipeOptions, options), "diagnose")
     spec, shard = Spec(**only(TemplateOptions, options)), read_shard(options["shard"])
-    prompts = Prompts.load(options["prompts"])
-    experiment = Experiment(folder.caller, subject, recipe, spec, options["samples"], prompts, shard)
+    evaluation = Evaluation(Grid((subject,), (), options["samples"]), Prompts.load(options["prompts"]))
+    experiment = Experiment(folder.caller, evaluation, recipe, spec, shard)
     details = _details(experiment, options)
+    warn_about([recipe])
     with folder:
         details = _continued(folder, subject, details)
         if dry_run:
@@ -142,9 +146,11 @@ async def _ask_and_save(folder: RunFolder, experiment: Experiment, details: Diag
     folder.check_pairs(pairs)
     results, pending = await experiment.run(pairs, details)
     if results:
-        grid = Grid((experiment.model,), tuple(experiment.methods), experiment.samples)
+        grid = replace(experiment.evaluation.grid, methods=tuple(experiment.methods))
         recorded = {"details": details.model_dump(mode="json"), "pending": pending, "shard": experiment.shard}
-        manifest = grid.manifest(folder.caller, "diagnose", experiment.prompts.digests(), **recorded)
+        manifest = grid.manifest(
+            folder.caller, "diagnose", experiment.evaluation.prompts.digests(), **recorded
+        )
         folder.save(manifest, results, pairs, accumulate=False)
     return bool(results)
 
@@ -159,10 +165,10 @@ def _plan(folder: RunFolder, experiment: Experiment, details: DiagnosisDetails) 
             f"  and up to {PROBES} for each other size tried; the size found may not be {details.size}"
         )
     if details.abstract == "harmful" and ABSTRACT.name not in experiment.methods:
-        each = n * experiment.samples
+        each = n * experiment.evaluation.grid.samples
         notes.append(
             f"  and {each:,} by abstract for each harmful wording, with {each:,} more if there is any"
         )
     notes.append("  (the correction for several wordings makes the smallest gap below up to a third larger)")
-    prompt, caller = experiment.prompts.solve(pairs[0], NATURAL.name), folder.caller
+    prompt, caller = experiment.evaluation.prompts.solve(pairs[0], NATURAL.name), folder.caller
     return plan_for(prompt, caller.deferred, {details.set_name: n}, notes, cost=caller.cost_estimate())

@@ -13,6 +13,7 @@ from concretize.core.runs import MANIFEST, PAIRS
 from concretize.core.template_options import GeneratorOptions
 from concretize.core.validation import validated
 from concretize.models.settings import ModelLike, as_model
+from concretize.pipeline.evaluate import Evaluation
 from concretize.pipeline.options import NarratorOptions
 from concretize.pipeline.recipe import Recipe
 from concretize.puzzles.methods import NATURAL
@@ -49,7 +50,8 @@ def ladder(
         Unfinished: When calls are left. Its `result` is the report so far, if there is one.
     """
     options = checked(LadderOptions, options, "ladder")
-    subject, prompts = as_model(model, temperature=0), Prompts.load(options["prompts"])
+    subject = as_model(model, temperature=0)
+    evaluation = Evaluation(Grid((subject,), SIDES), Prompts.load(options["prompts"]))
     folder = RunFolder(output, "ladder", [subject], options["limits"], dry_run=dry_run)
     recipe = Recipe(only(NarratorOptions, options), "ladder")
     style, generating = recipe.style(recipe.wordings), only(GeneratorOptions, options)
@@ -66,15 +68,15 @@ def ladder(
             details.asked = validated(LadderDetails, folder.earlier.details, str(folder / MANIFEST)).asked
         elif (folder / PAIRS).exists():
             raise folder.refusal(f"holds a {PAIRS} that no ladder wrote")
-        climb = Climb(folder.caller, subject, prompts, rungs, details)
+        climb = Climb(folder.caller, evaluation, rungs, details)
         folder.check_pairs(climb.pairs(*SIDES))
         folder.call(climb.run)
         if dry_run:
             return _plan(climb)
         if not climb.results:
             folder.finish(None)
-        grid, recorded = Grid((subject,), SIDES), details.model_dump(mode="json")
-        manifest = grid.manifest(folder.caller, "ladder", prompts.digests(), details=recorded)
+        prompts, recorded = evaluation.prompts.digests(), details.model_dump(mode="json")
+        manifest = evaluation.grid.manifest(folder.caller, "ladder", prompts, details=recorded)
         folder.save(manifest, climb.results, climb.pairs(*SIDES), accumulate=False)
         return folder.finish(write_report(folder.path))
 
@@ -82,9 +84,9 @@ def ladder(
 def _plan(climb: Climb) -> Plan:
     """The calls that depend on replies are costed at the middle size."""
     caller, middle = climb.caller, climb.supplies[len(climb.supplies) // 2]
-    prompt = climb.prompts.solve(middle.first(1)[0], NATURAL.name)
+    prompt = climb.evaluation.prompts.solve(middle.first(1)[0], NATURAL.name)
     later = max(0, climb.details.budget - climb.calls) if caller.deferred else 0
-    caller.plan(climb.model, user(prompt), later)
+    caller.plan(climb.evaluation.grid.models[0], user(prompt), later)
     notes = [
         f"  on {climb.details.family} {', '.join(climb.details.sizes)}; it stops early once the edges are settled",
         f"  prompts are costed at {middle.size}, and grow with the size",

@@ -52,8 +52,11 @@ def token_sentences(story: str, gap: Interval | None, totals: Mapping[str, int],
 
 
 def joined(parts: Sequence[Part]) -> Part:
-    """Several runs' parts, one after another. Every value of their summaries is a list."""
-    summary = {key: [row for one in parts for row in one.summary[key]] for key in parts[0].summary}
+    """Several runs' parts, one after another. Their summaries' lists are joined."""
+    if len(parts) == 1:
+        return parts[0]
+    lists = (key for key, value in parts[0].summary.items() if isinstance(value, list))
+    summary = {key: [row for one in parts for row in one.summary[key]] for key in lists}
     files = {name: text for one in parts for name, text in one.files.items()}
     html = Markup("").join(Markup(one.html) for one in parts)
     return Part(parts[0].title, html, summary, files, "\n\n".join(one.terminal for one in parts))

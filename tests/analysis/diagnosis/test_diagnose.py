@@ -164,6 +164,55 @@ def test_a_failed_call_is_not_a_loss_and_cut_offs_are_flagged(tmp_path):
     found = [(e["wording"], e["effect"], e["pairs"], e["truncated"]) for e in summary(tmp_path)["effects"]]
     assert found == [("dialogue", -1, 30, 30), ("padding", 0, 10, 0)]
     assert codes(tmp_path) == {"failed_calls", "cut_offs"}
+    bounds = summary(tmp_path)["effects"][1]["bounds"]["error"]
+    assert (bounds["lowest"]["value"], bounds["highest"]["value"]) == pytest.approx((-2 / 3, 0))
+    assert "30 cut-off replies" in summary(tmp_path)["warnings"][0]["text"]
+
+
+def test_an_accuracy_that_failed_calls_flatter_is_bounded(tmp_path):
+    def reply(pair, method, index):
+        return error(400) if method == "formal" and index < 12 else weak_at_dialogue(pair, method, index)
+
+    with solver(reply) as server:
+        run(server, tmp_path, "--abstract", "none")
+    (warning,) = summary(tmp_path)["warnings"]
+    assert "12 failed calls" in warning["text"] and "as code lies between 60.0% and 100.0%" in warning["text"]
+
+
+def test_at_the_ceiling_the_tokens_still_speak_and_ladder_is_named(tmp_path):
+    def reply(pair, method, index):
+        tokens = 100 if method == "formal" else 450 if pair.set == "padding" else 150
+        return completion(right(pair), completion_tokens=tokens + index % 2)
+
+    with solver(reply) as server:
+        ran = run(server, tmp_path, n=10)
+    assert summary(tmp_path)["diagnoses"][0]["tokens"]["value"] == pytest.approx(150.5 / 100.5)
+    assert [round(effect["tokens"]["value"]) for effect in summary(tmp_path)["effects"]] == [1, 3]
+    assert codes(tmp_path) == {"ceiling"} and "ladder" in ran.out and "costliest wording, padding" in ran.out
+
+
+def test_a_lost_row_makes_the_report_incomplete(planted, tmp_path):
+    for name in ("run.json", "pairs.jsonl"):
+        (tmp_path / name).write_text((planted[0] / name).read_text())
+    lines = (planted[0] / "results.jsonl").read_text().splitlines(keepends=True)
+    lines.remove(next(line for line in lines if '"method": "abstract"' in line))
+    (tmp_path / "results.jsonl").write_text("".join(lines))
+    assert not write_report(tmp_path).summary["diagnoses"][0]["complete"] and codes(tmp_path) == {
+        "unfinished"
+    }
+
+
+def test_it_takes_own_templates_one_setting_and_the_wording_varied(tmp_path, caplog):
+    own = tmp_path / "rota.py"
+    own.write_text("from z3 import *\ns = Solver()\nana, bo = Bools('ana bo')\ns.add(Or(ana, bo))\n")
+    options = ["--templates", own, "--any-solution", "--setting", "zoo", "--wording", "varied,padding"]
+    with ScriptedServer(lambda _: answer_text({"ana": True, "bo": True})) as server:
+        ran = concretize("diagnose", "--model", server.model(), *options, "-o", tmp_path / "run")
+    pairs = rows(tmp_path / "run" / "pairs.jsonl")
+    assert (ran.status, [pair["set"] for pair in pairs]) == (0, ["plain", "padding", "varied"])
+    assert {pair["made"]["setting"] for pair in pairs} == {"zoo"} and "--neutral-names" in caplog.text
+    assert {row["status"] for row in rows(tmp_path / "run" / "results.jsonl")} == {"correct"}
+    assert {effect["set"] for effect in summary(tmp_path / "run")["effects"]} == {"rota"}
 
 
 @pytest.mark.parametrize(
@@ -199,6 +248,7 @@ def test_a_batch_is_asked_in_rounds_and_not_before_the_size_is_known(tmp_path):
         (["--margin", 10], "0.1 for 10 points"),
         (["--abstract", "some"], "'harmful'"),
         (["--size", "1x2"], "only 4"),
+        (["--setting", "moon"], "zoo"),
         (["--shard", "1/2"], "give --size"),
         (["-n", 10**6], "10,000"),
         (["--model", "openai/second"], "one model"),

@@ -1,5 +1,8 @@
 """Verdicts on simulated scores. benchmarks/diagnose.py does the same at a larger scale."""
 
+from collections import Counter
+from itertools import zip_longest
+
 import pytest
 
 from concretize.analysis.diagnosis.effects import Outcomes, effects
@@ -59,3 +62,22 @@ def test_the_pairs_said_to_be_needed_settle_it_and_a_quarter_of_them_do_not(coun
     times = -(-counted(*counts).pairs_needed // sum(counts))
     assert counted(*(count * times for count in counts)).verdict == verdict
     assert counted(*(count * (times // 4) for count in counts)).verdict == "not enough data"
+
+
+@pytest.mark.parametrize(
+    ("statuses", "verdict", "doubts"),
+    [
+        ({"truncated": 1}, "harmless", ()),
+        ({"error": 3}, "harmless", ()),
+        ({"error": 56}, "not enough data", ("error",)),
+        ({"format_error": 18}, "harmful", ("format_error",)),
+        ({"wrong": 80, "truncated": 4, "format_error": 4, "error": 4}, "harmful", ()),
+    ],
+)
+def test_unanswered_calls_raise_a_doubt_only_when_they_could_matter(statuses, verdict, doubts):
+    outcomes, worded = Outcomes(), list(Counter(statuses).elements())
+    for template, status in zip_longest(range(200), worded, fillvalue="correct"):
+        outcomes.add("plain", "natural", str(template), "correct")
+        outcomes.add("a", "natural", str(template), status)
+    (effect,) = effects(outcomes, ["a"], 0.1)
+    assert (effect.verdict, effect.doubts) == (verdict, doubts)

@@ -5,23 +5,21 @@ tellings. `abstract` comes last, for the wordings that did harm.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 from concretize.analysis.diagnosis.design import PLAIN, DiagnosisDetails, tell, tellings
 from concretize.analysis.diagnosis.effects import Outcomes, effects
 from concretize.analysis.diagnosis.size_probe import find_size
-from concretize.analysis.one_model import ask_and_score
 from concretize.core.records import Pair, Template
 from concretize.logic.generate import Spec, take
 from concretize.models.caller import Caller
 from concretize.models.calls import NoReply
 from concretize.models.settings import Model
+from concretize.pipeline.evaluate import Evaluation, graded
 from concretize.pipeline.recipe import Recipe
 from concretize.puzzles.methods import ABSTRACT, FORMAL, NATURAL
-from concretize.puzzles.prompts import Prompts
-from concretize.runs.grid import Grid
 from concretize.runs.results import Results
 from concretize.runs.shards import Shard
 
@@ -29,11 +27,9 @@ from concretize.runs.shards import Shard
 @dataclass
 class Experiment:
     caller: Caller
-    model: Model
+    evaluation: Evaluation
     recipe: Recipe
     spec: Spec
-    samples: int
-    prompts: Prompts
     shard: Shard | None
     outcomes: Outcomes = field(default_factory=Outcomes)
     methods: list[str] = field(default_factory=list)
@@ -77,19 +73,21 @@ class Experiment:
         self, pairs: Sequence[Pair], method: str, wordings: Collection[str], results: Results
     ) -> None:
         async def answer(pair: Pair, model: Model, method: str, sample: int) -> dict[str, Any]:
-            fields = await ask_and_score(self.caller, self.prompts, pair, model, method, sample)
+            fields = await graded(self.caller, self.evaluation, pair, model, method, sample)
             self.outcomes.add(pair.set_name, method, pair.cluster, fields["status"])
             return fields
 
         self.methods.append(method)
         items = [(pair.id, pair) for pair in pairs if pair.set_name in wordings]
-        await Grid((self.model,), (method,), self.samples).ask_all(self.caller, items, answer, results)
+        await replace(self.evaluation.grid, methods=(method,)).ask_all(self.caller, items, answer, results)
 
     async def _solves(self, template: Template) -> bool | None:
         self.caller.expect(1)
         pair = tell(template, PLAIN, self.recipe.style(()), self.recipe.seed)
         try:
-            fields = await ask_and_score(self.caller, self.prompts, pair, self.model, FORMAL.name, 0)
+            fields = await graded(
+                self.caller, self.evaluation, pair, self.evaluation.grid.models[0], FORMAL.name, 0
+            )
         except NoReply:
             return None
         return bool(fields["status"] == "correct")

@@ -7,6 +7,7 @@ again for what it had asked, which the journal answers, so no paid call is ever 
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -14,17 +15,15 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from concretize.analysis.ladder.edge import Rung
 from concretize.analysis.ladder.schedule import next_round
-from concretize.analysis.one_model import ask_and_score
 from concretize.core.errors import InputError
 from concretize.core.records import Pair
 from concretize.logic.generate import Spec, templates
 from concretize.models.caller import Caller
 from concretize.models.calls import CallFailed
 from concretize.models.settings import Model
+from concretize.pipeline.evaluate import Evaluation, graded
 from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.puzzles.narrator import Style, narrate
-from concretize.puzzles.prompts import Prompts
-from concretize.runs.grid import Grid
 from concretize.runs.results import Results
 
 SIDES = (FORMAL.name, NATURAL.name)
@@ -86,9 +85,9 @@ class Climb:
     """`details.asked` is kept up to date."""
 
     def __init__(
-        self, caller: Caller, model: Model, prompts: Prompts, supplies: list[Supply], details: LadderDetails
+        self, caller: Caller, evaluation: Evaluation, supplies: list[Supply], details: LadderDetails
     ) -> None:
-        self.caller, self.model, self.prompts = caller, model, prompts
+        self.caller, self.evaluation = caller, evaluation
         self.supplies, self.details = supplies, details
         self._statuses: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         # Rows are saved in the order of size and then of pair, though which pairs are needed is not known yet.
@@ -129,7 +128,7 @@ class Climb:
     async def _ask(self, method: str, pairs: list[Pair]) -> None:
         async def answer(pair: Pair, model: Model, method: str, sample: int) -> dict[str, Any]:
             try:
-                fields = await ask_and_score(self.caller, self.prompts, pair, model, method, sample)
+                fields = await graded(self.caller, self.evaluation, pair, model, method, sample)
             except CallFailed:
                 self._statuses[method, pair.size]["error"] += 1
                 raise
@@ -139,4 +138,6 @@ class Climb:
         for supply in self.supplies:
             self._slots |= {pair.id: f"{supply.size} {index}" for index, pair in enumerate(supply.made)}
         items = [(pair.id, pair) for pair in pairs]
-        await Grid((self.model,), (method,)).ask_all(self.caller, items, answer, self.results)
+        await replace(self.evaluation.grid, methods=(method,)).ask_all(
+            self.caller, items, answer, self.results
+        )

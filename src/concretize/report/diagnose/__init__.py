@@ -1,7 +1,5 @@
 """The report on `concretize diagnose`: the ranking, the forest plot, what `abstract` wins back, and examples."""
 
-import textwrap
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from concretize.report.diagnose.load import Diagnosis, read_diagnoses
 from concretize.report.diagnose.warnings import warnings
 from concretize.report.page import Part, render
 from concretize.report.table import Table
-from concretize.report.text import counted, estimate, one_line, percent, times
+from concretize.report.text import counted, estimate, one_line, paragraphs, percent, times
 from concretize.report.unsettled import joined
 from concretize.stats.intervals import Interval, corrected
 
@@ -63,10 +61,14 @@ def _part(diagnosis: Diagnosis, suffix: str) -> Part:
         *(f"warning: {warning.text}" for warning in cautions),
     ]
     blocks = [_opening(diagnosis), ranking.terminal(), *([won.terminal()] if won.rows else [])]
-    blocks += [textwrap.fill(one_line(note), 110, break_on_hyphens=False) for note in notes if note]
-    listed = [asdict(warning) | {"sets": list(warning.sets)} for warning in cautions]
-    summary = {"effects": rows, "diagnoses": [about], "warnings": listed}
-    return Part(_TITLE, html, summary, files, "\n\n".join(blocks))
+    blocks.append(paragraphs(filter(None, notes)))
+    summary = {
+        "headline": about["headline"],
+        "effects": rows,
+        "diagnoses": [about],
+        "warnings": [one.row() for one in cautions],
+    }
+    return Part(_TITLE, html, summary, files, "\n\n".join(blocks), ranking)
 
 
 def _about(diagnosis: Diagnosis) -> dict[str, Any]:
@@ -132,7 +134,7 @@ def _ranking(diagnosis: Diagnosis) -> Table:
     ]
     caption = (
         f"Change in accuracy in points, with 95% intervals corrected for {counted(len(rows), 'comparison')}. "
-        "Tokens are a multiple of the plain story's."
+        "Tokens are a multiple of the plain story's, uncorrected."
     )
     return Table(
         ["wording", "verdict", "effect", "tokens", "pairs", "no answer"], rows, labels=2, caption=caption

@@ -1,6 +1,5 @@
 """The report on `concretize ladder`: the two edges, the plot, and what was scored at each size."""
 
-import textwrap
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from concretize.report.ladder.load import Ladder, read_ladders
 from concretize.report.ladder.plot import plot
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table
-from concretize.report.text import NOTHING, one_line
+from concretize.report.text import NOTHING, paragraphs
 from concretize.report.unsettled import joined, token_sentences
 
 _TITLE = "At what size does it fail?"
@@ -36,10 +35,16 @@ def _part(ladder: Ladder, suffix: str) -> Part:
     files = table.files(f"ladder{suffix}") | {f"ladder{suffix}.csv": numbers.csv()}
     files |= {f"ladder{suffix}.svg": picture.svg} if picture else {}
     notes = [about["headline"], tokens, *(f"warning: {warning.text}" for warning in warnings)]
-    blocks = [textwrap.fill(one_line(note), 110, break_on_hyphens=False) for note in notes if note]
-    listed = [asdict(warning) | {"sets": list(warning.sets)} for warning in warnings]
-    summary = {"edges": _edges(ladder), "rungs": rungs, "ladders": [about], "warnings": listed}
-    return Part(_TITLE, html, summary, files, "\n\n".join([table.terminal(), *blocks]))
+    summary = {
+        "headline": about["headline"],
+        "edges": _edges(ladder),
+        "rungs": rungs,
+        "ladders": [about],
+        "warnings": [w.row() for w in warnings],
+    }
+    return Part(
+        _TITLE, html, summary, files, f"{table.terminal()}\n\n{paragraphs(filter(None, notes))}", table
+    )
 
 
 def _names(ladder: Ladder) -> dict[str, str]:
@@ -95,4 +100,8 @@ def _table(ladder: Ladder) -> Table:
         others = (sum(ladder.statuses[method, size][status] for method in SIDES) for status in _STATUSES[2:])
         rows.append([size, ladder.details.sizes[size], *solved, *others])
     columns = ["size", "variables", *verdicts.FORMS.values(), "cut off", "format errors", "failed calls"]
-    return Table(columns, rows, caption=f"Puzzles of {ladder.details.family} solved at each size.")
+    return Table(
+        columns,
+        rows,
+        caption=f"Puzzles of {ladder.details.family} solved at each size. Failed calls are left out.",
+    )

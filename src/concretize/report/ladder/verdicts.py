@@ -41,12 +41,12 @@ def headline(ladder: Ladder) -> str:
         elif edge.high:
             sentences.append(f"{opening} is already below 50% at {edge.high:g} variables.")
         else:
-            sentences.append(f"{opening} has too few graded replies to find an edge.")
+            sentences.append(f"{opening} has too few graded replies to say.")
     if (shift := ladder.edge_ratio) is None:
         return " ".join(sentences)
     clear = "" if shift.high < 1 or shift.low > 1 else ", which is no clear difference"
     share = f"{percent(shift.value)}% [{percent(shift.low)}, {percent(shift.high)}]"
-    return " ".join([*sentences, f"The story's edge is at {share} of the code's{clear}."])
+    return " ".join([*sentences, f"That is {share} of the size as code{clear}."])
 
 
 def warnings(ladder: Ladder) -> list[Caution]:
@@ -67,13 +67,13 @@ def _unbounded(ladder: Ladder) -> Iterator[Caution]:
             f"{label} mostly solves the largest size, {family} {sizes[-1]}, {listed(above)}. Give larger --sizes, "
             "or more depth with --min-dead-ends on sat3 or zebra."
         )
-        yield Caution("ceiling", "The edge is above the ladder", text)
+        yield Caution("ceiling", "Every size is too easy", text)
     if below := [form for form, edge in edges.items() if edge.high == bottom and not edge.value]:
         text = f"{label} mostly misses the smallest size, {family} {sizes[0]}, {listed(below)}. Try an easier --family."
-        yield Caution("floor", "The edge is below the ladder", text)
+        yield Caution("floor", "Every size is too hard", text)
     if open_ended := [f for f, e in edges.items() if not (e.low and e.high) and f not in above + below]:
         text = f"The interval of {label} {listed(open_ended)} runs past the sizes that were graded. Raise --calls."
-        yield Caution("open_interval", "The edge is not bounded", text)
+        yield Caution("open_interval", "An interval is open", text)
 
 
 def _unsettled(ladder: Ladder) -> Iterator[Caution]:
@@ -90,6 +90,6 @@ def _unsettled(ladder: Ladder) -> Iterator[Caution]:
             if not fit or not all(
                 fit.low <= one.median <= fit.high or one.edge == fit.edge for one in (worst, best)
             ):
-                ranges.append(f"the edge {form} is {place(worst.edge)} or {place(best.edge)}")
+                ranges.append(f"the 50% size {form} is {place(worst.edge)} or {place(best.edge)}")
         if ranges:
             yield kind.caution(ladder.label, ladder.totals[status], listed(ranges))
