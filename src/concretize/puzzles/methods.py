@@ -9,6 +9,7 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import Pair
+from concretize.puzzles.narrator import code_as_told
 from concretize.puzzles.parse_story import answer_text, code_text
 from concretize.puzzles.scoring import score_answer, score_answer_and_code, score_code
 
@@ -79,9 +80,13 @@ Z3 = Method(
     scorer=score_code,
     default=True,
 )
+# `formal` minus this is what the story's logical form costs, and this minus `natural` is what its words cost.
+FORMAL_AS_TOLD = Method(
+    "formal-as-told", "The model solves the code, spelt as the story tells it.", FORMAL.prompt, code_as_told
+)
 
 # In the order of a report's rows.
-METHODS = {method.name: method for method in (FORMAL, NATURAL, ABSTRACT, Z3)}
+METHODS = {method.name: method for method in (FORMAL, NATURAL, ABSTRACT, Z3, FORMAL_AS_TOLD)}
 DEFAULT_METHODS = tuple(name for name, method in METHODS.items() if method.default)
 
 
