@@ -176,15 +176,11 @@ def _row(row: ModelChange, verdict: ChangeVerdict) -> dict[str, Any]:
 
 
 def _table(verdicts: list[tuple[ModelChange, ChangeVerdict]], baseline: Subject, confidence: float) -> Table:
-    rows: list[list[Cell]] = [
-        [row.model, row.set, verdict.verdict, row.pairs]
-        + [
-            estimate(row.methods[name].change if name in row.methods else None, signed=True)
-            for name in COMPARED
-        ]
-        + [estimate(row.gap, signed=True), times(row.tokens)]
-        for row, verdict in verdicts
-    ]
+    rows: list[list[Cell]] = []
+    for row, verdict in verdicts:
+        figures = [*(row.methods[name].change if name in row.methods else None for name in COMPARED), row.gap]
+        texts = (estimate(figure, signed=True) for figure in figures)
+        rows.append([row.model, row.set, verdict.verdict, row.pairs, *texts, times(row.tokens)])
     caption = (
         f"Each model minus {baseline.label}, in points, on the pairs that both answered; tokens are a ratio. The "
         f"intervals are corrected for their number: each is at {100 * confidence:.4g}%, so that all hold at 95%."

@@ -11,7 +11,7 @@ from concretize.report.eval.gaps import BOUNDED, Gap
 from concretize.report.eval.headline import findings, headline, lead_column
 from concretize.report.eval.load import Merged, Subject, merge
 from concretize.report.eval.measures import Measures, measure
-from concretize.report.eval.misread import misreadings
+from concretize.report.eval.misread import misreadings, standouts
 from concretize.report.eval.run_warnings import samples_of
 from concretize.report.eval.warnings import cautions
 from concretize.report.figures import themed
@@ -44,6 +44,7 @@ def part(runs: list[Path]) -> Part:
         measures=measures,
         findings=found,
         misread=misread,
+        standouts=standouts(misread),
         pictures=pictures,
         packed=browser.pack(merged),
         tables=accuracy_tables,
@@ -57,7 +58,7 @@ def part(runs: list[Path]) -> Part:
     files = table.files("table1") | {"table1.csv": accuracy_tables.table1_numbers(measures).csv()}
     files |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}
     files |= {"misread.csv": detail_tables.misread(misread).csv()} if misread else {}
-    notes = [*about, words, *(f"warning: {warning.text}" for warning in warnings)]
+    notes = [*about, words, *standouts(misread), *(f"warning: {warning.text}" for warning in warnings)]
     return Part("Logic or wording?", html, summary, files, _terminal(measures, notes), table)
 
 
@@ -86,7 +87,7 @@ def _summary(
 
 
 def _gap(gap: Gap) -> dict[str, Any]:
-    row = asdict(gap) | {"tokens": gap.tokens and gap.tokens.row()}
+    row: dict[str, Any] = asdict(gap) | {"tokens": gap.tokens and gap.tokens.row()}
     bounds = row.pop("bounds")
     for found in bounds.values():
         found |= {"formal": found.pop("in_a"), "natural": found.pop("in_b")}

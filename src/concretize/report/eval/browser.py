@@ -9,12 +9,14 @@ import json
 import re
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
 
+from concretize.core.errors import InputError
 from concretize.core.records import Pair
 from concretize.core.runs import RESULTS
 from concretize.models.address import without_place
@@ -69,7 +71,9 @@ def pack(merged: Merged, only: Collection[PairInfo] | None = None, baseline: Sub
         if item in numbers:
             calls[outcome] = [numbers[item], merged.subjects.index(subject), methods.index(method), sample]
             broken |= {item} if outcome.violated else set()
-    pairs = [[item.id, item.set, *chunks.add(_pair(item.unpacked(), item in broken))] for item in numbers]
+    pairs = [
+        [item.id, item.set, *chunks.add(_pair(item.unpacked(), item in broken, methods))] for item in numbers
+    ]
     kept, addresses = _kept(list(calls)), _addresses(merged)
     results = []
     for outcome, row in merged.rows(calls):
@@ -89,13 +93,19 @@ def pack(merged: Merged, only: Collection[PairInfo] | None = None, baseline: Sub
     return Packed(chunks.done, sum(outcome.length > _room(outcome, kept) for outcome in calls), kept)
 
 
-def _pair(pair: Pair, is_broken: bool) -> dict[str, Any]:
+def _pair(pair: Pair, is_broken: bool, methods: list[str]) -> dict[str, Any]:
     made, hard = pair.made, pair.difficulty
     origin = [f"by {without_place(made.writer)}", made.setting, ", ".join(made.wordings)] if made else []
     origin += [f"{without_place(hard.solver)} passed {hard.passes} of {hard.rollouts}"] if hard else []
     fields = {"code", "content", "definitions", "solution", "spans", "any_solution"}
     places = constraint_places(pair.code) if is_broken else []
-    return pair.model_dump(include=fields, exclude_none=True) | {"origin": origin, "constraints": places}
+    other_code = {}
+    for method in (METHODS[name] for name in methods if name in METHODS):
+        with suppress(InputError):
+            if method.code and (code := method.code(pair)) != pair.code:
+                other_code[method.name] = code
+    more = {"origin": origin, "constraints": places, "other_code": other_code}
+    return pair.model_dump(include=fields, exclude_none=True) | more
 
 
 def _addresses(merged: Merged) -> re.Pattern[str]:

@@ -130,39 +130,24 @@ def _cost(cells: list[MethodScores]) -> str | None:
 
 
 def gap_bounds(measures: Measures) -> Table:
-    rows: list[list[Cell]] = [
-        [gap.model, gap.set, name, found.in_a, found.in_b]
-        + [
-            estimate(figure, signed=True)
-            for figure in (gap.gap, found.counted_right, found.lowest, found.highest)
-        ]
-        for gap in measures.gaps.values()
-        for kind, name in UNSETTLED_NAMES.items()
-        if (found := gap.bounds.get(kind))
-    ]
+    rows: list[list[Cell]] = []
+    for gap in measures.gaps.values():
+        for kind, name in UNSETTLED_NAMES.items():
+            if found := gap.bounds.get(kind):
+                figures = (gap.gap, found.counted_right, found.lowest, found.highest)
+                texts = (estimate(figure, signed=True) for figure in figures)
+                rows.append([gap.model, gap.set, name, found.in_a, found.in_b, *texts])
     names = ["by formal", "by natural", "gap", "gap, counted right", "lowest", "highest"]
     return Table(["model", "set", "calls", *names], without_repeats(rows), 3)
 
 
 def misread(found: Sequence[Misread]) -> Table:
     """For a spreadsheet, with rates as fractions."""
-    names = [
-        "model",
-        "evidence",
-        "by",
-        "name",
-        "occurs",
-        "misread",
-        "rate",
-        "low",
-        "high",
-        "overall",
-        "as_code",
-    ]
-    rows: list[list[Cell]] = [
-        [row.model, row.evidence, row.by, row.name, row.occurs, row.misread]
-        + [row.rate.value, row.rate.low, row.rate.high, row.overall, row.as_code]
-        + ([row.example.id, row.example.sentence] if row.example else [None, None])
-        for row in found
-    ]
-    return Table([*names, "example_id", "example"], rows, 4)
+    names = ["model", "evidence", "by", "name", "occurs", "misread", "overall", "as_code"]
+    rows: list[list[Cell]] = []
+    for row in found:
+        example = (row.example.id, row.example.sentence) if row.example else (None, None)
+        rows.append(
+            [*(getattr(row, name) for name in names), row.rate.value, row.rate.low, row.rate.high, *example]
+        )
+    return Table([*names, "rate", "low", "high", "example_id", "example"], rows, 4)

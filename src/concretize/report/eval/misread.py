@@ -16,7 +16,9 @@ from concretize.logic.printer import show
 from concretize.logic.reader import Unreadable
 from concretize.logic.reader.line_cache import read_program
 from concretize.puzzles.methods import FORMAL, METHODS
+from concretize.puzzles.narrator import forms_of
 from concretize.report.eval.load import Merged, Outcome, PairInfo, Subject
+from concretize.report.text import percent
 from concretize.stats.intervals import Interval, proportion
 
 MOST_FORMS = 20  # that are ranked for each model and kind of evidence
@@ -25,6 +27,8 @@ MOST_FORMS = 20  # that are ranked for each model and kind of evidence
 @dataclass(frozen=True)
 class MisreadExample:
     id: str
+    method: str
+    sample: int
     sentence: str
     constraint: str
 
@@ -78,19 +82,20 @@ def misreadings(merged: Merged) -> list[Misread]:
         for name, method in METHODS.items()
         if method.shows_story
     }
-    calls: dict[PairInfo, list[tuple[Subject, str, Outcome]]] = defaultdict(list)
-    for subject, name, item, _, outcome in merged.each_call():
+    calls: dict[PairInfo, list[tuple[Subject, str, int, Outcome]]] = defaultdict(list)
+    for subject, name, item, sample, outcome in merged.each_call():
         if name in evidence:
-            calls[item].append((subject, evidence[name], outcome))
-    if not any(outcome.violated or outcome.missing for own in calls.values() for _, _, outcome in own):
+            calls[item].append((subject, name, sample, outcome))
+    if not any(outcome.violated or outcome.missing for own in calls.values() for *_, outcome in own):
         return []
     tallies: dict[tuple[Subject, str], _Tallies] = defaultdict(lambda: defaultdict(_Tally))
     for item in merged.items:
         sentences = _sentences(item.unpacked()) if item.made and item in calls else []
-        for subject, kind, outcome in calls[item]:
+        for subject, name, sample, outcome in calls[item]:
+            kind = evidence[name]
             wrong = _mistranslated(outcome, sentences) if kind == "code" else outcome.violated
             if wrong is not None:
-                _count(tallies[subject, kind], item, sentences, wrong)
+                _count(tallies[subject, kind], item, (name, sample), sentences, wrong)
     return [
         row
         for subject in merged.subjects
@@ -99,9 +104,22 @@ def misreadings(merged: Merged) -> list[Misread]:
     ]
 
 
+def standouts(found: list[Misread]) -> list[str]:
+    """A sentence on each model's worst form, if it is clearly misread half as often again as the average."""
+    worst: dict[str, str] = {}
+    for row in found:
+        if row.by == "form" and row.example and row.rate.low > 1.5 * row.overall:
+            words = (
+                f"{row.model} misreads sentences like \u201c{row.example.sentence}\u201d {percent(row.rate.value)}% "
+                f"of the time, against {percent(row.overall)}% for all sentences."
+            )
+            worst.setdefault(row.model, words)
+    return list(worst.values())
+
+
 def _sentences(pair: Pair) -> list[_Sentence]:
     try:
-        rules = []  # forms_of(pair)
+        rules = forms_of(pair)
         constraints = read_program(pair.code).stated if rules else ()
     except Unreadable:
         return []
@@ -124,7 +142,13 @@ def _mistranslated(outcome: Outcome, sentences: list[_Sentence]) -> Collection[i
     return {one.constraint for one in sentences if one.line in outcome.missing}
 
 
-def _count(tallies: _Tallies, item: PairInfo, sentences: list[_Sentence], wrong: Collection[int]) -> None:
+def _count(
+    tallies: _Tallies,
+    item: PairInfo,
+    call: tuple[str, int],
+    sentences: list[_Sentence],
+    wrong: Collection[int],
+) -> None:
     for sentence in sentences:
         misread = sentence.constraint in wrong
         for group in sentence.groups:
@@ -134,7 +158,7 @@ def _count(tallies: _Tallies, item: PairInfo, sentences: list[_Sentence], wrong:
             tally.misread += misread
             # The clearest example is a reply with little else wrong.
             if misread and len(wrong) < tally.faults_in_example:
-                tally.example = MisreadExample(item.id, sentence.text, sentence.code)
+                tally.example = MisreadExample(item.id, *call, sentence.text, sentence.code)
                 tally.faults_in_example = len(wrong)
 
 
@@ -152,7 +176,7 @@ def _ranked(model: str, evidence: str, tallies: _Tallies, on_code: _Tallies) -> 
             assert rate is not None
             counts = tally.occurs, tally.misread, rate, everything.misread / everything.occurs
             as_code = control.misread / control.occurs if control else None
-            rows.append(Misread(model, evidence, *group, *counts, as_code, tally.example))
+            rows.append(Misread(model, evidence, by, group[1], *counts, as_code, tally.example))
         yield from sorted(rows, key=lambda row: (-row.rate.low, -row.rate.value))
 
 

@@ -265,6 +265,7 @@
     const violated = sides.flatMap(({ result }) => result.violated ?? []);
     const inCode = violated.map((n) => pair.constraints[n]).filter((place) => place?.end);
     const inStory = pair.spans.filter((span) => violated.includes(span.constraint));
+    const { method } = sides.at(-1).call;
     const names = [index.models[index.baseline], options.model[$("pick-model").selectedIndex]];
     const badge = ({ call }) => make("span", `badge ${STATUS[call.status][2]}`, STATUS[call.status][1]);
     return [
@@ -274,6 +275,8 @@
       make("div", "twin",
         make("div", "code", make("h4", "", "Code"), make("pre", "box", lit(pair.code.trimEnd(), inCode))),
         make("div", "story", make("h4", "", "Story"), make("div", "box text", lit(pair.content, inStory)))),
+      make("div", "", Object.hasOwn(pair.other_code, method) &&
+        [make("h4", "", `Code shown by ${method}`), make("pre", "box", pair.other_code[method])]),
       sides.length > 1
         ? make("div", "twin even", sides.map((side, i) => reply(make("span", "", names[i], " ", badge(side)), side, verdict(pair, side))))
         : reply("Reply", sides[0]),

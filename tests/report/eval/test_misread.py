@@ -1,0 +1,59 @@
+"""A model that misreads one sentence form, graded by the real methods."""
+
+from collections import Counter
+from itertools import product
+
+import pytest
+from support.saved_runs import only, save
+
+from concretize import generate, write_report
+from concretize.core.records import Result
+from concretize.logic.printer import show
+from concretize.logic.problem import violated
+from concretize.logic.reader import read_code
+from concretize.puzzles.methods import METHODS
+from concretize.puzzles.narrator import forms_of, narrate
+from concretize.puzzles.parse_story import answer_text, code_text
+
+
+def misreading(pair, planted):
+    """The answer that breaks the planted sentence and least else, and code that has it negated."""
+    rule = next((rule for rule in forms_of(pair) if rule.form == planted), None)
+    if rule is None:
+        return pair.solution, pair.code
+    problem, index = read_code(pair.code), rule.span.constraint
+    answers = (dict(zip(pair.solution, values, strict=True)) for values in product([False, True], repeat=4))
+    answer = min(answers, key=lambda one: (index not in (broken := violated(problem, one)), len(broken)))
+    line = show(problem.constraints[index])
+    return answer, pair.code.replace(line, f"Not({line})")
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_planted_form_is_ranked_first(tmp_path):
+    pairs = [narrate(template) for template in generate("sat", "2x2", 80)]
+    assert not any(span.form for pair in pairs for span in pair.spans)  # as in the first release
+    ((planted, _),) = Counter(rule.form for pair in pairs for rule in forms_of(pair)).most_common(3)[2:]
+    rows = []
+    for pair in pairs:
+        answer, code = misreading(pair, planted)
+        replies = {
+            "formal": answer_text(pair.solution),
+            "natural": answer_text(answer),
+            "z3": code_text(code),
+        }
+        for method, reply in replies.items():
+            call = {"id": pair.id, "model": "m", "method": method, "sample": 0, "reply": reply}
+            rows.append(Result(**call, **METHODS[method].score(pair, reply)))
+    report = write_report(save(tmp_path, rows, pairs))
+    occurrences = [(pair, rule) for pair in pairs for rule in forms_of(pair) if rule.form == planted]
+    for evidence, as_code in [("answer", 0), ("code", None)]:
+        ranked = [row for row in report.summary["misread"] if row["evidence"] == evidence]
+        top, *others = [row for row in ranked if row["by"] == "form"]
+        assert (top["name"], top["occurs"], top["as_code"]) == (planted, len(occurrences), as_code)
+        assert top["rate"]["low"] > 2 * top["overall"] and all(
+            r["rate"]["low"] < r["overall"] for r in others
+        )
+        assert top["example"]["sentence"] in {p.content[r.span.start : r.span.end] for p, r in occurrences}
+        assert only(ranked, by="kind", name=occurrences[0][1].kind)["misread"] >= top["misread"]
+    assert "Misread sentences" in report.page.read_text(encoding="utf-8")
+    assert planted in (tmp_path / "misread.csv").read_text(encoding="utf-8").splitlines()[1]
