@@ -299,3 +299,14 @@ def test_neutral_names_keep_the_problem():
 @pytest.mark.parametrize("family", ["sat", "int", "abelian", "sat3", "zebra"])
 def test_generated_names_are_not_telling(family):
     assert not telling_names(read_code(next(concretize.generate(family)).code))
+
+
+def test_a_roster_with_wide_counts_is_solved(tmp_path):
+    (tmp_path / "month.py").write_text(
+        "on = [BoolVector(f'day{d}', 12) for d in range(30)]\ns = Solver()\n"
+        "for day in on: s.add(PbEq([(p, 1) for p in day], 4))\n"
+        "for person in zip(*on): s.add(Sum([If(p, 1, 0) for p in person]) <= 11)"
+    )
+    (template,) = read_templates(tmp_path / "month.py", any_solution=True)
+    assert sum(template.solution.values()) == 120
+    assert satisfies(read_code(template.code), template.solution)

@@ -25,6 +25,7 @@ from concretize.logic.printer import show, to_code
 from concretize.logic.problem import ranges, violated
 from concretize.logic.reader import Unreadable, read_code
 from concretize.logic.reader.line_cache import read_program, read_whole
+from concretize.logic.smt import Z3Session
 from concretize.logic.solver import solutions
 from concretize.logic.terms import evaluate, size, substituted, variables
 from concretize.logic.work import WorkLimit
@@ -195,3 +196,13 @@ def test_no_way_of_spelling_out_the_answer_passes(templates):
             answer = "".join(f"solver.add({line})\n" for line in lines)
             for start in (head_of(template.code), only_ranges, template.code):
                 assert match(template.code, start + answer).status == "different", start + answer
+
+
+def test_what_z3_is_given_holds_where_the_term_does(seeds=range(150)):
+    session = Z3Session(WorkLimit())
+    for seed in seeds:
+        (term,) = read_code(random_code(seed, depth=2)).constraints
+        for cell in random.Random(seed).sample(CELLS, 2):
+            fixed = [("==", ("int", n), v) for n, v in cell.items() if n in "xyz"]
+            fixed += [("bool", n) if cell[n] else ("not", ("bool", n)) for n in "abc"]
+            assert session.implies(fixed, term) == evaluate(term, cell), show(term)

@@ -12,12 +12,16 @@ from concretize.logic.matching.arithmetic import multiple, summed
 from concretize.logic.matching.canonical import CanonicalForm, Entailment, form_of
 from concretize.logic.matching.domains import Domain, domain_of
 from concretize.logic.matching.normal_form import normal
-from concretize.logic.matching.pieces import Piece, cut, piece
+from concretize.logic.matching.pieces import Piece, SpreadLimit, cut, piece
 from concretize.logic.names import renamed
 from concretize.logic.printer import identifier, is_identifier
 from concretize.logic.problem import Problem, range_term
 from concretize.logic.terms import Node, Term, size, variables
 from concretize.logic.work import WorkLimit
+
+_WIDEST_SPREAD = (
+    8  # variables in a constraint. Spreading a wider count into clauses is slow, and finds no range.
+)
 
 
 def _safely_named(problem: Problem) -> Problem:
@@ -31,7 +35,8 @@ def _safely_named(problem: Problem) -> Problem:
 
 
 def _pieces(term: Node) -> list[Piece]:
-    return list(cut(integer_term(term), size(term), WorkLimit()))
+    is_wide = len(set(variables(term))) > _WIDEST_SPREAD
+    return list(cut(integer_term(term), size(term), WorkLimit(), SpreadLimit(2, 0) if is_wide else None))
 
 
 def _split_ranges(term: Node) -> Iterator[Node]:
@@ -92,7 +97,8 @@ def lay_out(problem: Problem) -> Problem:
     problem = replace(
         problem, constraints=tuple(part for t in problem.constraints for part in _split_ranges(t))
     )
-    form = form_of(problem)
+    numeric = (t for t in problem.constraints if any(sort == "int" for sort, _ in variables(t)))
+    form = form_of(replace(problem, constraints=tuple(numeric)))
     problem, domain = _without_multiples(problem, form), form.domain
     bounds: dict[Node, list[Piece]] = {}
     for part in (part for term in problem.constraints for part in _pieces(term)):

@@ -9,6 +9,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from concretize.logic.matching.arithmetic import OPPOSITE
+from concretize.logic.matching.normal_form import normal
+from concretize.logic.matching.pieces import weighted_conditions
 from concretize.logic.terms import FALSE, TRUE, Node, Term, is_variable
 from concretize.logic.work import Undecided, WorkLimit
 
@@ -20,9 +23,13 @@ _COUNTS = {"atmost": "<=", "atleast": ">=", "exactly": "="}
 
 
 class Z3Session:
-    """For one thread and one question. Z3 is loaded when it is first needed."""
+    """For one thread and one question. Z3 is loaded when it is first needed.
 
-    def __init__(self, work: WorkLimit) -> None:
+    With `as_written`, no term is rewritten for speed.
+    """
+
+    def __init__(self, work: WorkLimit, *, as_written: bool = False) -> None:
+        self.as_written = as_written
         self.work = work
         self.allowance = work.z3_left
         self.counted = 0
@@ -49,10 +56,25 @@ class Z3Session:
         if term in (TRUE, FALSE):
             return "true" if term == TRUE else "false"
         op, *args = term
+        is_sum = op in OPPOSITE and any(not isinstance(arg, int) and arg[0] == "+" for arg in args)
+        if (op in _COUNTS or is_sum) and not self.as_written and (text := self._pseudo_boolean(normal(term))):
+            return text
         if op in _COUNTS:
             total = self._text(("+", 0, *(("if", p, 1, 0) for p in args[1:])))
             return f"({_COUNTS[op]} {total} {self._text(args[0])})"
         return f"({_NAMES.get(op, op)} {' '.join(map(self._text, args))})"
+
+    def _pseudo_boolean(self, term: Node) -> str | None:
+        """A weighted count of conditions, in the form that Z3 solves far faster than a sum of `ite`s."""
+        if term[0] not in OPPOSITE or not (found := weighted_conditions(term[1])):
+            return None
+        weights, bound = [weight for weight, _ in found[0]], term[2] - found[1]
+        if not 0 <= bound < sum(weights) < 2**30:
+            return None
+        kind = "pbeq" if term[0] in ("==", "!=") else "pble"
+        conditions = " ".join(self._text(condition) for _, condition in found[0])
+        text = f"((_ {kind} {bound} {' '.join(map(str, weights))}) {conditions})"
+        return text if term[0] in ("==", "<=") else f"(not {text})"
 
     def formulas(self, terms: Iterable[Node]) -> Any:
         assertions = [f"(assert {self._text(term)})" for term in terms]

@@ -12,7 +12,7 @@ from concretize.logic.enumerations import integer_problem, value_names
 from concretize.logic.matching.canonical import pieces_of
 from concretize.logic.matching.congruences import MAX_SPLIT_SIZE, by_cases
 from concretize.logic.matching.domains import Domain, count, domain_of
-from concretize.logic.matching.pieces import Piece
+from concretize.logic.matching.pieces import Piece, SpreadLimit
 from concretize.logic.problem import Problem
 from concretize.logic.reader.state import Constraint
 from concretize.logic.smt import Z3Session
@@ -114,7 +114,8 @@ def solutions(
     shown = [variable for variable in problem.variables if over is None or variable[1] in over]
     work, pieces = WorkLimit(), dict[Piece, Piece]()
     try:
-        pieces = pieces_of([Constraint(term, size(term)) for term in problem.constraints], work)
+        whole = SpreadLimit(widest=2, left=0)  # clauses would not make the tables any smaller
+        pieces = pieces_of([Constraint(term, size(term)) for term in problem.constraints], work, whole)
         found = _by_tables(problem, pieces, shown, limit, work)
     except (truth_tables.NoTable, Undecided):
         found = _by_z3(_for_z3(problem, pieces), shown, limit, WorkLimit())

@@ -309,3 +309,11 @@ def test_small_domains_load_no_solver():
         [sys.executable, "-c", script], input=given, capture_output=True, text=True, check=True
     )
     assert ran.stdout == "[]\n"
+
+
+def test_counts_too_large_to_cut_still_match_as_written(monkeypatch):
+    monkeypatch.setattr(work, "MAX_WORK", 10_000)
+    head = "v = BoolVector('too large', 12)\n"
+    template = f"{head}solve(AtMost(*v, 4))"
+    assert verify(template, f"{head}solve(Sum([If(p, 1, 0) for p in v]) < 5)").status == "same"
+    assert verify(template, f"{head}solve(AtMost(*v, 5))").status == "undecided"

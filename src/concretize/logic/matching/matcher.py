@@ -11,8 +11,9 @@ from typing import Literal
 
 from concretize.core.errors import InputError
 from concretize.logic.matching.bijections import Renaming, proposals, value_renamings
-from concretize.logic.matching.canonical import CanonicalForm, candidate_form, template_form
+from concretize.logic.matching.canonical import CanonicalForm, candidate_form, template_form, with_integers
 from concretize.logic.matching.compare import compare
+from concretize.logic.matching.normal_form import joined, normal
 from concretize.logic.matching.strict import compare_syntax
 from concretize.logic.problem import Enumeration
 from concretize.logic.reader import Unreadable
@@ -163,6 +164,16 @@ def _up_to_names(
     return replace(by_name, reason=f"no renaming makes them the same; name for name, {by_name.reason}")
 
 
+def _are_written_alike(template_code: str, code_or_reply: str) -> bool:
+    """Whether the constraints have the same normal forms. This needs no pieces, so it works at any size."""
+    try:
+        programs = [with_integers(read_final(code)) for code in (template_code, code_or_reply)]
+    except Unreadable:
+        return False
+    wholes = [joined("and", [normal(stated.term) for stated in program.stated]) for program in programs]
+    return wholes[0] == wholes[1]
+
+
 def match(template_code: str, code_or_reply: str, *, rename: bool = False, strict: bool = False) -> Verdict:
     """The verdict on a candidate, whatever it holds. Only an unreadable template raises, an `InputError`."""
     check = _by_syntax if strict else _by_meaning
@@ -175,6 +186,12 @@ def match(template_code: str, code_or_reply: str, *, rename: bool = False, stric
     except Unreadable as error:
         return Verdict("unreadable", reason=str(error))
     except Undecided as error:
+        if (
+            not (rename or strict)
+            and isinstance(code_or_reply, str)
+            and _are_written_alike(template_code, code_or_reply)
+        ):
+            return _SAME
         return Verdict("undecided", reason=str(error))
     except RecursionError:
         return Verdict("unreadable", reason="the constraints are nested too deeply")

@@ -102,7 +102,7 @@ def _chosen(term: Term, condition: Node, holds: bool) -> Term:
     return ("if", term[1], _chosen(term[2], condition, holds), _chosen(term[3], condition, holds))
 
 
-def _weights(total: Term) -> tuple[list[tuple[int, Node]], int] | None:
+def weighted_conditions(total: Term) -> tuple[list[tuple[int, Node]], int] | None:
     """A sum of `If(p, m, n)` with numbers for `m` and `n`, as positive weights on conditions and a base."""
     weights: dict[Node, int] = {}
     base = 0
@@ -163,7 +163,7 @@ class _Spreader:
             return negated(self._unfolded(args[0]) or ())
         if op not in OPPOSITE or not (condition := _first_choice(args[0])):
             return None
-        if weighted := _weights(args[0]):
+        if weighted := weighted_conditions(args[0]):
             return self._count(op, weighted[0], args[1] - weighted[1])
         cases = (comparison(op, _chosen(args[0], condition, holds), args[1]) for holds in (True, False))
         return choice(normal(condition), *cases)

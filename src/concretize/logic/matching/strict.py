@@ -41,7 +41,7 @@ def compare_syntax(
     template: Program, candidate: Program, work: WorkLimit
 ) -> tuple[tuple[str, ...], tuple[str, ...], int]:
     """The missing lines, the extra lines, and how many constraints both sides have."""
-    session, programs = Z3Session(work), (template, with_integers(candidate))
+    session, programs = Z3Session(work, as_written=True), (template, with_integers(candidate))
     ours, theirs = (dict(zip(_keys(p, session), p.stated, strict=True)) for p in programs)
     missing = tuple(line_of(stated) for key, stated in ours.items() if key not in theirs)
     extra = tuple(line_of(stated) for key, stated in theirs.items() if key not in ours)
