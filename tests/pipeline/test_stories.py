@@ -67,6 +67,17 @@ def test_bad_files_are_all_named_or_skipped(world, caplog):
     assert "Skipped logic/real.py" in caplog.text
 
 
+def test_what_the_narrator_cannot_tell_is_named_or_skipped_too(world, caplog):
+    Path("logic").mkdir()
+    Path("logic/good.py").write_text(RAIN + "s.add(rain)")
+    for name in ("many", "more"):
+        Path(f"logic/{name}.cnf").write_text("".join(f"{i} 0\n" for i in range(1, 400)))
+    with pytest.raises(api.InputError, match=r"(?s)cannot tell 2 of its templates.*many.*more"):
+        api.build(templates="logic", output="pairs.jsonl")
+    assert api.build(templates="logic", skip_bad=True, output="pairs.jsonl").kept == 1
+    assert "Skipped template many" in caplog.text
+
+
 def test_telling_names_get_a_warning_unless_they_are_made_neutral(world, caplog):
     Path("rain.py").write_text(RAIN + "s.add(rain)")
     api.build(templates="rain.py", neutral_names=True, output="pairs.jsonl")

@@ -112,7 +112,7 @@ def _valid(option: Option, name: str, value: Any) -> Any:
     finite = False if float in kinds else None
     bounds = Field(ge=option.least, le=option.most, allow_inf_nan=finite)
     try:
-        return TypeAdapter(Annotated[option.type, bounds]).validate_python(value)
+        return TypeAdapter(cast(Any, Annotated[option.type, bounds])).validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]["msg"].replace("Input should be", "give")
     if option.least is not None:

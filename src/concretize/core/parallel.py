@@ -1,6 +1,9 @@
 """Spreads work over every core, and gives the results in the order of the items."""
 
+import multiprocessing
+import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -18,9 +21,16 @@ SECONDS_ALONE = 2.0
 _SECONDS_A_BATCH = 0.05
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches every process, and the parent ends its workers."""
+def _start_worker(parent: int) -> None:
+    """Ctrl-C reaches every process, and the parent ends its workers. If it is killed, they end by themselves."""
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _batch(function: Callable[[T], R], items: list[T]) -> list[R]:
@@ -45,11 +55,11 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 def _in_workers(function: Callable[[T], R], source: Iterator[T], size: int) -> Iterator[R]:
     import loky
 
-    if (workers := loky.cpu_count()) == 1:
+    # A daemon, such as a data loader's worker, may not start processes.
+    if (workers := loky.cpu_count()) == 1 or multiprocessing.current_process().daemon:
         yield from map(function, source)
         return
-    # Workers leave when idle, so none outlives a parent that was killed.
-    pool = loky.ProcessPoolExecutor(workers, timeout=5, initializer=_ignore_interrupts)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
     queue: deque[Future[list[R]]] = deque()
     try:
         while batch := list(islice(source, size)):

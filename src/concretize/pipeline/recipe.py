@@ -1,6 +1,6 @@
 """Everything that says how one set of pairs is built, checked before any work starts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -20,7 +20,7 @@ from concretize.models.address import without_place
 from concretize.models.settings import Model, as_model
 from concretize.pipeline.difficulty import HardnessRule
 from concretize.pipeline.options import NarratorOptions, OwnLogicOptions, RecipeOptions, SolverOptions
-from concretize.puzzles.narrator import ALL_WORDINGS, Style
+from concretize.puzzles.narrator import ALL_WORDINGS, Style, narrate
 from concretize.runs.shards import Shard
 
 DEFAULT_N = 100
@@ -111,6 +111,9 @@ class Recipe:
         """Whether a row of `templates` keeps its `content`, which the back-translator then checks."""
         return bool(self.templates and self.back_translator) and self.changed.keys().isdisjoint(_RETELLING)
 
+    def keeps_story_of(self, template: Template) -> bool:
+        return self.checks_own_stories and bool(getattr(template, "content", None))
+
     def warnings(self) -> Iterator[str]:
         """What a user should know before anything is paid for."""
         if self.solver and self.solver.temperature == 0 and self.rule.rollouts > 1:
@@ -178,14 +181,35 @@ class Recipe:
             return []
         options = self.options
         skip = self._skipped.append if options["skip_bad"] else None
-        return list(
-            read_templates(
-                self.templates,
-                any_solution=options["any_solution"],
-                neutral_names=options["neutral_names"],
-                skip=skip,
-            )
+        read = read_templates(
+            self.templates,
+            any_solution=options["any_solution"],
+            neutral_names=options["neutral_names"],
+            skip=skip,
         )
+        whole_folder = self.templates.is_dir() and not self.n
+        return self._tellable(read) if (skip or whole_folder) and not self.translator else list(read)
+
+    def _tellable(self, templates: Iterable[Template]) -> list[Template]:
+        """One error names all that the narrator cannot tell, unless those are to be skipped."""
+        style = self.style(tuple(name for name in self.wordings if name != RANDOM))
+        found, errors = [], []
+        for template in templates:
+            try:
+                if not self.keeps_story_of(template):
+                    narrate(template, style, seed=self.seed)
+                found.append(template)
+            except InputError as error:
+                errors.append(str(error))
+        if errors and not (found and self.options["skip_bad"]):
+            head = f"{self.templates}: the narrator cannot tell {len(errors)} of its templates"
+            raise InputError(
+                "\n  ".join(
+                    [head + "; correct them, or pass --skip-bad" * bool(found), *dict.fromkeys(errors)]
+                )
+            )
+        self._skipped += errors
+        return found
 
     def source(self, mapped: Any = map) -> Iterator[Template]:
         if self.templates:

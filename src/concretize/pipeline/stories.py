@@ -43,7 +43,7 @@ def narrated(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
 def told(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
     """The row's own story where the recipe checks those, and otherwise the narrator's."""
     template = candidate.template
-    if not (recipe.checks_own_stories and getattr(template, "content", None)):
+    if not recipe.keeps_story_of(template):
         return narrated(candidate, recipe)
     where = f"{recipe.templates}, id {template.id!r}"
     pair = validated(Pair, template.row(), where)
