@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from concretize.api.suite import suite as suite
     from concretize.api.train import train as train
     from concretize.api.verify import verify as verify
+    from concretize.api.vocabulary import vocabulary as vocabulary
     from concretize.core.errors import ConcretizeError as ConcretizeError
     from concretize.core.errors import InputError as InputError
     from concretize.core.errors import ModelError as ModelError

@@ -71,7 +71,9 @@ def test_what_the_narrator_cannot_tell_is_named_or_skipped_too(world, caplog):
     Path("logic").mkdir()
     Path("logic/good.py").write_text(RAIN + "s.add(rain)")
     for name in ("many", "more"):
-        Path(f"logic/{name}.cnf").write_text("".join(f"{i} 0\n" for i in range(1, 400)))
+        Path(f"logic/{name}.py").write_text(
+            "x, y = Ints('x y')\ns = Solver()\ns.add(x == 6, y == 2, x / y == 3)"
+        )
     with pytest.raises(api.InputError, match=r"(?s)cannot tell 2 of its templates.*many.*more"):
         api.build(templates="logic", output="pairs.jsonl")
     assert api.build(templates="logic", skip_bad=True, output="pairs.jsonl").kept == 1
@@ -84,6 +86,35 @@ def test_telling_names_get_a_warning_unless_they_are_made_neutral(world, caplog)
     assert (rows("pairs.jsonl")[0]["solution"], caplog.text) == ({"b1": True, "b2": True}, "")
     api.build(templates="rain.py", output="pairs.jsonl")
     assert "telling names, such as 'rain'" in caplog.text
+
+
+def test_a_vocabulary_tells_the_story_and_a_changed_one_is_another_set(world, caplog):
+    Path("rain.py").write_text(RAIN + "s.add(rain)")
+    starter = Path("words.toml")
+    api.vocabulary("rain.py", output=starter)
+
+    def run():
+        api.run(shrugs, templates="rain.py", vocabulary=starter, methods="formal", output="run")
+
+    def shrugs(messages):
+        return "No idea."
+
+    run()
+    assert (rows("run/pairs.jsonl")[0]["made"]["vocabulary"], caplog.text) == ("words.toml", "")
+    starter.write_text(starter.read_text() + "\n# edited")
+    with pytest.raises(api.InputError, match="made from other pairs"):
+        run()
+
+
+def test_code_as_told_is_refused_before_any_call_for_stories_of_other_writers(world, own):
+    model, methods = world.model("perfect"), "natural,formal-as-told"
+    write_jsonl("mixed.jsonl", [world.narrated[0].row(), own[1]])
+    with pytest.raises(api.InputError, match="narrator"):
+        api.evaluate("mixed.jsonl", model, methods=methods, output="run")
+    for role in ("translator", "back_translator"):
+        with pytest.raises(api.InputError, match="narrator"):
+            api.run(model, templates="mixed.jsonl", methods=methods, output="run", **{role: model})
+    assert not world.server.requests
 
 
 def test_one_setting_tells_every_story(world):

@@ -63,6 +63,7 @@ def evaluate(
     options = checked(EvalOptions, options, "evaluate")
     evaluation, shard = evaluation_of(models, options), read_shard(options["shard"])
     chosen = _share(PackedPairs(iter_pairs(pairs)), shard)
+    evaluation.check(chosen)
     with RunFolder(output, "eval", evaluation.models, options["limits"], dry_run=dry_run) as folder:
         folder.check_pairs(chosen)
         results = folder.call(lambda: pipeline.evaluate(folder.caller, chosen, evaluation))

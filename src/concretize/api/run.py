@@ -22,7 +22,7 @@ from concretize.data.pairs import PackedPairs
 from concretize.models.caller import Caller
 from concretize.pipeline import evaluate as pipeline
 from concretize.pipeline.build import Build
-from concretize.pipeline.dry_run import calls_left, sample_pair, sample_prompt
+from concretize.pipeline.dry_run import calls_left, sample_pairs, sample_prompt
 from concretize.pipeline.evaluate import Evaluation
 from concretize.pipeline.options import RunOptions
 from concretize.puzzles.prompts import user
@@ -68,6 +68,7 @@ def run(
         )
         for name, recipe in recipes.items()
     }
+    evaluation.check(pair for job in jobs.values() for pair in sample_pairs(job))
     sets = {name: {"recipe": job.identity(), "n": job.funnel.wanted} for name, job in jobs.items()}
     with folder:
         may_displace = _refuse_other_sets(folder, sets, shard)
@@ -191,7 +192,7 @@ async def _plan(caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluatio
         # An unfiltered sample is made of calls that its hard set makes anyway.
         count, more = (0, []) if is_sample(name) else await calls_left(job)
         calls, notes = calls + count, notes + more
-        if pair := sample_pair(job):
+        if pair := next(sample_pairs(job), None):
             for model, method in product(grid.models, grid.methods):
                 prompt = evaluation.prompts.solve(pair, method)
                 caller.plan(model, user(prompt), job.funnel.wanted * grid.samples)

@@ -4,7 +4,6 @@ A parameter of a command whose type is a `TypedDict` of options stands for all o
 were given. One of the type `ModelFlags` stands for the flags of every command that calls a model.
 """
 
-import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
@@ -36,30 +35,19 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     """`command` with the signature that typer should see."""
     own = inspect.signature(command).parameters
     typed = next((p.annotation for p in own.values() if is_typeddict(p.annotation)), None)
-    shown: dict[str, inspect.Parameter] = {}
-    groups = {}
-    old: dict[str, Any] = {}
-    for name, parameter in own.items():
-        if is_typeddict(parameter.annotation):
-            groups[name] = dict(declared(parameter.annotation))
-        elif inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, ModelFlags):
-            groups[name] = ModelFlags.options()
-        elif dataclasses.is_dataclass(parameter.annotation):
-            old[name] = parameter.annotation
-            shown |= inspect.signature(parameter.annotation).parameters
-        else:
-            shown[name] = parameter
+    groups = {name: declared(p.annotation) for name, p in own.items() if is_typeddict(p.annotation)}
+    typed = next((own[name].annotation for name in groups), None)
+    groups |= {name: ModelFlags.options() for name, p in own.items() if p.annotation is ModelFlags}
+    shown = {name: parameter for name, parameter in own.items() if name not in groups}
     for name, options in groups.items():
         groups[name] = {key: option for key, option in options.items() if option.flag and key not in shown}
         shown |= {key: _parameter(key, option) for key, option in groups[name].items()}
 
     @functools.wraps(command)
     def call(**given: Any) -> None:
-        for name, group in old.items():
-            given[name] = group(**{field: given.pop(field) for field in inspect.signature(group).parameters})
         for name, options in groups.items():
             values = {key: value for key in options if (value := given.pop(key)) is not None}
-            given[name] = values if own[name].annotation is typed else own[name].annotation(values, typed)
+            given[name] = ModelFlags(values, typed) if own[name].annotation is ModelFlags else values
         command(**given)
 
     call.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in shown.values()])  # type: ignore[attr-defined]

@@ -23,6 +23,7 @@ COMMANDS = [
     "report",
     "compare",
     "verify",
+    "vocabulary",
     "diagnose",
     "ladder",
     "train",

@@ -81,17 +81,3 @@ def read_manifest(run: Path) -> Manifest:
 
 def write_manifest(run: Path, manifest: Manifest) -> None:
     write_json(run / MANIFEST, manifest.row())
-
-
-def earlier_manifest(run: Path, kind: str) -> Manifest | None:
-    """The manifest of the run that `run` continues, if any. A run of another kind is refused."""
-    if not (run / MANIFEST).exists():
-        if (run / RESULTS).exists():
-            raise InputError(f"{run}: holds a {RESULTS} but no {MANIFEST}; choose another folder with -o")
-        return None
-    manifest = read_manifest(run)
-    if manifest.kind != kind:
-        raise InputError(
-            f"{run}: holds a run of '{manifest.kind}', not '{kind}'; choose another folder with -o"
-        )
-    return manifest

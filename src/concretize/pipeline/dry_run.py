@@ -1,6 +1,8 @@
 """What a dry run can tell of a build: the fewest calls that are left, and what their prompts look like."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
 from concretize.core.records import Pair
 from concretize.data.pairs import variables_of
@@ -10,20 +12,21 @@ from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.puzzles.prompts import user
 
 
-def sample_pair(job: Build) -> Pair | None:
-    """The first pair. Where a translator is yet to write it, the code stands in for its story."""
-    if (candidate := next(job.candidates(), None)) is None:
-        return None
-    if not job.recipe.translator:
-        return Pair.model_validate(told(candidate, job.recipe))
-    template = candidate.template
-    story = {"content": template.code, "definitions": {name: name for name in variables_of(template)}}
-    return Pair.model_validate(bare_row(candidate, job.recipe) | story)
+def sample_pairs(job: Build) -> Iterator[Pair]:
+    """The first pair, or each one if users wrote the stories. The code stands in for a translator's story."""
+    recipe = job.recipe
+    for candidate in islice(job.candidates(), None if recipe.checks_own_stories else 1):
+        if recipe.translator:
+            names = variables_of(candidate.template)
+            story = {"content": candidate.template.code, "definitions": {name: name for name in names}}
+            yield Pair.model_validate(bare_row(candidate, recipe) | story)
+        else:
+            yield Pair.model_validate(told(candidate, recipe))
 
 
 def _prompts(job: Build) -> dict[str, str]:
     """Each stage's prompt for the first pair."""
-    if (pair := sample_pair(job)) is None:
+    if (pair := next(sample_pairs(job), None)) is None:
         return {}
     prompts = job.stages.prompts
     check = prompts.back_translate(pair.content, pair.definitions, pair.family, pair.code)

@@ -1,7 +1,7 @@
 """Puts pairs to models by each method, and grades the replies."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -15,7 +15,7 @@ from concretize.models.caller import Caller
 from concretize.models.calls import NoReply, Reply
 from concretize.models.settings import Model
 from concretize.puzzles.judge import read_judgement
-from concretize.puzzles.methods import METHODS
+from concretize.puzzles.methods import FORMAL, METHODS
 from concretize.puzzles.prompts import Prompts, user
 from concretize.runs.grid import Grid, result_fields
 from concretize.runs.results import Results
@@ -33,6 +33,15 @@ class Evaluation:
     @property
     def models(self) -> tuple[Model, ...]:
         return (*self.grid.models, *([self.judge] if self.judge else []))
+
+    def check(self, pairs: Iterable[Pair]) -> None:
+        """A method that rewrites the code, such as `formal-as-told`, refuses some pairs. Find those before a call."""
+        if codes := [
+            code for name in self.grid.methods if name != FORMAL.name and (code := METHODS[name].code)
+        ]:
+            for pair in pairs:
+                for code in codes:
+                    code(pair)
 
 
 def _in_turn(sets: Sequence[str]) -> list[int]:

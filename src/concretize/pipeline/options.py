@@ -72,6 +72,10 @@ class NarratorOptions(TypedDict, total=False):
         Option("A file or folder of further settings. Repeatable.", default=(), repeatable=True),
     ]
     setting: Annotated[str | None, Option("Tell every story in this one setting.", metavar="NAME")]
+    vocabulary: Annotated[
+        PathLike | None,
+        Option("A TOML file of your own phrases for the variables. 'concretize vocabulary' starts one."),
+    ]
 
 
 @heading("A model as the writer")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.errors import InputError
+from concretize.core.files import read_text
 from concretize.core.options import checked, declared, listed, only
 from concretize.core.records import Template
 from concretize.core.seeds import digest
@@ -167,12 +168,8 @@ class Recipe:
         return whole * self.tellings + min(self.tellings, max(0, rest - (shard.number - 1) * self.tellings))
 
     def style(self, wordings: tuple[str, ...]) -> Style:
-        return Style(
-            wordings=wordings,
-            half=self.options["half"],
-            settings=self.settings,
-            setting=self.options["setting"],
-        )
+        half, setting, file = self.options["half"], self.options["setting"], self.options["vocabulary"]
+        return Style(wordings, half, self.settings, setting, vocabulary=Path(file) if file else None)
 
     @cached_property
     def _from_file(self) -> list[Template]:
@@ -226,6 +223,8 @@ class Recipe:
             for name, value in self.changed.items()
             if name not in apart and not _OPTIONS[name].is_path
         }
+        if file := self.options["vocabulary"]:
+            changed["vocabulary"] = read_text(file)
         roles = {
             role: (
                 without_place(model.name),

@@ -27,11 +27,6 @@ def models_to_measure(models: Models) -> tuple[Model, ...]:
     return tuple(as_model(model, temperature=0) for model in cast(Any, models if several else [models]))
 
 
-def reply_fields(reply: Reply) -> dict[str, Any]:
-    # Until suite and diagnose call result_fields.
-    return result_fields(reply, {})
-
-
 def result_fields(reply: Reply, grade: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a result: those of the call itself, and those of its `grade`."""
     return {

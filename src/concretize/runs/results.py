@@ -16,7 +16,7 @@ from typing import Any
 
 from concretize.core.files import json_line, writing
 from concretize.core.records import Answered, read_records
-from concretize.core.runs import RESULTS, Manifest, ModelUse, write_manifest
+from concretize.core.runs import RESULTS, Manifest, ModelUse
 from concretize.models.address import can_move, without_place
 from concretize.runs.uses import chosen
 
@@ -51,16 +51,6 @@ class Results:
 
     def __bool__(self) -> bool:
         return self._db.execute("SELECT 1 FROM rows").fetchone() is not None
-
-    def save(self, run: Path, now: Manifest, earlier: Manifest | None) -> None:
-        # Until every command saves through RunFolder.
-        if earlier is None:
-            write_manifest(run, now)
-        elif (run / RESULTS).exists():
-            self.carry_over(run, now, earlier, None)
-        manifest = self.joined(earlier or now, now)
-        self.write(run / RESULTS, manifest)
-        write_manifest(run, manifest)
 
     def write(self, path: Path, manifest: Manifest) -> None:
         """Rows go by item, then in the manifest's order of models and of methods, then by sample."""
