@@ -21,11 +21,12 @@ from playwright.sync_api import sync_playwright
 
 import concretize
 from concretize.core.files import read_jsonl
-from concretize.core.records import METHODS, Result, write_records
+from concretize.core.records import Result, write_records
 from concretize.core.runs import PAIRS, RESULTS, Manifest, ModelUse, write_manifest
 from concretize.core.seeds import Rng
 from concretize.logic.problem import violated
 from concretize.logic.reader import read_code
+from concretize.puzzles.methods import DEFAULT_METHODS
 from concretize.puzzles.narrator import narrate
 
 SETS = [("sat", "3x3"), ("sat", "3x5"), ("sat", "5x5"), ("int", "3i3b"), ("abelian", "3i3b3g")]
@@ -41,7 +42,7 @@ def simulated(pairs, length):
     prose = " ".join(rng.choice(words) for _ in range(500_000 + length))
     for pair in pairs:
         problem = read_code(pair.code)
-        for model, method in itertools.product(SKILL, METHODS):
+        for model, method in itertools.product(SKILL, DEFAULT_METHODS):
             size = rng.between(length // 4, length * 7 // 4)
             start = rng.below(len(prose) - size)
             fields = {"status": "correct", "answer": pair.solution}
@@ -57,7 +58,7 @@ def write_run(run, n, length):
     pairs = [narrate(t) for family, size in SETS for t in concretize.generate(family, size, n // len(SETS))]
     write_records(run / PAIRS, pairs)
     write_manifest(
-        run, Manifest(kind="eval", models=[ModelUse(name=name) for name in SKILL], methods=METHODS)
+        run, Manifest(kind="eval", models=[ModelUse(name=name) for name in SKILL], methods=DEFAULT_METHODS)
     )
     return write_records(run / RESULTS, simulated(pairs, length))
 

@@ -127,7 +127,7 @@ def test_code_as_told_splits_the_gap(tmp_path, summarise):
     rows = both("1" * 40, "1" * 16 + "0" * 24) + results("formal-as-told", "1" * 32 + "0" * 8)
     summary = summarise(save(tmp_path, rows))
     split = only(summary["gaps"])["split"]
-    assert (split["logical_form"]["value"], split["wording"]["value"]) == (0.2, 0.4)
+    assert (split["logical_form"]["value"], split["wording"]["value"], summary["gains"]) == (0.2, 0.4, [])
     assert "+20.0 points come from the rules' logical form" in summary["headline"]
 
 

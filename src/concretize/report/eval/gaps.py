@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from operator import attrgetter
 from statistics import fmean
 
-from concretize.puzzles.methods import FORMAL, METHODS, NATURAL
+from concretize.puzzles.methods import FORMAL, FORMAL_AS_TOLD, METHODS, NATURAL
 from concretize.report.eval.cells import SetRow, graded, means
 from concretize.report.eval.load import CAUSES, Calls, PairInfo, statuses, template_of
 from concretize.stats.grades import UNSETTLED, Bounds, bounds, matched, scores
 from concretize.stats.intervals import Difference, Interval, paired, ratio
 
-AS_TOLD = "formal-as-told"
 # The kinds of call that get bounds, by their names in summary.json.
 BOUNDED = {
     "cut_off": ("truncated",),
@@ -117,7 +116,7 @@ def gap_of(row: SetRow, calls: Mapping[str, Calls], *, at_chance: bool, confiden
             kind: found for kind, of in BOUNDED.items() if (found := bounds(*grades, of, cluster=template_of))
         },
         causes={cause: _extra_misses(cause, natural, formal) for cause in CAUSES if cause in seen},
-        split=_split(formal, calls.get(AS_TOLD, {}), natural),
+        split=_split(formal, calls.get(FORMAL_AS_TOLD.name, {}), natural),
         tokens=token_ratio(natural, formal),
         tokens_estimated=any(call.tokens_estimated for call in replies),
     )
