@@ -94,7 +94,7 @@ def _details(experiment: Experiment, options: DiagnoseOptions) -> DiagnosisDetai
             f"-n {recipe.wanted}: {own} holds only {recipe.supply:,}; ask for fewer, or leave -n out"
         )
     # A vocabulary names the variables of one size.
-    sized = options["size"] or own or options.get("vocabulary")
+    sized = options["size"] or own or options["vocabulary"]
     if shard and (not sized or shard.of > recipe.wanted or options["abstract"] == "harmful"):
         raise InputError("--shard: give --size, no more shards than -n, and --abstract all or none if any")
     wordings = Style(recipe.wordings or WORDINGS).wordings

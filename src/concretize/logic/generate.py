@@ -101,7 +101,7 @@ def drawing(spec: Spec, seed: int = 0) -> Callable[[int], Template]:
             family=family,
             size=spec.size,
             code=preamble + "".join(map(_line, draft.constraints)),
-            solution=draft.solution,
+            solution=dict(draft.solution),
             dead_ends=draft.dead_ends,
         )
 

@@ -191,6 +191,13 @@ def test_at_the_ceiling_the_tokens_still_speak_and_ladder_is_named(tmp_path):
     assert codes(tmp_path) == {"ceiling"} and "ladder" in ran.out and "costliest wording, padding" in ran.out
 
 
+def test_a_wording_that_changes_no_story_is_named(tmp_path):
+    with ScriptedServer(lambda _: "x1: 0\nx2: 0") as server:
+        diagnose(server.model(), output=tmp_path, size="2i0b", n=2, wordings="negated-definitions,padding")
+    (text,) = (one["text"] for one in summary(tmp_path)["warnings"] if one["code"] == "not_applied")
+    assert "negated-definitions" in text and "padding" not in text
+
+
 def test_a_lost_row_makes_the_report_incomplete(planted, tmp_path):
     for name in ("run.json", "pairs.jsonl"):
         (tmp_path / name).write_text((planted[0] / name).read_text())

@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 import z3
 
-from concretize import InputError, generate
+from concretize import InputError, generate, rewards, verify
+from concretize.puzzles.methods import METHODS
+from concretize.puzzles.narrator import ALL_WORDINGS, Style, narrate
 
 SHORTCUTS = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "shortcuts.py"))
 
@@ -176,6 +178,21 @@ def test_no_shortcut_is_five_points_from_chance(family, size, n):
 
 def test_the_same_measure_finds_the_shortcut_in_sat():
     assert SHORTCUTS["advantages"]("sat3", made("sat", "3x3", 300))["polarity"] > 0.1
+
+
+@pytest.mark.parametrize(("family", "size"), [("sat3", "4x5"), ("zebra", "5x4")])
+def test_they_are_told_verified_and_rewarded(family, size):
+    template = made(family, size, 2)[0]
+    pair = narrate(template, Style(ALL_WORDINGS))
+    assert pair.dead_ends == template.dead_ends
+    assert {span.constraint for span in pair.spans} >= set(range(template.code.count("solver.add")))
+    assert {method.score(pair, method.ideal_reply(pair))["status"] for method in METHODS.values()} == {
+        "correct"
+    }
+    shorter = template.code.rstrip().rpartition("\n")[0]
+    replies = [METHODS["z3"].ideal_reply(pair, code) for code in (template.code, shorter)]
+    assert [verify(template.code, reply).status for reply in replies] == ["same", "different"]
+    assert rewards.abstraction(completions=replies, code=[template.code] * 2) == [1, 0]
 
 
 def test_a_size_alone_still_means_sat_and_the_paper_has_no_generator_for_these():

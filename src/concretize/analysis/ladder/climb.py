@@ -116,7 +116,7 @@ class Climb:
         ladders = {
             m: [rung(one.variables, self._statuses[m, one.size]) for one in self.supplies] for m in SIDES
         }
-        items = defaultdict(list)
+        items: dict[str, list[Pair]] = defaultdict(list)
         for (method, place), count in next_round(ladders, self.details.budget - self.calls).items():
             supply, asked = self.supplies[place], self.details.asked.setdefault(method, {})
             before = asked.get(supply.size, 0)

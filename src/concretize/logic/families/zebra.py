@@ -144,7 +144,7 @@ class _Zebra(Planted[_Clue]):
         self, domains: list[int], changed: set[int], arcs: list[list[tuple[int, list[int]]]]
     ) -> bool:
         """Narrow `domains` as far as the rules go. False at a contradiction."""
-        places, attributes = self.places, set()
+        places, attributes = self.places, set[int]()
         while changed or attributes:
             while changed:
                 v = changed.pop()

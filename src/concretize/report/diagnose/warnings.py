@@ -20,7 +20,7 @@ _CODES = {"dropped_settings": "settings_dropped"}
 
 
 def warnings(diagnosis: Diagnosis) -> list[Caution]:
-    own = [*_work_left(diagnosis), *_unsettled(diagnosis), *_difficulty(diagnosis)]
+    own = [*_work_left(diagnosis), *_unsettled(diagnosis), *_difficulty(diagnosis), *_not_applied(diagnosis)]
     found = [*own, *model_warnings(diagnosis.model.use, diagnosis.label, diagnosis.samples)]
     about = {"model": diagnosis.model.use.key, "sets": (diagnosis.details.set_name,)}
     return [replace(one, code=_CODES.get(one.code, one.code), **about) for one in found]  # type: ignore[arg-type]
@@ -33,6 +33,16 @@ def _work_left(diagnosis: Diagnosis) -> Iterator[Caution]:
     if pending := diagnosis.pending:
         text = f"{diagnosis.label} has no result for {counted(pending, 'call')}; the same command continues."
         yield Caution("unfinished", "Unfinished", text)
+
+
+def _not_applied(diagnosis: Diagnosis) -> Iterator[Caution]:
+    """Such as negated definitions where there are no Booleans."""
+    pairs = diagnosis.pairs.values()
+    plain = {pair.cluster: (pair.content, pair.definitions) for pair in pairs if pair.set_name == PLAIN}
+    changed = {pair.set_name for pair in pairs if plain.get(pair.cluster) != (pair.content, pair.definitions)}
+    if idle := [wording for wording in diagnosis.details.wordings if wording not in changed]:
+        text = f"No story was changed by {listed(idle)}, so the result there says nothing about {diagnosis.label}."
+        yield Caution("not_applied", "A wording did not apply", text)
 
 
 def _unsettled(diagnosis: Diagnosis) -> Iterator[Caution]:

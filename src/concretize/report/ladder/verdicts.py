@@ -30,7 +30,7 @@ def place(edge: Edge) -> str:
 
 
 def headline(ladder: Ladder) -> str:
-    sentences = []
+    sentences: list[str] = []
     for method, form in FORMS.items():
         edge, opening = ladder.edge(method), f"{form.capitalize()}, {ladder.label if not sentences else 'it'}"
         if edge.value:
