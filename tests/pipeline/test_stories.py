@@ -26,7 +26,7 @@ def own(world):
 
 def test_own_stories_are_checked_and_kept_as_they_are(world, own, caplog):
     world.reader = lambda i, *_: code_text((without_last_rule if i == 2 else str)(world.templates[i].code))
-    api.build(templates="own.jsonl", back_translator=world.model("reader"), output="pairs.jsonl")
+    api.build(templates="own.jsonl", back_translator=world.model("reader"), seed=1, output="pairs.jsonl")
     kept = [(row["content"], row["definitions"], row["made"]["writer"]) for row in rows("pairs.jsonl")]
     assert kept == [(row["content"], row["definitions"], "user") for row in own[:2] + own[3:]]
     (rejected,) = rows("pairs.rejected.jsonl")

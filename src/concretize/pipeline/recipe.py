@@ -41,7 +41,7 @@ _EXCLUDES = {
     "all_rollouts": ("risk",),
 }
 # With any of these, a user wants new stories for the rows of a file.
-_RETELLING = ("translator", "seed", "tellings", "search", "neutral_names", *declared(NarratorOptions))
+_RETELLING = ("translator", "tellings", "search", "neutral_names", *declared(NarratorOptions))
 
 
 def read_wordings(given: Any) -> tuple[str, ...]:
@@ -52,6 +52,10 @@ def read_wordings(given: Any) -> tuple[str, ...]:
             f"{unknown[0]!r} is not a wording; choose from {', '.join(ALL_WORDINGS)} or {RANDOM}"
         )
     return tuple(name for name in (*ALL_WORDINGS, RANDOM) if name in names)
+
+
+def _has_story(template: Template) -> bool:
+    return bool(getattr(template, "content", None))
 
 
 def _role(given: Any, role: str) -> Model | None:
@@ -113,7 +117,9 @@ class Recipe:
         return bool(self.templates and self.back_translator) and self.changed.keys().isdisjoint(_RETELLING)
 
     def keeps_story_of(self, template: Template) -> bool:
-        return self.checks_own_stories and bool(getattr(template, "content", None))
+        """A seed asks for a new story only in place of one that a build made."""
+        reseeded = "seed" in self.changed and hasattr(template, "made")
+        return self.checks_own_stories and _has_story(template) and not reseeded
 
     def warnings(self) -> Iterator[str]:
         """What a user should know before anything is paid for."""
@@ -122,9 +128,9 @@ class Recipe:
                 "The solver's temperature is 0, so its rollouts of a puzzle are probably copies of one reply, "
                 "and one miss counts as hard. Raise it (--set solver.temperature=1), or pay for one: --rollouts 1."
             )
-        stories = sum(bool(getattr(template, "content", None)) for template in self._from_file)
+        stories = sum(_has_story(row) and not self.keeps_story_of(row) for row in self._from_file)
         yield from (f"Skipped {message}" for message in self._skipped)
-        if stories and not self.checks_own_stories:
+        if stories:
             yield (
                 f"{self.templates}: the story in 'content' is replaced in {stories:,} of {len(self._from_file):,} "
                 "rows. To keep and check your stories, give --back-translator with no option that writes one. "
@@ -199,12 +205,9 @@ class Recipe:
             except InputError as error:
                 errors.append(str(error))
         if errors and not (found and self.options["skip_bad"]):
-            head = f"{self.templates}: the narrator cannot tell {len(errors)} of its templates"
-            raise InputError(
-                "\n  ".join(
-                    [head + "; correct them, or pass --skip-bad" * bool(found), *dict.fromkeys(errors)]
-                )
-            )
+            fix = "; correct them, or pass --skip-bad" if found else ""
+            head = f"{self.templates}: the narrator cannot tell {len(errors)} of its templates{fix}"
+            raise InputError("\n  ".join([head, *dict.fromkeys(errors)]))
         self._skipped += errors
         return found
 
@@ -232,6 +235,7 @@ class Recipe:
                 model.top_p,
                 model.reasoning_effort,
                 model.extra,
+                *filter(None, [model.system]),
             )
             for role in TEMPERATURES
             if (model := getattr(self, role))
