@@ -12,7 +12,7 @@ import pytest
 from support.cli import concretize
 from support.tiny import tiny_model
 
-from concretize import InputError, generate, rewards
+from concretize import InputError, build, generate, rewards
 from concretize.core.records import Difficulty, write_records
 from concretize.export import hf
 from concretize.export.hf import export_hf
@@ -105,6 +105,25 @@ def test_chat_rows_ask_what_eval_asks_and_their_completions_earn_the_rewards(tmp
         due = [rewards.answer] * method.gives_answer + [rewards.abstraction] * method.writes_code
         for reward in due:
             assert reward(completions=columns["completion"], **columns) == [1] * len(pairs)
+
+
+def test_own_logic_with_enumerations_and_any_number_of_solutions(tmp_path):
+    start = "Colour, (red, blue) = EnumSort('Colour', ['red', 'blue'])\n"
+    start += "door, gate = Consts('door gate', Colour)\nsolver = Solver()\nsolver.add(door != gate)\n"
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "none.py").write_text(f"{start}solver.add(door == gate)")
+    (tmp_path / "own" / "two.py").write_text(start)
+    built = build(templates=tmp_path / "own", any_solution=True, output=tmp_path / "pairs.jsonl")
+    export_hf(built.path, output=tmp_path / "out", splits="train=1", methods="natural")
+    columns = load(tmp_path / "out", "natural")["train"].to_dict()
+    assert rewards.answer(completions=columns["completion"], **columns) == [1, 1]
+    for answer, paid in [
+        ("door: red\ngate: blue", [0, 1]),
+        ("door: blue\ngate: red", [0, 1]),
+        ("door: red\ngate: red", [0, 0]),
+        ("no solution", [1, 0]),
+    ]:
+        assert rewards.answer(completions=[f"Final Answer:\n{answer}"] * 2, **columns) == paid
 
 
 def test_a_pair_with_no_worked_solution_is_left_out_and_counted(tmp_path, monkeypatch, caplog):

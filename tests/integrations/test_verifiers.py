@@ -23,6 +23,13 @@ pytestmark = pytest.mark.skipif("VF_EVAL" not in os.environ, reason="VF_EVAL doe
 LOCAL = "--client.api-key-var LOCAL_KEY --env.agent.runtime.type subprocess --no-push --no-rich"
 
 
+def streamed(reply):
+    head = {"id": "1", "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
+    *chunks, _usage = chunks_of(reply)
+    chunks[0]["choices"][0]["delta"]["role"] = "assistant"
+    return events(*(head | chunk for chunk in chunks))
+
+
 @pytest.mark.parametrize(("reward", "method"), [("answer", "natural"), ("abstraction", "z3")])
 def test_only_a_finished_right_reply_is_paid(tmp_path, reward, method):
     pairs = [narrate(template) for template in concretize.generate(size="2x2", n=3)]
@@ -32,7 +39,7 @@ def test_only_a_finished_right_reply_is_paid(tmp_path, reward, method):
     program = Path(os.environ["VF_EVAL"])
     source = Path(concretize.__file__).parent.parent
     path = f"{program.parent}{os.pathsep}{os.environ['PATH']}"
-    with ScriptedServer(lambda request: events(*chunks_of(known[prompt(request)])[:-1])) as server:
+    with ScriptedServer(lambda request: streamed(known[prompt(request)])) as server:
         options = f"--env.taskset.reward {reward} --env.taskset.size 2x2 --env.taskset.n 3"
         ran = subprocess.run(
             [

@@ -74,9 +74,9 @@ def test_partial_credit_rises_with_the_constraints_that_are_right():
     assert rewards.abstraction(replies, [code] * 4) == [0, 0, 0, 1]
 
 
-@pytest.mark.parametrize("family", ["sat", "int", "abelian"])
+@pytest.mark.parametrize("family", ["sat", "int", "abelian", "sat3", "zebra"])
 def test_partial_credit_pays_nothing_for_shortcuts(family):
-    for template in templates(family):
+    for template in templates(family, 10):
         stated = [f"{name} == {value}" for name, value in template.solution.items()]
         replies = [
             "",

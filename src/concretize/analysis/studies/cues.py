@@ -78,7 +78,7 @@ GUESSES: dict[str, Callable[[Pair], Evidence]] = {
 
 
 def _scores(pair: Pair, evidence: Evidence) -> list[float]:
-    if evidence is None:
+    if evidence is None or pair.any_solution:
         return []
     booleans = {name: value for name, value in pair.solution.items() if isinstance(value, bool)}
     return [
@@ -103,7 +103,7 @@ def _row(
 
 
 def guessability(pairs: Sequence[Pair]) -> list[dict[str, Any]]:
-    """A row for each set and guess. A set with no Boolean variable has none.
+    """A row for each set and guess. A set with no Boolean variable, or no unique solutions, has none.
 
     The intervals are widened to hold together (Bonferroni), or one row in twenty would be a false alarm.
     """
