@@ -65,6 +65,16 @@ def test_abstraction_becomes_rows_a_reward_and_a_launch_script(tmp_path):
     assert right.keys() == near.keys() == empty.keys()
 
 
+def test_the_answer_can_be_the_reward(tmp_path):
+    config = SMALL | {"model": "owner/model", "reward": "answer"}
+    (script,) = concretize.export_verl("abstraction", config, output=tmp_path)
+    solutions = {template.code: template.solution for template in concretize.generate(size="2x2", n=2)}
+    assert [scored(script, reply)["score"] for reply in (lambda code: answer_text(solutions[code]), str)] == [
+        1,
+        0,
+    ]
+
+
 def test_a_setting_is_passed_on_or_refused_and_never_dropped(tmp_path):
     config = {"model": "owner/model", **SMALL}
 

@@ -7,7 +7,7 @@ from typing import Any
 from concretize.core.errors import InputError, require_extra
 from concretize.core.files import PathLike
 from concretize.export.verl_config import write_export
-from concretize.training.config import Grpo, read_recipe
+from concretize.training.config import Grpo, read_train_config
 from concretize.training.inputs import read_inputs
 
 
@@ -27,7 +27,7 @@ def export_verl(
     """
     if kind not in ("abstraction", "translators"):
         raise InputError(f"{kind!r} cannot be exported to verl; choose abstraction or translators")
-    recipe = read_recipe(kind, config, {**(overrides or {}), "output": output})
-    assert isinstance(recipe, Grpo)
+    settings = read_train_config(kind, config, {**(overrides or {}), "output": output})
+    assert isinstance(settings, Grpo)
     require_extra("data", "export verl", "pyarrow")
-    return write_export(recipe, read_inputs(recipe), recipe.output, frozen_url)
+    return write_export(settings, read_inputs(settings), settings.output, frozen_url)

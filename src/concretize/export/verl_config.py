@@ -20,13 +20,22 @@ from concretize.core.files import read_json, replacing, write_json, write_text
 from concretize.core.records import Pair, Record
 from concretize.models.local.weights import ADAPTER, base_of
 from concretize.models.settings import Limits, Model
+from concretize.puzzles.methods import NATURAL, Z3
 from concretize.puzzles.prompts import user
 from concretize.training.config import Abstraction, Grpo, Translators
 from concretize.training.inputs import Inputs, located
-from concretize.training.turns import BACK, FORTH, abstraction_row, back_translator_row, translator_row, turns
+from concretize.training.turns import (
+    BACK,
+    FORTH,
+    abstraction_row,
+    answer_row,
+    back_translator_row,
+    translator_row,
+    turns,
+)
 
-ABSTRACTION = "abstraction"
-_ROWS = {ABSTRACTION: abstraction_row, FORTH: translator_row, BACK: back_translator_row}
+ABSTRACTION, ANSWER = "abstraction", "answer"
+_ROWS = {ABSTRACTION: abstraction_row, ANSWER: answer_row, FORTH: translator_row, BACK: back_translator_row}
 _CHAT_TOKENS = 256
 
 
@@ -59,41 +68,43 @@ class _Phase:
         return self.folder / "merged" / "lora_adapter"
 
 
-def write_export(recipe: Grpo, inputs: Inputs, folder: Path, frozen_url: str | None) -> list[Path]:
+def write_export(config: Grpo, inputs: Inputs, folder: Path, frozen_url: str | None) -> list[Path]:
     """The launch scripts, in the order to run them."""
     for key, asked in {
-        "shuffle_rewards": recipe.shuffle_rewards,
-        "lora.experts": recipe.lora.experts,
+        "shuffle_rewards": config.shuffle_rewards,
+        "lora.experts": config.lora.experts,
     }.items():
         if asked:
             raise InputError(f"'{key}' has no counterpart in verl; remove it, or use 'concretize train'")
-    start = located(recipe.model)
+    start = located(config.model)
     base = base_of(Path(start))
-    if isinstance(recipe, Translators):
-        phases = list(_turns(recipe, inputs, folder.resolve(), start, frozen_url))
+    if isinstance(config, Translators):
+        phases = list(_turns(config, inputs, folder.resolve(), start, frozen_url))
     else:
-        partial = isinstance(recipe, Abstraction) and recipe.partial_credit
-        numbers = range(recipe.steps * recipe.batch)
-        reward = RewardSettings(partial_credit=partial, tokenizer=start, max_tokens=recipe.max_tokens)
-        phases = [_Phase(folder.resolve() / ABSTRACTION, ABSTRACTION, numbers, base and start, reward)]
+        assert isinstance(config, Abstraction)
+        numbers = range(config.steps * config.batch)
+        reward = RewardSettings(
+            partial_credit=config.partial_credit, tokenizer=start, max_tokens=config.max_tokens
+        )
+        phases = [_Phase(folder.resolve() / ABSTRACTION, config.reward, numbers, base and start, reward)]
     for phase in phases:
         train = _write_rows(phase, "train", map(functools.partial(_ROWS[phase.role], inputs), phase.numbers))
         held_out = _write_rows(phase, "val", _held_out_rows(phase.role, inputs))
         write_json(phase.folder / "reward.json", phase.reward.row())
-        settings = _settings(recipe, phase, max(train, held_out) + _CHAT_TOKENS) | _model_settings(
-            recipe, start, phase
+        settings = _settings(config, phase, max(train, held_out) + _CHAT_TOKENS) | _model_settings(
+            config, start, phase
         )
         write_text(phase.folder / "launch.sh", _script(phase, settings))
     return [folder / phase.folder.name / "launch.sh" for phase in phases]
 
 
 def _turns(
-    recipe: Translators, inputs: Inputs, folder: Path, start: str, url: str | None
+    config: Translators, inputs: Inputs, folder: Path, start: str, url: str | None
 ) -> Iterator[_Phase]:
     base = base_of(Path(start))
     latest = dict.fromkeys((FORTH, BACK), ("start", start))
-    for turn in turns(recipe):
-        other, fixed = (BACK, recipe.back_translator) if turn.role == FORTH else (FORTH, recipe.translator)
+    for turn in turns(config):
+        other, fixed = (BACK, config.back_translator) if turn.role == FORTH else (FORTH, config.translator)
         if fixed is None and url is None:
             raise InputError(
                 "verl cannot hold the frozen translator; give --frozen-url, the server that will"
@@ -101,15 +112,15 @@ def _turns(
         name, weights = latest[other]
         reward = RewardSettings(
             prompts=dict(inputs.prompts.replaced),
-            frozen=_savable(fixed or Model(name=f"server/{name}@{url}", max_tokens=recipe.max_tokens)),
-            solver=_savable(recipe.solver) if turn.role == FORTH else None,
-            solver_rollouts=recipe.solver_rollouts,
+            frozen=_savable(fixed or Model(name=f"server/{name}@{url}", max_tokens=config.max_tokens)),
+            solver=_savable(config.solver) if turn.role == FORTH else None,
+            solver_rollouts=config.solver_rollouts,
             tokenizer=start,
-            max_tokens=recipe.max_tokens,
-            limits=recipe.limits,
+            max_tokens=config.max_tokens,
+            limits=config.limits,
         )
         adapter = latest[turn.role][1] if base or turn.round > 1 else None
-        count = turn.steps * recipe.batch
+        count = turn.steps * config.batch
         note = "" if fixed else f"First serve {weights} under the name {name} at {url}"
         phase = _Phase(
             folder / turn.name,
@@ -130,13 +141,22 @@ def _savable(model: Model) -> Model:
 
 
 def _held_out_rows(role: str, inputs: Inputs) -> Iterator[dict[str, Any]]:
+    method = NATURAL if role == ANSWER else Z3
+
     def row(number: int, pair: Pair) -> dict[str, Any]:
         if role == BACK:
             return {"prompt": user(inputs.prompts.formalize(pair.content)), "puzzle": pair.content}
         request = (
-            inputs.translation_request(pair, number) if role == FORTH else inputs.prompts.solve(pair, "z3")
+            inputs.translation_request(pair, number)
+            if role == FORTH
+            else inputs.prompts.solve(pair, method.name)
         )
-        return {"prompt": user(request), "code": pair.code, "family": pair.family}
+        return {
+            "prompt": user(request),
+            "code": pair.code,
+            "family": pair.family,
+            "solution": json.dumps(pair.solution),
+        }
 
     return (row(number, pair) for number, pair in enumerate(inputs.held_out))
 
@@ -170,64 +190,64 @@ def _write_rows(phase: _Phase, split: str, rows: Iterable[dict[str, Any]]) -> in
     return max(len(row["prompt"][0]["content"].encode()) for row in table)
 
 
-def _settings(recipe: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]:
+def _settings(config: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]:
     steps, actor, rollout = (
-        len(phase.numbers) // recipe.batch,
+        len(phase.numbers) // config.batch,
         "actor_rollout_ref.actor",
         "actor_rollout_ref.rollout",
     )
-    memory = recipe.vllm.model_dump(include={"memory"}, exclude_unset=True) if recipe.vllm else {}
+    memory = config.vllm.model_dump(include={"memory"}, exclude_unset=True) if config.vllm else {}
     return {
         "algorithm.adv_estimator": "grpo",
         "data.train_files": str(phase.folder / "train.parquet"),
         "data.val_files": str(phase.folder / "val.parquet"),
-        "data.train_batch_size": recipe.batch,
+        "data.train_batch_size": config.batch,
         "data.max_prompt_length": prompt_tokens,
-        "data.max_response_length": recipe.max_tokens,
-        "data.seed": recipe.seed,
-        f"{actor}.optim.lr": recipe.learning_rate,
-        f"{actor}.ppo_mini_batch_size": recipe.batch,
-        f"{actor}.ppo_micro_batch_size_per_gpu": recipe.micro_batch,
+        "data.max_response_length": config.max_tokens,
+        "data.seed": config.seed,
+        f"{actor}.optim.lr": config.learning_rate,
+        f"{actor}.ppo_mini_batch_size": config.batch,
+        f"{actor}.ppo_micro_batch_size_per_gpu": config.micro_batch,
         f"{actor}.loss_agg_mode": "seq-mean-token-mean",
-        f"{actor}.use_kl_loss": recipe.kl > 0,
-        f"{actor}.kl_loss_coef": recipe.kl,
-        "actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu": recipe.micro_batch,
-        f"{rollout}.log_prob_micro_batch_size_per_gpu": recipe.micro_batch,
+        f"{actor}.use_kl_loss": config.kl > 0,
+        f"{actor}.kl_loss_coef": config.kl,
+        "actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu": config.micro_batch,
+        f"{rollout}.log_prob_micro_batch_size_per_gpu": config.micro_batch,
         f"{rollout}.name": "vllm",
         f"{rollout}.load_format": "safetensors",
-        f"{rollout}.n": recipe.rollouts,
-        f"{rollout}.temperature": recipe.temperature,
-        f"{rollout}.top_p": recipe.top_p,
-        f"{rollout}.tensor_model_parallel_size": recipe.vllm.tensor_parallel if recipe.vllm else 1,
+        f"{rollout}.n": config.rollouts,
+        f"{rollout}.temperature": config.temperature,
+        f"{rollout}.top_p": config.top_p,
+        f"{rollout}.tensor_model_parallel_size": config.vllm.tensor_parallel if config.vllm else 1,
         **{f"{rollout}.gpu_memory_utilization": share for share in memory.values()},
         "reward.custom_reward_function.path": "pkg://concretize.integrations.verl",
         "reward.custom_reward_function.name": "compute_score",
         "+reward.custom_reward_function.reward_kwargs.settings": str(phase.folder / "reward.json"),
         "trainer.project_name": "concretize",
         "trainer.experiment_name": phase.folder.name,
-        "trainer.logger": ["console", *recipe.log_to],
+        "trainer.logger": ["console", *config.log_to],
         "trainer.default_local_dir": str(phase.folder / "checkpoints"),
         "trainer.total_training_steps": steps,
-        "trainer.save_freq": recipe.save_every,
-        "trainer.test_freq": getattr(recipe, "eval_every", None) or steps,
+        "trainer.save_freq": config.save_every,
+        "trainer.test_freq": getattr(config, "eval_every", None) or steps,
     }
 
 
-def _model_settings(recipe: Grpo, start: str, phase: _Phase) -> dict[str, Any]:
+def _model_settings(config: Grpo, start: str, phase: _Phase) -> dict[str, Any]:
     """A warm start's adapter keeps its own rank and layers."""
     base = base_of(Path(start))
     own = read_json(Path(start) / ADAPTER) if base else {}
     settings = {
         "path": base or start,
-        "lora_rank": own.get("r", recipe.lora.rank),
-        "lora_alpha": round(own.get("lora_alpha", recipe.lora.alpha)),
-        "target_modules": own.get("target_modules") or _lora_layers(start, recipe),
+        "lora_rank": own.get("r", config.lora.rank),
+        "lora_alpha": round(own.get("lora_alpha", config.lora.alpha)),
+        "target_modules": own.get("target_modules") or _lora_layers(start, config),
         **({"lora_adapter_path": phase.adapter} if phase.adapter else {}),
     }
     return {f"actor_rollout_ref.model.{key}": value for key, value in settings.items()}
 
 
-def _lora_layers(model: str, recipe: Grpo) -> list[str] | str:
+def _lora_layers(model: str, config: Grpo) -> list[str] | str:
     """The layers that `concretize train` would adapt, from the model's config alone. No weights are read."""
     try:
         import torch
@@ -235,9 +255,9 @@ def _lora_layers(model: str, recipe: Grpo) -> list[str] | str:
 
         from concretize.training.weights import lora_config
 
-        config = AutoConfig.from_pretrained(model, trust_remote_code=False)
+        shape = AutoConfig.from_pretrained(model, trust_remote_code=False)
         with torch.device("meta"):
-            return sorted(lora_config(AutoModelForCausalLM.from_config(config), recipe.lora).target_modules)
+            return sorted(lora_config(AutoModelForCausalLM.from_config(shape), config.lora).target_modules)
     except (ImportError, OSError, ValueError):
         logging.getLogger(__name__).warning(
             f"{model}: its layers cannot be listed here, so verl will put LoRA on every linear layer, which "

@@ -16,11 +16,12 @@ from concretize.core.errors import InputError
 from concretize.core.files import read_json
 from concretize.core.reasoning_tags import after_thinking, opens_reasoning
 from concretize.core.validation import validated
-from concretize.export.verl_config import ABSTRACTION, RewardSettings
+from concretize.export.verl_config import ABSTRACTION, ANSWER, RewardSettings
 from concretize.models.settings import Model, as_model
 from concretize.puzzles.prompts import Prompts, user
 from concretize.rewards.abstraction_reward import abstraction_parts
 from concretize.rewards.agreement import known_solution
+from concretize.rewards.answer_reward import answer_parts
 from concretize.rewards.back_translator_reward import back_translator_parts, token_ids
 from concretize.rewards.client import Ask, shared_client
 from concretize.rewards.parts import Parts
@@ -45,6 +46,8 @@ def compute_score(
     solution_str, about = _finished(solution_str, given), extra_info or {}
     if role == ABSTRACTION:
         return _known(abstraction_parts(solution_str, ground_truth, given.partial_credit))
+    if role == ANSWER:
+        return _known(answer_parts(solution_str, about["solution"], ground_truth))
     if role not in (FORTH, BACK):
         raise InputError(f"data_source {data_source!r}: is not one of ours; use the rows of 'export verl'")
     prompts = Prompts(given.prompts)

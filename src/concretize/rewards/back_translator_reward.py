@@ -58,7 +58,7 @@ def back_translator(
     `names` as in Knights and Knaves, or the JSON text of either.
 
     BLEU is sacrebleu's, from 0 to 1, on the tokens of `tokenizer` (one of transformers'). It measures shared
-    wording and not logic: a retelling with every knight and knave swapped still scores about 0.9. The reward
+    wording and not logic: a retelling with every knight and knave swapped keeps most of it. The reward
     is None where the translator could not be reached. Roles and `journal` are as for `translator`.
     """
     replies = completion_texts(completions, prompts, puzzle=puzzle, solution=solution, names=names)

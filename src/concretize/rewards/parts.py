@@ -46,6 +46,3 @@ def logged_scores(scored: Sequence[Parts], log_metric: LogMetric | None) -> list
                 if value is not None:
                     log_metric(f"reward/{name}", value)
     return [parts["score"] for parts in scored]
-
-
-paid, texts = logged_scores, completion_texts

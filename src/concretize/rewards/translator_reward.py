@@ -85,9 +85,6 @@ def _solved(code: str) -> tuple[list[str], Solution, bool]:
     return [name for _, name in problem.variables], dict(found[0]) if found else {}, len(found) == 1
 
 
-told = story_pair
-
-
 def faithful(pairs: Sequence[Pair | None], back_translator: Ask, prompts: Prompts) -> list[bool | None]:
     """Whether each story comes back as its template: None where that could not be found out."""
     requests = [
