@@ -47,6 +47,7 @@ class ConcretizeConfig(vf.TasksetConfig):  # type: ignore[misc]
     size: str | None = None
     seed: int | None = None
     wording: str | None = None
+    min_dead_ends: int | None = None
     half: str | None = None
     prompts: str | None = None
     """A folder of prompts that replace the built-in ones."""
@@ -59,7 +60,7 @@ class ConcretizeTaskset(vf.Taskset[PairTask, ConcretizeConfig]):  # type: ignore
             raise InputError(f"{_NAME}: 'reward' and 'method' do not go together; drop one")
         usual = Z3 if config.reward == "abstraction" else NATURAL
         method, prompts = method_named(config.method or usual.name), Prompts.load(config.prompts)
-        options = config.model_dump(include={"family", "size", "seed", "half"})
+        options = config.model_dump(include={"family", "size", "seed", "half", "min_dead_ends"})
         for pair in chosen_pairs(_NAME, config.pairs, config.n, wordings=config.wording, **options):
             row = task_row(pair, method.name, prompts)
             del row["answer"]

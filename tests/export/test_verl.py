@@ -12,6 +12,8 @@ from concretize import InputError
 from concretize.core.files import write_jsonl
 from concretize.core.records import write_records
 from concretize.integrations.verl import compute_score
+from concretize.logic.reader import read_code
+from concretize.logic.solver import solutions
 from concretize.puzzles.narrator import narrate
 from concretize.puzzles.parse_story import answer_text, story_text
 
@@ -68,11 +70,11 @@ def test_abstraction_becomes_rows_a_reward_and_a_launch_script(tmp_path):
 def test_the_answer_can_be_the_reward(tmp_path):
     config = SMALL | {"model": "owner/model", "reward": "answer"}
     (script,) = concretize.export_verl("abstraction", config, output=tmp_path)
-    solutions = {template.code: template.solution for template in concretize.generate(size="2x2", n=2)}
-    assert [scored(script, reply)["score"] for reply in (lambda code: answer_text(solutions[code]), str)] == [
-        1,
-        0,
-    ]
+
+    def right(code):
+        return answer_text(solutions(read_code(code))[0])
+
+    assert [scored(script, reply)["score"] for reply in (right, str)] == [1, 0]
 
 
 def test_a_setting_is_passed_on_or_refused_and_never_dropped(tmp_path):

@@ -160,6 +160,11 @@ def test_reasoning_gym_pays_nothing_for_code_that_only_states_the_answer(gym, me
     assert data.score_answer(f"Final Z3 Code:\n{pair['code']}\n<answer>{answer}</answer>", item) == 1
 
 
+def test_reasoning_gym_dials_dead_ends(gym):
+    data = gym.create_dataset("concretize", family="sat3", min_dead_ends=8, seed=1, size=3)
+    assert min(item["metadata"]["difficulty"]["dead_ends"] for item in data) >= 8
+
+
 def test_reasoning_gym_items_are_fixed_by_seed_and_index(gym):
     def questions(seed, size):
         return [item["question"] for item in gym.create_dataset("concretize", seed=seed, size=size)]

@@ -27,12 +27,13 @@ def gap(
     wording: str | list[str] | None = None,
     methods: str | list[str] = "formal,natural",
     prompts: str | None = None,
+    min_dead_ends: int | None = None,
 ) -> Any:
     """Accuracy on logic problems as code and as stories, and the gap between the two.
 
     Args:
         pairs: A file of pairs. Without one, the narrator tells new ones.
-        family, size, seed, wording: Which pairs the narrator tells, as in `concretize build`.
+        family, size, seed, wording, min_dead_ends: Which pairs the narrator tells, as in `concretize build`.
         n: How many pairs. By default 100, or all of the file's.
         methods: Any of those of `concretize eval`.
         prompts: A folder of prompts that replace the built-in ones.
@@ -45,7 +46,16 @@ def gap(
     from concretize.runs.grid import read_methods
 
     asked, texts = read_methods(methods, METHODS), Prompts.load(prompts)
-    chosen = chosen_pairs("concretize/gap", pairs, n, family=family, size=size, seed=seed, wordings=wording)
+    chosen = chosen_pairs(
+        "concretize/gap",
+        pairs,
+        n,
+        family=family,
+        size=size,
+        seed=seed,
+        wordings=wording,
+        min_dead_ends=min_dead_ends,
+    )
     samples = [_sample(pair, task_row(pair, method, texts)) for pair in chosen for method in asked]
     return Task(
         dataset=MemoryDataset(samples, name=pairs or "narrator"),

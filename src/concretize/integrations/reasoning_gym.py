@@ -33,6 +33,7 @@ class Config:
     half: str | None = None
     seed: int | None = None
     size: int = 500
+    min_dead_ends: int | None = None
 
     def validate(self) -> None:
         if type(self.size) is not int or self.size < 0:
@@ -44,7 +45,9 @@ class Config:
 
     def parts(self) -> tuple[Spec, Style]:
         recipe = Recipe({"wordings": self.wordings, "half": self.half}, NAME)
-        return Spec(self.family, self.template_size), recipe.style(recipe.wordings)
+        return Spec(self.family, self.template_size, min_dead_ends=self.min_dead_ends), recipe.style(
+            recipe.wordings
+        )
 
 
 class Dataset(ProceduralDataset):  # type: ignore[misc]
@@ -56,7 +59,8 @@ class Dataset(ProceduralDataset):  # type: ignore[misc]
         pair = narrate(drawing(spec, self.seed)(idx), style, seed=self.seed)
         asked = task_row(pair, self.config.method, Prompts())
         prompt, answer = asked.pop("prompt"), asked.pop("answer")
-        about = {"source_dataset": NAME, "source_index": idx, "difficulty": {"template_size": pair.size}}
+        difficulty = {"template_size": pair.size} | pair.model_dump(include={"dead_ends"}, exclude_none=True)
+        about = {"source_dataset": NAME, "source_index": idx, "difficulty": difficulty}
         return {"question": prompt, "answer": answer, "metadata": about | asked}
 
     def score_answer(self, answer: str | None, entry: Mapping[str, Any]) -> float:
