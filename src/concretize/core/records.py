@@ -20,7 +20,6 @@ from concretize.core.files import PathLike, read_jsonl, write_jsonl
 from concretize.core.validation import validated
 from concretize.core.version import FORMAT, NEWEST_FORMAT
 
-METHODS = ("formal", "natural", "abstract", "z3")
 GradeStatus = Literal["correct", "wrong", "format_error", "truncated"]
 Cause = Literal["misunderstood", "unsolved", "format", "unclassified"]
 Value = bool | int | str
