@@ -106,6 +106,7 @@ def shares_picture(numbers: Numbers) -> Picture:
                 axes.plot(100 * one["tokens"].value, place, "D", color=INK, markersize=5, fillstyle="none")
             axes.set(title=name.title(), xlabel="%", ylim=(len(groups) - 0.5, -0.5))
             axes.tick_params(axis="y", length=0)
+            axes.tick_params(axis="x", labelbottom=True)
         panels[0].set_yticks(range(len(groups)), labels)
 
     height = 0.9 + 0.4 * len(groups)
