@@ -41,9 +41,11 @@ class Table:
 
     def html(self, number: str = "") -> Markup:
         """`number`, from a template's `numbered`, goes before the caption."""
-        head, *rows = [[_split_limits(text) for text in row] for row in self._texts()]
+        head, *body = self._texts()
+        shown = [head, *(without_repeats(body) if self.labels > 1 else body)]
+        head_cells, *rows = [[_split_limits(str(text)) for text in row] for row in shown]
         return render(
-            "table.html", head=head, rows=rows, labels=self.labels, caption=self.caption, number=number
+            "table.html", head=head_cells, rows=rows, labels=self.labels, caption=self.caption, number=number
         )
 
     def plain_html(self) -> Markup:

@@ -59,6 +59,8 @@ def part(runs: list[Path]) -> Part:
     files |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}
     files |= {"misread.csv": detail_tables.misread(misread).csv()} if misread else {}
     notes = [*about, words, *standouts(misread), *(f"warning: {warning.text}" for warning in warnings)]
+    if sum(subject.base is None for subject in merged.subjects) > 1:
+        notes.append("To tell whether one model is better than another, use concretize compare.")
     return Part("Logic or wording?", html, summary, files, _terminal(measures, notes), table)
 
 

@@ -15,7 +15,7 @@ from concretize.stats.intervals import Difference, Interval
 LEGEND = (
     "Accuracy in percent, and paired differences in points, with 95% intervals. The gap is formal minus "
     "natural. A gain is over natural: the model's own or, for a trained model, its base's. The token ratio is "
-    "natural over formal."
+    "natural over formal. Intervals describe the story settings and wordings used, and no others."
 )
 _TERMINAL_WIDTH = 110
 # The rows under `natural`: each one's kind, its label, and its figure and count of pairs.

@@ -2,7 +2,7 @@
 
 import ast
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeGuard
 
 from concretize.logic.printer import show
 from concretize.logic.reader import Unreadable, read_code
@@ -40,11 +40,14 @@ def _added(code: str) -> list[ast.expr]:
         tree = ast.parse(code)
     except (SyntaxError, ValueError, RecursionError):
         return []
-    calls = [
-        node
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "add"
-    ]
-    if not set(calls) <= {statement.value for statement in tree.body if isinstance(statement, ast.Expr)}:
-        return []
-    return [node for call in calls for node in (call.args if len(call.args) > 1 else [call])]
+    nodes: list[ast.expr] = []
+    for statement in tree.body:
+        if isinstance(statement, ast.Expr) and _is_add(call := statement.value):
+            nodes += call.args if len(call.args) > 1 else [call]
+        elif any(map(_is_add, ast.walk(statement))):
+            return []
+    return nodes
+
+
+def _is_add(node: ast.AST) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "add"

@@ -10,7 +10,7 @@ from concretize.report.eval.load import CAUSES
 from concretize.report.eval.measures import Measures
 from concretize.report.eval.misread import Misread
 from concretize.report.eval.warnings import UNSETTLED_NAMES
-from concretize.report.table import Cell, Table, without_repeats
+from concretize.report.table import Cell, Table
 from concretize.report.text import estimate, percent
 from concretize.stats.intervals import Interval
 
@@ -53,7 +53,7 @@ def by_variable(measures: Measures) -> dict[str, Table]:
         names = list(dict.fromkeys(name for cell in cells for name in cell.by_variable))
         if 0 < len(names) <= _MOST_NAMES:
             rows = [[c.model, c.method, *(percent(c.by_variable.get(name)) for name in names)] for c in cells]
-            tables[column.name] = Table(["model", "method", *names], without_repeats(rows), 2)
+            tables[column.name] = Table(["model", "method", *names], rows, 2)
     return tables
 
 
@@ -68,7 +68,7 @@ def extra_misses(measures: Measures) -> Table:
         [gap.model, gap.set, *(estimate(gap.causes.get(cause), signed=True) for cause in causes)]
         for gap in measures.gaps.values()
     ]
-    return Table(["model", "set", *(CAUSE_NAMES[cause] for cause in causes)], without_repeats(rows), 2)
+    return Table(["model", "set", *(CAUSE_NAMES[cause] for cause in causes)], rows, 2)
 
 
 def _groups(measures: Measures, *, by_set: bool) -> dict[tuple[str, ...], list[MethodScores]]:
@@ -85,7 +85,7 @@ def misses(measures: Measures) -> Table:
         [*key, _labeller(key[1], cells), *(sum(cell.causes[cause] for cell in cells) for cause in CAUSES)]
         for key, cells in _groups(measures, by_set=False).items()
     ]
-    return Table(["model", "method", "cause decided by", *CAUSE_NAMES.values()], without_repeats(rows), 3)
+    return Table(["model", "method", "cause decided by", *CAUSE_NAMES.values()], rows, 3)
 
 
 def _labeller(method: str, cells: list[MethodScores]) -> str | None:
@@ -110,7 +110,7 @@ def calls(measures: Measures, *, by_set: bool) -> Table:
         "out per reply",
     ]
     rows = [[*key, *_counts(cells), *([_cost(cells)] if priced else [])] for key, cells in groups.items()]
-    return Table([*labels, *counts, *(["cost"] if priced else [])], without_repeats(rows), len(labels))
+    return Table([*labels, *counts, *(["cost"] if priced else [])], rows, len(labels))
 
 
 def _counts(cells: list[MethodScores]) -> list[Cell]:
@@ -138,7 +138,7 @@ def gap_bounds(measures: Measures) -> Table:
                 texts = (estimate(figure, signed=True) for figure in figures)
                 rows.append([gap.model, gap.set, name, found.in_a, found.in_b, *texts])
     names = ["by formal", "by natural", "gap", "gap, counted right", "lowest", "highest"]
-    return Table(["model", "set", "calls", *names], without_repeats(rows), 3)
+    return Table(["model", "set", "calls", *names], rows, 3)
 
 
 def misread(found: Sequence[Misread]) -> Table:
