@@ -11,7 +11,7 @@ from concretize.core.errors import InputError
 _EXIT = {"same": 0, "different": 1, "unreadable": 2, "undecided": 3}
 
 
-class Match(StrEnum):
+class MatchMode(StrEnum):
     MEANING = "meaning"
     STRICT = "strict"
 
@@ -25,8 +25,8 @@ def command(
         bool, typer.Option("--rename", help="Look for a bijection between the variables, and print it.")
     ] = False,
     match: Annotated[
-        Match, typer.Option(help="'strict' compares simplified syntax, as the paper does.")
-    ] = Match.MEANING,
+        MatchMode, typer.Option(help="'strict' compares simplified syntax, as the paper does.")
+    ] = MatchMode.MEANING,
 ) -> None:
     """Say whether Z3 code states a template's constraints, without running it.
 

@@ -163,6 +163,16 @@ def test_reasoning_may_follow_unfenced_code(gap, reasoning):
     assert status(f"Final Z3 Code:\n{CODE}{gap}{reasoning}\n\nFinal Answer:\na: True\nx: 5") == "same"
 
 
+def test_reasoning_needs_no_blank_line_before_it():
+    assert status(f"Final Z3 Code:\n{CODE}{REASONING[0]}\nc = True") == "same"
+
+
+def test_a_long_declaration_is_not_prose():
+    names = [f"unused_variable_{i}" for i in range(200)]
+    declaration = f"{', '.join(names)} = Bools('{' '.join(names)}')\ns.add(Or({names[0]}, True))\n"
+    assert status(f"Final Z3 Code:\n{CODE}{declaration}") == "same"
+
+
 @pytest.mark.parametrize(
     "rest",
     ["s.add(a)", "s.add(a b)", "need(a)", "need(a b)", "need(a and b)", "rule = a or b\nneed(rule)"],

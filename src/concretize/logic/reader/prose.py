@@ -9,7 +9,7 @@ from concretize.logic.reader.syntax import parse
 _STATEMENT = re.compile(
     r"#|@\w|from [\w.]++ import|import [\w.]++(?: as \w++)?+\s*+(?:$|[,;#])|(?:assert|global|raise|del) |pass$"
     r"|(?:def|class|for|while|if|elif|else|try|except|finally|with)\b.*[:(\[,\\]"
-    r"|[\w\s,*()]{1,2000}+[-+|&]?=(?!=)|\w++(?:: [\w\[\], ]++=|\(|\[|\.[A-Za-z_])|\"{3}|'{3}|[)\]}]"
+    r"|[\w\s,*()]++[-+|&]?=(?!=)|\w++(?:: [\w\[\], ]++=|\(|\[|\.[A-Za-z_])|\"{3}|'{3}|[)\]}]"
 )
 _CERTAIN = re.compile(
     r"(?:from|import|assert|global|raise|del|def|class|for|while|if|elif|except|with) |\w++\W{1,2}add\("
@@ -90,7 +90,7 @@ def without_prose(lines: list[str]) -> tuple[list[str], int | None]:
     prose_from = None
     for group in _statements(lines):
         text = "\n".join(group)
-        if added and text.strip() and prose_from is not None and _is_reasoning(text, added, defined):
+        if added and text.strip() and _is_reasoning(text, added, defined):
             group, text = [""] * len(group), ""
         added |= dict.fromkeys(line.partition("#")[0].strip() for line in group if ADDS.search(line))
         defined.update("".join(names) for names in _DEFINED.findall(text))
