@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 from support.asking import ask
@@ -50,9 +51,9 @@ def test_a_real_server_gives_what_the_same_weights_give_here(journal, served):
     for there, here in zip(remote.outcomes, local.outcomes, strict=True):
         assert (there.text, there.finish_reason) == (here.text, "length")
         assert (there.prompt_tokens, there.completion_tokens) == (here.prompt_tokens, 6)
-    assert (
-        ask(journal.with_name("streamed"), remote.model.name, prompts, max_tokens=6, stream=True).outcomes
-        == remote.outcomes
-    )
+    streamed = ask(journal.with_name("streamed"), remote.model.name, prompts, max_tokens=6, stream=True)
+    for piecewise, whole in zip(streamed.outcomes, remote.outcomes, strict=True):
+        # The server never streams last bytes that make no character, which random weights do write.
+        assert piecewise == replace(whole, text=whole.text.rstrip("\ufffd"))
     for wrong in (f"server/another@{url}", f"server/{folder}@{url.removesuffix('/v1')}"):
         assert isinstance(ask(journal, wrong).error, ModelError)

@@ -123,9 +123,6 @@ class PromptRefused(Refused):
     """The prompt itself was refused, which says nothing about other calls."""
 
 
-Unfit = PromptRefused
-
-
 class TooLong(Refused):
     def __init__(self, billed: Reply | None = None) -> None:
         message = f"the reply is longer than the limit of {LONGEST_REPLY:,} characters"

@@ -112,6 +112,7 @@ class Profile:
             dropped=sorted(self._dropped),
             revision=self.model.revision or self._fingerprint or None,
             trained_from=self.model.trained_from or base,
+            training=(weights.training_of(self.address.name) if self._is_local else None) or None,
             label=self.model.label,
             served={name: sorted(values) for name, values in sorted(self._served.items())} or None,
         )
