@@ -45,7 +45,7 @@ _BARE_CLUE = 0.5
 _CLUE = form_from("<firm p>.", "clue", "plain")
 _ONE_CLAUSE_RUN = re.compile(r"[^.?;:]+\.")
 _ASKS = re.compile(r"<ask |<unknown> ")
-_STARTS_WITH_IF = re.compile(r"if |when")
+_STARTS_WITH_IF = re.compile(r"if |when|where|assuming|supposing|in the event|every time|any time|should it")
 
 
 def choose_grammar(style: Style, stream: Streams) -> tuple[Register, Grammar | None]:
