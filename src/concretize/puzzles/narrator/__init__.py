@@ -6,7 +6,7 @@ A constraint becomes one or more rules (`rules`), each variable gets words from 
 
 from concretize.puzzles.narrator.as_told import SpanForm, code_as_told, forms_of, rules_as_told
 from concretize.puzzles.narrator.style import ALL_WORDINGS, WORDINGS, Style
-from concretize.puzzles.narrator.tell import narrate
+from concretize.puzzles.narrator.tell import narrate, narrate_row
 
 __all__ = [
     "ALL_WORDINGS",
@@ -16,5 +16,6 @@ __all__ = [
     "code_as_told",
     "forms_of",
     "narrate",
+    "narrate_row",
     "rules_as_told",
 ]

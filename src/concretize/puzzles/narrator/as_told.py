@@ -139,7 +139,7 @@ def _replayed(pair: Pair) -> tuple[Problem, dict[int, Sequence[Sentence]]]:
 def _stand_in(pair: Pair, problem: Problem, shape: GridShape | None, negated: bool) -> Cast:
     """A cast that leads to the same forms as the real one. Only whether a number is a quantity matters."""
     if shape and (grid := grid_settings()[0].grid) and shape.places <= 6 >= len(shape.attributes):
-        return cast_grid(grid, shape, Rng())
+        return cast_grid(grid, shape, negated, Rng())
     counted = pair.made is not None and not pair.made.vocabulary
     facts, nouns = {}, {}
     for sort, name in problem.variables:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, count
+from typing import NamedTuple
 
 from concretize.core.seeds import Rng
 from concretize.logic.problem import Problem, Range
@@ -23,8 +24,7 @@ from concretize.puzzles.narrator.style import Style
 MAX_QUANTITY = 100
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """The clauses for a Boolean being true and being false."""
 
     yes: str
@@ -79,8 +79,8 @@ def cast_setting(
     return Cast(facts, nouns, negated, values)
 
 
-def cast_grid(grid: Grid, shape: GridShape, rng: Rng) -> Cast:
-    words = GridWords(grid, shape, rng)
+def cast_grid(grid: Grid, shape: GridShape, negated: bool, rng: Rng) -> Cast:
+    words = GridWords(grid, shape, negated, rng)
     nouns = {
         name: tuple(Noun("place", grid.position.replace("{}", holder)) for holder in holders)
         for name, holders in words.holders.items()
@@ -165,6 +165,8 @@ def definition(name: str, cast: Cast, problem: Problem, bounds: Mapping[str, Ran
         return capital(claim.no if cast.negated else claim.yes) + "."
     part = cast.nouns[name][0]
     noun = f"{part.noun} that {part.before.rstrip()}{part.after}" if part.kind == "quantity" else part.noun
+    if cast.grid and cast.grid.mirrored:
+        noun += f", counted from the other end, so that {cast.grid.shape.places} counts as 1"
     if enum := problem.enums.get(name):
         phrases = ((value, cast.values[value]) for value in enum.values)
         options = (value if text.strip("'") == value else f"{value} for {text}" for value, text in phrases)

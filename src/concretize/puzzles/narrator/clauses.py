@@ -56,10 +56,16 @@ class Voice:
             return literal.op == "=="
         return literal.op == "!="
 
-    def clause(self, literal: Literal) -> str:
+    def sides(self, literal: Literal) -> tuple[str, str]:
+        """The clauses for the literal and for its opposite."""
         if isinstance(literal, Fact):
             claim = self.cast.facts[literal.name][literal.name in self.aliased]
-            return claim.no if self.negative(literal) else claim.yes
+            return (claim.no, claim.yes) if literal.value == self.cast.negated else claim
+        return self.clause(literal), self.clause(~literal)
+
+    def clause(self, literal: Literal) -> str:
+        if isinstance(literal, Fact):
+            return self.sides(literal)[0]
         if isinstance(literal, Clue):
             assert self.cast.grid
             return self.cast.grid.clause(literal, self.aliased)

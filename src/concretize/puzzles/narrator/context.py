@@ -12,7 +12,7 @@ from concretize.puzzles.narrator.streams import Streams
 from concretize.puzzles.narrator.style import Style
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Context:
     """`grammar` is set under the wording `varied`."""
 

@@ -40,7 +40,8 @@ class Form:
         return f"{self.table}-{digest(self.text)[:6]}"
 
     def fill(self, values: Mapping[str, str]) -> str:
-        return without_stray_commas(self.text.format_map(values))
+        text = self.text.format_map(values)
+        return without_stray_commas(text) if "," in text else text
 
 
 def without_stray_commas(text: str) -> str:
@@ -92,8 +93,9 @@ class Deck:
         while fits and not fits(pile[index]):
             index += 1
         form = pile.pop(index)
+        size = len(pile)
         # A long pile takes it back near the bottom, so that a long story does not fall into a cycle.
-        pile.insert(len(pile) - self.rng.below(len(pile) // 8 + 1), form)
+        pile.insert(size - int(self.rng.random() * (size // 8 + 1)), form)
         return form
 
     def say(self, kind: str, **values: str) -> str:

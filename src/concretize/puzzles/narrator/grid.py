@@ -61,10 +61,14 @@ def fits(grid: Grid | None, shape: GridShape) -> bool:
 
 
 class GridWords:
-    """Gives each variable a value of one of the setting's attributes. The first attribute is always used."""
+    """Gives each variable a value of one of the setting's attributes. The first attribute is always used.
 
-    def __init__(self, grid: Grid, shape: GridShape, rng: Rng) -> None:
-        self.grid, self.shape = grid, shape
+    Where `mirrored`, a variable counts places from the end opposite to the story's. The clues follow suit, so
+    every variable keeps its value.
+    """
+
+    def __init__(self, grid: Grid, shape: GridShape, mirrored: bool, rng: Rng) -> None:
+        self.grid, self.shape, self.mirrored = grid, shape, mirrored
         first, *others = (one for one in grid.attributes if len(one.values) >= shape.places)
         chosen = [first, *rng.sample(others, len(shape.attributes) - 1)]
         self.attributes = dict(zip(shape.attributes, chosen, strict=True))
@@ -80,10 +84,12 @@ class GridWords:
 
     def clause(self, clue: Clue, aliased: frozenset[str] | set[str]) -> str:
         pattern = getattr(self.grid, clue.relation)[self._phrasing.get((clue.a, clue.b), 0)]
-        a, b = (
-            self.holders[one][one in aliased] if isinstance(one, str) else str(one)
-            for one in (clue.a, clue.b)
-        )
+        sides: tuple[str | int, str | int] = (clue.a, clue.b)
+        if self.mirrored and isinstance(clue.b, int):
+            sides = (clue.a, self.shape.places + 1 - clue.b)
+        elif self.mirrored and clue.relation in ("before", "just_before"):
+            sides = (clue.b, clue.a)
+        a, b = (self.holders[one][one in aliased] if isinstance(one, str) else str(one) for one in sides)
         return either(pattern, not clue.holds).replace("{a}", a).replace("{b}", b)
 
     def introduction(self, bounds: Mapping[str, Range]) -> Iterator[Passage]:

@@ -1,11 +1,13 @@
 """The paragraphs that bring in the variables and state their ranges."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from concretize.logic.problem import Problem
 from concretize.logic.terms import Term, is_leaf
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, listed, number
+from concretize.puzzles.narrator.forms import Deck
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 
 # More facts than this are left to the definitions, because a list of them all would be no story.
@@ -16,12 +18,18 @@ _CARDS = "Some bystanders have each drawn a card with a word on it, and a word c
 class Introduction:
     def __init__(self, context: Context) -> None:
         self.cast, self.bounds, self.setting = context.cast, context.bounds, context.setting
-        self.deck = context.deck("introduction")
+        self.context = context
+
+    @cached_property
+    def deck(self) -> Deck:
+        return self.context.deck("introduction")
 
     def paragraphs(self, problem: Problem) -> list[Passage]:
+        if not self.cast.nouns:
+            return [self._facts()]
         if self.cast.grid:
             return [spaced(self.cast.grid.introduction(self.bounds))]
-        divides = self.cast.nouns and any(map(_has_remainder, problem.constraints))
+        divides = any(map(_has_remainder, problem.constraints))
         remainders = self._said("remainders") if divides else []
         return [
             spaced([*self._quantities(), self._facts()]),

@@ -32,7 +32,7 @@ _TOO_LONG = f"it would take more than {MAX_CLAUSES} sentences"
 _Clause = tuple[Literal, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     """What one sentence states.
 

@@ -1,12 +1,12 @@
 """A story as runs of text that know what they state, so that spans are exact under any rearrangement."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from concretize.core.records import Span
 
-
-class Segment(NamedTuple):
+@dataclass(slots=True)
+class Segment:
     """Filler has no `kind`."""
 
     text: str
@@ -14,23 +14,34 @@ class Segment(NamedTuple):
     constraint: int | None = None
     form: str | None = None
 
+    def reworded(self, text: str) -> "Segment":
+        return Segment(text, self.kind, self.constraint, self.form)
+
 
 Passage = list[Segment]
 
 
 def spaced(passages: Iterable[Passage], gap: str = " ") -> Passage:
     joined: Passage = []
-    for passage in filter(None, passages):
-        joined += [Segment(gap), *passage] if joined else passage
-    return joined
+    between = Segment(gap)
+    for passage in passages:
+        if passage:
+            joined.append(between)
+            joined += passage
+    return joined[1:]
 
 
-def assemble(pieces: Sequence[Segment]) -> tuple[str, tuple[Span, ...]]:
+def assemble(pieces: Sequence[Segment]) -> tuple[str, list[dict[str, Any]]]:
+    """The text, and its spans as they stand in a row."""
     spans, start = [], 0
-    for text, kind, constraint, form in pieces:
-        if kind:
-            spans.append(
-                Span(kind=kind, start=start, end=start + len(text), constraint=constraint, form=form)
-            )
-        start += len(text)
-    return "".join(piece.text for piece in pieces), tuple(spans)
+    for piece in pieces:
+        end = start + len(piece.text)
+        if piece.kind:
+            span: dict[str, Any] = {"kind": piece.kind, "start": start, "end": end}
+            if piece.constraint is not None:
+                span["constraint"] = piece.constraint
+            if piece.form:
+                span["form"] = piece.form
+            spans.append(span)
+        start = end
+    return "".join([piece.text for piece in pieces]), spans

@@ -4,9 +4,10 @@ Every rule first draws its plain form, whatever the wordings, so that a wording 
 must. No choice here can see the solution.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import cast
 
 from concretize.core.seeds import digest
 from concretize.logic.terms import Node, variables
@@ -14,17 +15,22 @@ from concretize.puzzles.narrator.clauses import AMOUNTS, COUNTED, Voice, flat
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import number
 from concretize.puzzles.narrator.forms import Deck, Form, form_from
-from concretize.puzzles.narrator.literals import Comparison, Literal, Sum
+from concretize.puzzles.narrator.literals import Comparison, Fact, Literal, Sum
 from concretize.puzzles.narrator.rules import Rule
 
 CONDITIONAL_KINDS = ("pair", "triple", "branch", "same")
+_OF_CLAUSES = (*CONDITIONAL_KINDS, "fact")
 _SYMMETRIC = ("pair", "triple", "same")
+_POSITIONS = {2: (0, 1), 3: (0, 1, 2)}
+_SLOTS = (("p", "not_p"), ("q", "not_q"), ("r", "not_r"))
+_OF_SENTENCES = frozenset({"conditionals", "double-negation", "negated-definitions", "aliases"})
 WHOLE = "rule"
 # A grid has many short clues, which read best with nothing in front.
 _CLUE = form_from("{p}.", "clue", "plain")
 
 
-class Sentence(NamedTuple):
+@dataclass(slots=True)
+class Sentence:
     """A rule in words. Its literals are in the order of the form's slots.
 
     `construction` is the form with its parts filled in, under `varied`. `doubled` is the slot that has a double
@@ -58,60 +64,89 @@ class SentenceWriter:
             for name in ("forms", "conditionals", "double-negation", "negated-definitions")
             if name == "forms" or name in self.wordings
         }
-        self.plain_voice = Voice(replace(self.cast, negated=False))
+        self.all_plain_facts = not (self.cast.nouns or context.grammar) and _OF_SENTENCES.isdisjoint(
+            self.wordings
+        )
         self.aliased: set[str] = set()
+        self.voice = Voice(self.cast, self.aliased)
+        self.plain_voice = Voice(replace(self.cast, negated=False)) if self.cast.negated else self.voice
 
     def write(self, term: Node, rules: Sequence[Rule]) -> list[Sentence]:
         """A constraint's sentences, with no capitals yet."""
+        if self.all_plain_facts and len(rules) == 1 and rules[0].kind == "pair":
+            return [self._plain_pair(rules[0])]
         if "aliases" in self.wordings:
             self.aliased ^= {name for _, name in variables(term)}
-        voice = Voice(self.cast, self.aliased)
-        return [self._sentence(rule, voice) for rule in rules]
+        return list(map(self._sentence, rules))
 
-    def _sentence(self, rule: Rule, voice: Voice) -> Sentence:
+    def _plain_pair(self, rule: Rule) -> Sentence:
+        """What `_sentence` gives for two facts under no wording, with the same draws and in fewer steps."""
+        random, facts = self.order.random, self.cast.facts
+        if random() >= 0.5:
+            rule = _arranged(rule, 1, 0)[0]
+        random()
+        first, second = cast("tuple[Fact, Fact]", rule.literals)
+        p, not_p = facts[first.name][0] if first.value else facts[first.name][0][::-1]
+        q, not_q = facts[second.name][0] if second.value else facts[second.name][0][::-1]
+        form = self.decks["forms"].draw("pair", None if first.value and second.value else _is_no_denial)
+        text = form.fill({"p": p, "not_p": not_p, "q": q, "not_q": not_q, "plan": self.plan})
+        return Sentence(text, rule, form, "", "")
+
+    def _sentence(self, rule: Rule) -> Sentence:
+        voice, doubled = self.voice, ""
         if rule.kind in _SYMMETRIC:
-            shuffled = self.order.shuffled(rule.literals)
-            rule = replace(rule, literals=tuple(sorted(shuffled, key=lambda one: not _best_affirmed(one))))
-        elif rule.kind == "branch" and voice.negative(rule.literals[0]):
-            rule = replace(rule, literals=(~rule.literals[0], rule.literals[2], rule.literals[1]))
-        slots = {"plan": self.plan, **_slots(rule, voice)}
-        usable = frozenset(slots)
-        if rule.kind == "pair":
-            usable -= {f"not_{n}" for n, one in zip("pq", rule.literals, strict=True) if _best_affirmed(one)}
-        form = self.choose(rule, voice, usable)
-        doubling, doubled = self.decks.get("double-negation"), ""
+            rule, avoided = _arranged(rule, *self.order.shuffled(_POSITIONS[len(rule.literals)]))
+        else:
+            avoided = ()
+            if rule.kind == "branch" and voice.negative(rule.literals[0]):
+                rule = replace(rule, literals=(~rule.literals[0], rule.literals[2], rule.literals[1]))
+        slots = _slots(rule, voice)
+        slots["plan"] = self.plan
+        form = self.choose(rule, slots.keys() - avoided if avoided else slots.keys())
+        doubling = self.decks.get("double-negation")
         if doubling and form.closed:
             doubled = min(form.closed, key=lambda slot: voice.negative(literal_in(slot, rule)))
             slots[doubled] = _doubled(literal_in(doubled, rule), voice, doubling)
-        text, construction = self.compose(form, rule, voice, slots, doubled)
+        text, construction = self.compose(form, rule, slots, doubled)
         if self.prefaces_conditional:
             text = self.decks["conditionals"].say("preface.conditionals", rule=text)
         if doubling and not doubled:
             text, doubled = doubling.say("preface.double-negation", rule=text), WHOLE
         return Sentence(text, rule, form, construction, doubled)
 
-    def choose(self, rule: Rule, voice: Voice, usable: frozenset[str]) -> Form:
+    def choose(self, rule: Rule, usable: Set[str]) -> Form:
         """A form for the rule, which needs no slots but the `usable` ones."""
-
-        def fits(speaker: Voice) -> Callable[[Form], bool]:
-            """A denial of a negative clause would be a double negation."""
-            negative = any(map(speaker.negative, rule.literals))
-            return lambda form: form.slots <= usable and not (negative and form.group == "denials")
-
         if self.cast.grid:
             return _CLUE
-        form = self.decks["forms"].draw(rule.kind, fits(self.plain_voice))
+
+        def fits(form: Form) -> bool:
+            """A denial of a negative clause would be a double negation."""
+            return not (negative and form.group == "denials") and usable >= form.slots
+
+        negative = any(map(self.plain_voice.negative, rule.literals))
+        form = self.decks["forms"].draw(rule.kind, fits)
         if "conditionals" in self.decks and rule.kind in CONDITIONAL_KINDS:
             return self.decks["conditionals"].draw(f"{rule.kind}.conditionals")
-        if self.cast.negated and not fits(voice)(form):
-            return self.decks["negated-definitions"].draw(rule.kind, fits(voice))
+        if self.cast.negated:
+            negative = any(map(self.voice.negative, rule.literals))
+            return form if fits(form) else self.decks["negated-definitions"].draw(rule.kind, fits)
         return form
 
-    def compose(
-        self, form: Form, rule: Rule, voice: Voice, slots: dict[str, str], doubled: str
-    ) -> tuple[str, str]:
+    def compose(self, form: Form, rule: Rule, slots: dict[str, str], doubled: str) -> tuple[str, str]:
         """The sentence, and its construction if that is more than the form."""
         return form.fill(slots), ""
+
+
+@lru_cache(maxsize=16_384)
+def _arranged(rule: Rule, *order: int) -> tuple[Rule, tuple[str, ...]]:
+    """The rule with its literals in this order, but for those best affirmed, and the slots that would deny those."""
+    literals = sorted((rule.literals[at] for at in order), key=lambda one: not _best_affirmed(one))
+    denied = (slot for (_, slot), one in zip(_SLOTS, literals, strict=False) if _best_affirmed(one))
+    return replace(rule, literals=tuple(literals)), tuple(denied) if rule.kind == "pair" else ()
+
+
+def _is_no_denial(form: Form) -> bool:
+    return form.group != "denials"
 
 
 def _best_affirmed(literal: Literal) -> bool:
@@ -132,6 +167,11 @@ def _doubled(literal: Literal, voice: Voice, deck: Deck) -> str:
 
 def _slots(rule: Rule, voice: Voice) -> dict[str, str]:
     """What this rule can fill a form with. A form that needs anything else does not fit."""
+    if rule.kind in _OF_CLAUSES:
+        slots = {}
+        for (name, opposite), literal in zip(_SLOTS, rule.literals, strict=False):
+            slots[name], slots[opposite] = voice.sides(literal)
+        return slots
     match rule:
         case Rule("linear", (Comparison() as compared,)):
             return _linear_slots(compared, voice)
@@ -139,14 +179,9 @@ def _slots(rule: Rule, voice: Voice) -> dict[str, str]:
             total, size = flat(dividend), voice.divisor(divisor)
             slots = {"sum": voice.sum(total), "steps": voice.steps(total), "size": size}
             return {**slots, "left": number(left), **({} if left else {"multiple": f"multiple of {size}"})}
-        case Rule("count" | "score"):
-            return _count_slots(rule, voice)
         case Rule("distinct"):
             return {"list": "; ".join(voice.sum(total) for total in rule.sums)}
-    slots = {}
-    for name, literal in zip("pqr", rule.literals, strict=False):
-        slots[name], slots[f"not_{name}"] = voice.clause(literal), voice.clause(~literal)
-    return slots
+    return _count_slots(rule, voice)
 
 
 def _linear_slots(compared: Comparison, voice: Voice) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """Lays rules out in paragraphs. `shuffle`, `symbols`, `dialogue`, `padding` and `distractors` act here."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import cycle
-from typing import NamedTuple
 
 from concretize.core.seeds import Rng
 from concretize.logic.printer import show
@@ -14,24 +14,31 @@ from concretize.puzzles.narrator.english import capital, listed
 from concretize.puzzles.narrator.forms import Deck
 from concretize.puzzles.narrator.literals import Clue, Fact, Match, comparison
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
-from concretize.puzzles.narrator.sentences import Sentence
+from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, Sentence
 
 _RULES_IN_A_PARAGRAPH = 4
 
 
-class Told(NamedTuple):
-    """A constraint and its sentences. `branching` marks one that "unless" or "only if" can state."""
+@dataclass(slots=True)
+class Told:
+    """A constraint and its sentences."""
 
     constraint: int
     term: Node
     sentences: Sequence[Sentence]
-    branching: bool
+
+    @property
+    def branching(self) -> bool:
+        """Whether "unless" or "only if" can state it."""
+        return any(sentence.rule.kind in CONDITIONAL_KINDS for sentence in self.sentences)
 
     @property
     def text(self) -> str:
         """With no capital at the start yet."""
-        first, *rest = self.sentences
-        return " ".join([first.text, *(capital(sentence.text) for sentence in rest)])
+        text = self.sentences[0].text
+        if len(self.sentences) == 1:
+            return text
+        return " ".join([text, *(capital(sentence.text) for sentence in self.sentences[1:])])
 
 
 class StoryLayout:
@@ -39,12 +46,8 @@ class StoryLayout:
     linked = 0.35
 
     def __init__(self, context: Context) -> None:
-        self.context, self.setting, self.cast, self.style = (
-            context,
-            context.setting,
-            context.cast,
-            context.style,
-        )
+        self.context, self.style = context, context.style
+        self.setting, self.cast = context.setting, context.cast
 
     def story(self, introduction: Sequence[Passage], told: Sequence[Told]) -> Passage:
         rules = self._rules(told)
@@ -69,16 +72,16 @@ class StoryLayout:
         """Each rule as it will stand, in the story's order."""
         deck, order = self.context.deck("links"), self._order(len(told))
         openers = {order[cut] for cut in _cuts(len(told))[:-1] if told}
-        passages = []
+        passages, random, varied = [], deck.rng.random, self.context.grammar
         for index, rule in enumerate(told):
-            link = deck.say("link") if deck.rng.random() < self.linked else ""
-            form = "+".join(sentence.id for sentence in rule.sentences) if self.context.grammar else None
+            link = deck.say("link") if random() < self.linked else ""
+            form = "+".join(sentence.id for sentence in rule.sentences) if varied else None
+            stated = Segment(rule.text, "rule", rule.constraint, form)
             if link and index not in openers:
-                passages.append(
-                    [Segment(f"{capital(link)} "), Segment(rule.text, "rule", rule.constraint, form)]
-                )
+                passages.append([Segment(f"{capital(link)} "), stated])
             else:
-                passages.append([Segment(capital(rule.text), "rule", rule.constraint, form)])
+                stated.text = capital(stated.text)
+                passages.append([stated])
         if "symbols" in self.style.wordings and told:
             self._symbolize(told, passages)
         return [passages[index] for index in order]
@@ -140,11 +143,8 @@ class StoryLayout:
         deck = self.context.deck("paragraphs")
         cuts = _cuts(len(entries))
         leads = [self.setting.lead, *self._interludes(len(cuts) - 2, deck)]
-        talk = (
-            _Dialogue(self.setting.cast, self.context.deck("dialogue"))
-            if "dialogue" in self.style.wordings
-            else None
-        )
+        spoken = "dialogue" in self.style.wordings
+        talk = _Dialogue(self.setting.cast, self.context.deck("dialogue")) if spoken else None
         for index, lead in enumerate(leads):
             group = entries[cuts[index] : cuts[index + 1]]
             head = [Segment(lead)] if lead else []
@@ -152,7 +152,7 @@ class StoryLayout:
                 yield spaced([head, [] if index else talk.opening()])
                 yield from talk.turns(group)
             else:
-                yield spaced([head, *(passage for rule, after in group for passage in (rule, *after))])
+                yield spaced([head, *[spaced([rule, *after]) if after else rule for rule, after in group]])
 
     def _interludes(self, count: int, deck: Deck) -> list[str]:
         """The setting's own come first and keep their order. When all run out, paragraphs start bare."""
@@ -195,6 +195,6 @@ class _Dialogue:
         if self.deck.rng.random() < 0.4:
             before = capital(self.deck.say("dialogue.before", who=self.speaker))
             return [Segment(f'{before} "'), *speech, Segment('"')]
-        last = speech[-1]._replace(text=speech[-1].text.removesuffix("."))
+        last = speech[-1].reworded(speech[-1].text.removesuffix("."))
         after = self.deck.say("dialogue.after", who=self.speaker)
         return [Segment('"'), *speech[:-1], last, Segment(f'," {after}')]

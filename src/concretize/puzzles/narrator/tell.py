@@ -3,7 +3,7 @@
 from typing import Any
 
 from concretize.core.errors import InputError
-from concretize.core.records import Origin, Pair, Template
+from concretize.core.records import Pair, Template
 from concretize.logic.families import FAMILIES
 from concretize.logic.printer import show
 from concretize.logic.problem import Problem, ranges
@@ -42,18 +42,30 @@ def narrate(template: Template, style: Style = _PLAIN, *, seed: int = 0, telling
 
     Raises `InputError`, naming the constraint, if one has no unambiguous telling.
     """
+    own = {key: value for key, value in template if key not in _OF_A_TELLING}
+    return Pair(**own, **_telling(template, style, seed, telling))
+
+
+def narrate_row(
+    template: Template, style: Style = _PLAIN, *, seed: int = 0, telling: int = 0
+) -> dict[str, Any]:
+    """`narrate(...).row()`, without the cost of building the records."""
+    if template.model_extra or type(template) is not Template:
+        return narrate(template, style, seed=seed, telling=telling).row()
+    return template.row() | _telling(template, style, seed, telling)
+
+
+def _telling(template: Template, style: Style, seed: int, telling: int) -> dict[str, Any]:
+    """The fields that a telling adds to a template, as they stand in a row."""
     try:
-        story = _story(template, read_code(template.code), style, seed, telling)
+        return _story(template, read_code(template.code), style, seed, telling)
     except Unreadable as error:
         raise InputError(f"template {template.id}, line {error.line}: {error.reason}") from None
     except Untellable as error:
         raise InputError(f"template {template.id}: {error}") from None
-    own = {key: value for key, value in template if key not in _OF_A_TELLING}
-    return Pair(**own, **story)
 
 
 def _story(template: Template, problem: Problem, style: Style, seed: int, telling: int) -> dict[str, Any]:
-    """The fields that a telling adds to a template."""
     stream = Streams(template.code, seed, telling)
     register, grammar = choose_grammar(style, stream)
     context = _context(template, problem, style, stream, grammar)
@@ -65,20 +77,20 @@ def _story(template: Template, problem: Problem, style: Style, seed: int, tellin
     if "typos" in style.wordings:
         story = with_typos(story, context, definitions.values())
     content, spans = assemble(story)
-    made = Origin(
-        writer="narrator",
-        seed=seed,
-        telling=telling,
-        setting=None if style.vocabulary else context.setting.name,
-        half=style.half,
-        wordings=style.wordings,
-        vocabulary=style.vocabulary.name if style.vocabulary else None,
-    )
+    made = {
+        "writer": "narrator",
+        "seed": seed,
+        "telling": telling,
+        "setting": None if style.vocabulary else context.setting.name,
+        "half": style.half,
+        "wordings": list(style.wordings),
+        "vocabulary": style.vocabulary.name if style.vocabulary else None,
+    }
     return {
         "content": content,
         "definitions": definitions,
         "template_id": template.id,
-        "made": made,
+        "made": {field: value for field, value in made.items() if value is not None},
         "spans": spans,
     }
 
@@ -97,7 +109,7 @@ def _context(
         shape = grid_shape(problem, bounds) if template.family in FAMILIES else None
         setting = _setting(problem, shape, style, stream, grammar)
         if shape and setting.grid and fits(setting.grid, shape):
-            cast = cast_grid(setting.grid, shape, stream("grid"))
+            cast = cast_grid(setting.grid, shape, negated, stream("grid"))
         else:
             cast = cast_setting(problem, bounds, setting, style, stream)
     if template.any_solution:
@@ -109,7 +121,7 @@ def _context(
 def _setting(
     problem: Problem, shape: GridShape | None, style: Style, stream: Streams, grammar: Grammar | None
 ) -> Setting:
-    needed = sum(sort == "bool" for sort, _ in problem.variables)
+    needed = [sort for sort, _ in problem.variables].count("bool")
     candidates = allowed(style)
     fitting = [setting for setting in candidates if fits(setting.grid, shape)] if shape else []
     if not fitting and grammar and not (style.setting or style.settings):
@@ -140,11 +152,11 @@ def write_rules(context: Context) -> list[Told]:
             for index in range(len(context.bounds), len(terms)):
                 if found := rules(terms[index]):
                     stated[index] = found
-        branching = {at for at, found in stated.items() for rule in found if rule.kind in CONDITIONAL_KINDS}
-        writer = (VariedWriter if context.grammar else SentenceWriter)(context, bool(branching))
+        branching = any(rule.kind in CONDITIONAL_KINDS for found in stated.values() for rule in found)
+        writer = (VariedWriter if context.grammar else SentenceWriter)(context, branching)
         told = []
         for index, found in stated.items():
-            told.append(Told(index, terms[index], writer.write(terms[index], found), index in branching))
+            told.append(Told(index, terms[index], writer.write(terms[index], found)))
     except Untellable as error:
         raise _naming(index, terms[index], error) from None
     return told

@@ -81,6 +81,4 @@ def with_typos(story: Passage, context: Context, definitions: Iterable[str]) -> 
                 text = text[: word.start()] + slip + text[word.end() :]
         return text
 
-    return [
-        piece if piece.kind == "symbols" else piece._replace(text=mistyped(piece.text)) for piece in story
-    ]
+    return [piece if piece.kind == "symbols" else piece.reworded(mistyped(piece.text)) for piece in story]

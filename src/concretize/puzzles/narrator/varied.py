@@ -1,10 +1,9 @@
 """The wording `varied`: sentences composed by a grammar, laid out in one of several registers."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from concretize.puzzles.narrator.clauses import Voice
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, contracted, inflected
 from concretize.puzzles.narrator.forms import Form, form_from, opposite_slot
@@ -67,21 +66,21 @@ class VariedWriter(SentenceWriter):
         assert context.grammar
         self.grammar, self.parts = context.grammar, context.stream("parts")
 
-    def choose(self, rule: Rule, voice: Voice, usable: frozenset[str]) -> Form:
+    def choose(self, rule: Rule, usable: Set[str]) -> Form:
         deck = self.decks["forms"]
         if self.cast.grid and deck.rng.random() < _BARE_CLUE:
             return _CLUE
         conditional = deck.rng.random() < _CONDITIONAL or "conditionals" in self.decks
         kind = f"{rule.kind}.conditionals" if conditional and rule.kind in CONDITIONAL_KINDS else rule.kind
-        return deck.draw(kind, self._fits(rule, voice, usable if kind == rule.kind else None))
+        return deck.draw(kind, self._fits(rule, usable if kind == rule.kind else None))
 
-    def _fits(self, rule: Rule, voice: Voice, usable: frozenset[str] | None) -> Callable[[Form], bool]:
+    def _fits(self, rule: Rule, usable: Set[str] | None) -> Callable[[Form], bool]:
         def negatives(form: Form) -> list[bool]:
-            return [voice.negative(literal_in(slot, rule)) for slot in form.mentions if slot != "plan"]
+            return [self.voice.negative(literal_in(slot, rule)) for slot in form.mentions if slot != "plan"]
 
         def fits(form: Form) -> bool:
             prefaced = self.prefaces_conditional or ("double-negation" in self.decks and not form.closed)
-            if (usable and not form.slots <= usable) or (prefaced and re.search("[.?].", form.text)):
+            if (usable and not usable >= form.slots) or (prefaced and re.search("[.?].", form.text)):
                 return False
             if _ASKS.search(form.text) and negatives(form)[0]:
                 return False
@@ -91,16 +90,14 @@ class VariedWriter(SentenceWriter):
 
         return fits
 
-    def compose(
-        self, form: Form, rule: Rule, voice: Voice, slots: dict[str, str], doubled: str
-    ) -> tuple[str, str]:
+    def compose(self, form: Form, rule: Rule, slots: dict[str, str], doubled: str) -> tuple[str, str]:
         def fits(part: str) -> bool:
             """A modal, a question or a negation in front needs a positive clause."""
             found = SLOT.search(part)
             if not found or not (found[2] or "~" in part):
                 return True
             slot, modal = found.groups()
-            if voice.negative(literal_in(slot, rule)):
+            if self.voice.negative(literal_in(slot, rule)):
                 return False
             if modal and (text := inflected(slots[slot], slots[opposite_slot(slot)], modal)):
                 slots[f"{slot}:{modal}"] = text
@@ -155,9 +152,9 @@ class VariedLayout(StoryLayout):
                 joint = Segment(self.grammar.say("and" if both_ifs else "semicolon", self.rng))
                 passage = [
                     *head,
-                    last._replace(text=last.text[:-1]),
+                    last.reworded(last.text[:-1]),
                     joint,
-                    passage[-1]._replace(text=second),
+                    passage[-1].reworded(second),
                 ]
                 second = ""
             joined.append((passage, asides))
