@@ -7,15 +7,16 @@ from concretize.runs.merge import Merger, saved_runs
 
 
 @pytest.mark.parametrize(
-    ("lost", "count"), [("nothing", 0), ('"natural 1"', 2), ('"method": "formal"', 6), ('"model": "b"', 3)]
+    ("lost", "count"), [("nothing", 0), ('"natural 1"', 2), ('"method": "formal"', 3), ('"model": "b"', 3)]
 )
 def test_lost_rows_are_pending(tmp_path, lost, count):
+    """Models need not share their methods, so `count` is the least that can be known to be lost."""
     path = save(tmp_path, both("111", "111", model="a") + both("111", "111", model="b")) / RESULTS
     lines = path.read_text(encoding="utf-8").splitlines(keepends=True)
     path.write_text("".join(line for line in lines if lost not in line), encoding="utf-8")
     (run,) = saved_runs([tmp_path])
     list(run.rows(Result, {"0", "1", "2"}))
-    assert run.pending >= count and bool(run.pending) == bool(count)
+    assert run.pending == count
 
 
 def test_a_model_joins_its_namesake_unless_that_is_forbidden(tmp_path):
