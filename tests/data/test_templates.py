@@ -310,3 +310,9 @@ def test_a_roster_with_wide_counts_is_solved(tmp_path):
     (template,) = read_templates(tmp_path / "month.py", any_solution=True)
     assert sum(template.solution.values()) == 120
     assert satisfies(read_code(template.code), template.solution)
+
+
+def test_the_manuals_roster_is_read(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "own-logic.md").read_text(encoding="utf-8")
+    (tmp_path / "roster.py").write_text(page.split("```")[1].removeprefix("text"))
+    assert next(read_templates(tmp_path, any_solution=True)).solution_count == 4

@@ -32,6 +32,9 @@ def status(candidate):
         "shelve.apply(s.append, a)",
         "import json\njson.dumps([a], default=s.append)",
         "shelve.fill(s)",
+        "import typing\ntyping.cast(Solver, s).append(a)",
+        "import copy\nt = copy.copy(s)\nt.append(a)\nt.check()",
+        "import collections\ncollections.deque([s]).pop().append(a)",
         f"s += {UNKNOWN}",
         f"globals()['s'].append({UNKNOWN})",
         "vars()['s'].append(a)",
@@ -116,6 +119,8 @@ def test_other_spellings_of_a_rule(last):
         "t = Array('t', IntSort(), BoolSort())\nColor, _ = EnumSort('Color', ['red'])\ne = Const('e', Color)",
         "from enum import Enum, auto\nclass Day(Enum):\n  MON = auto()",
         "from dataclasses import dataclass\n@dataclass(frozen=True)\nclass Rule:\n  text: str",
+        "import collections, random, typing\nRule = collections.namedtuple('Rule', ['a'])\nrandom.seed(0)\n"
+        "Rules = typing.List[Rule]",
         "def helper(**options):\n  ...",
     ],
 )

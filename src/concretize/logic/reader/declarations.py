@@ -18,6 +18,7 @@ _UNREADABLE_SORTS = {
     "arrays and sets are not supported; declare a variable for each entry": "Array ArraySort K SetSort SeqSort",
     "functions are not supported; declare a variable for each argument": "Function FreshFunction RecFunction",
     "uninterpreted sorts are not supported; use an EnumSort": "DeclareSort",
+    "tactics and contexts are not supported; use Solver()": "Context Goal Tactic",
 }
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from concretize.logic.reader.library import BUILTINS, functions, native
 from concretize.logic.reader.operators import binary
 from concretize.logic.reader.state import Function, Module, State, Stream
+from concretize.logic.reader.symbolic import Opaque
 from concretize.logic.reader.z3api import Z3
 
 
@@ -53,6 +54,15 @@ def _defaultdict(state: State, factory: object = None, pairs: object = ()) -> di
     )
 
 
+def _unusable(source: str, names: str) -> dict[str, Any]:
+    """Functions that may be called, although what they return may only be stored."""
+
+    def run(name: str, _: State, /, *arguments: Any, **keywords: Any) -> Opaque:
+        return Opaque(f"{source}.{name} is outside the subset that can be read", (arguments, keywords))
+
+    return functions({name: partial(run, name) for name in names.split()})
+
+
 def _operator(op: str) -> Callable[..., Any]:
     return lambda state, left, right: binary(state, op, left, right)
 
@@ -62,7 +72,9 @@ _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">
 _OPERATORS |= {"mul": "*", "mod": "%", "and_": "&", "or_": "|", "xor": "^"}
 _ALPHABETS = ("ascii_lowercase", "ascii_uppercase", "ascii_letters", "digits")
 _MEMBERS: dict[str, dict[str, Any]] = {
-    "collections": functions({"defaultdict": _defaultdict}) | {"OrderedDict": BUILTINS["dict"]},
+    "collections": functions({"defaultdict": _defaultdict})
+    | {"OrderedDict": BUILTINS["dict"]}
+    | _unusable("collections", "Counter deque namedtuple"),
     "functools": functions({"reduce": _reduce, "partial": _partial}),
     "itertools": functions(
         {
@@ -74,12 +86,28 @@ _MEMBERS: dict[str, dict[str, Any]] = {
     ),
     "math": functions({f.__name__: partial(native, f) for f in (math.floor, math.ceil, math.gcd)}),
     "operator": functions({name: _operator(op) for name, op in _OPERATORS.items()}),
+    "random": _unusable("random", "seed"),
     "string": {name: getattr(string, name) for name in _ALPHABETS},
-    "sys": {"exit": BUILTINS["exit"]},
+    "sys": {"exit": BUILTINS["exit"]} | _unusable("sys", "setrecursionlimit"),
 }
 # These change nothing that they are given, so a call of one matters only if its result is used.
 _INERT = frozenset(
-    {"dataclasses", "datetime", "enum", "json", "logging", "math", "pprint", "time", "typing", "warnings"}
+    {
+        "dataclasses",
+        "datetime",
+        "enum",
+        "json",
+        "logging",
+        "math",
+        "pprint",
+        "copy",
+        "decimal",
+        "fractions",
+        "re",
+        "time",
+        "typing",
+        "warnings",
+    }
 )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from concretize.logic.reader import symbolic
 from concretize.logic.reader.limits import PastLimit, Unreadable, number, string_length
 from concretize.logic.reader.state import State
-from concretize.logic.reader.symbolic import Expr, kind_of
+from concretize.logic.reader.symbolic import Expr, Opaque, kind_of
 
 _NATIVE: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -83,6 +83,8 @@ def contains(state: State, collection: Any, item: Any) -> bool:
 
 
 def subscript(state: State, collection: Any, key: Any) -> Any:
+    if isinstance(collection, Opaque) and collection.is_inert:
+        return collection
     if not isinstance(collection, (*_SEQUENCES, dict, range)):
         raise Unreadable(f"{kind_of(collection)} cannot be indexed")
     if isinstance(key, slice):

@@ -15,7 +15,7 @@ from concretize.logic.reader.limits import (
     StepLimit,
     Unreadable,
 )
-from concretize.logic.reader.symbolic import Expr, Opaque, Sort, kind_of
+from concretize.logic.reader.symbolic import Expr, Opaque, SolverResult, Sort, kind_of
 from concretize.logic.terms import Node, variables
 
 COLLECTIONS = (list, tuple, set, frozenset, dict, KeysView, ValuesView, ItemsView)
@@ -206,7 +206,11 @@ class State(StepLimit):
             given = [*arguments, *keywords.values()]
             if any(isinstance(value, Function) and value.holds is not None for value in given):
                 raise Unreadable(function.reason)  # it might call what it is given
-            return Opaque(function.reason, (function.holds, given), is_inert=True)
+            # It might hand back a solver or a list, so then the result may be stored but not used.
+            is_plain = all(
+                isinstance(value, str | int | float | Expr | SolverResult | None) for value in given
+            )
+            return Opaque(function.reason, (function.holds, given), is_inert=is_plain)
         if not isinstance(function, Function):
             raise Unreadable(f"{kind_of(function)} cannot be called")
         self.spend(1)
