@@ -2,7 +2,7 @@
 
 from typing import Literal, Unpack, overload
 
-from concretize.analysis.ladder.climb import SIDES, Climb, LadderDetails, supplies
+from concretize.analysis.ladder.climb import SIDES, Climb, LadderDetails, pair_streams
 from concretize.analysis.ladder.options import LadderOptions
 from concretize.analysis.one_model import refuse_other_model
 from concretize.api.plan import Plan, plan_for
@@ -55,10 +55,10 @@ def ladder(
     folder = RunFolder(output, "ladder", [subject], options["limits"], dry_run=dry_run)
     recipe = Recipe(only(NarratorOptions, options), "ladder")
     style, generating = recipe.style(recipe.wordings), only(GeneratorOptions, options)
-    rungs = supplies(options["family"], listed(options["sizes"]), generating, style, options["seed"])
+    streams = pair_streams(options["family"], listed(options["sizes"]), generating, style, options["seed"])
     details = LadderDetails(
         family=options["family"],
-        sizes={supply.size: supply.variables for supply in rungs},
+        sizes={stream.size: stream.variables for stream in streams},
         wordings=list(style.wordings),
         budget=options["calls"],
     )
@@ -68,7 +68,7 @@ def ladder(
             details.asked = validated(LadderDetails, folder.earlier.details, str(folder / MANIFEST)).asked
         elif (folder / PAIRS).exists():
             raise folder.refusal(f"holds a {PAIRS} that no ladder wrote")
-        climb = Climb(folder.caller, evaluation, rungs, details)
+        climb = Climb(folder.caller, evaluation, streams, details)
         folder.check_pairs(climb.pairs(*SIDES))
         folder.call(climb.run)
         if dry_run:
@@ -83,7 +83,7 @@ def ladder(
 
 def _plan(climb: Climb) -> Plan:
     """The calls that depend on replies are costed at the middle size."""
-    caller, middle = climb.caller, climb.supplies[len(climb.supplies) // 2]
+    caller, middle = climb.caller, climb.streams[len(climb.streams) // 2]
     prompt = climb.evaluation.prompts.solve(middle.first(1)[0], NATURAL.name)
     later = max(0, climb.details.budget - climb.calls) if caller.deferred else 0
     caller.plan(climb.evaluation.grid.models[0], user(prompt), later)

@@ -49,51 +49,51 @@ def rung(variables: int, statuses: Mapping[str, int], *, right: str = "", wrong:
     return Rung(variables, asked, asked - left_out, statuses.get("correct", 0) + statuses.get(right, 0))
 
 
-class Supply:
+class PairStream:
     """One size's pairs, made as they are needed."""
 
     def __init__(self, spec: Spec, style: Style, seed: int) -> None:
         self.size, self.variables = spec.size, len(spec.schema.variables)
-        self._stream: Iterator[Pair] = (narrate(one, style, seed=seed) for one in templates(spec, seed))
+        self._rest: Iterator[Pair] = (narrate(one, style, seed=seed) for one in templates(spec, seed))
         self.made: list[Pair] = []
 
     def first(self, count: int) -> list[Pair]:
         """Fewer if the size runs out."""
-        self.made += islice(self._stream, max(0, count - len(self.made)))
+        self.made += islice(self._rest, max(0, count - len(self.made)))
         return self.made[:count]
 
 
-def supplies(
+def pair_streams(
     family: str, sizes: Sequence[str], options: Mapping[str, Any], style: Style, seed: int
-) -> list[Supply]:
+) -> list[PairStream]:
     """In rising order. Of the family's own sizes, those that do not suit the options are left out."""
     found, errors = [], []
     for size in sizes or Spec(family).family.ladder:
         try:
-            (supply := Supply(Spec(family, size, **options), style, seed)).first(1)
-            found.append(supply)
+            (stream := PairStream(Spec(family, size, **options), style, seed)).first(1)
+            found.append(stream)
         except InputError as error:
             errors.append(error)
     if errors and (sizes or len(found) < 2):
         raise errors[0]
-    if len({supply.variables for supply in found}) < max(2, len(found)):
+    if len({stream.variables for stream in found}) < max(2, len(found)):
         raise InputError("--sizes: give two or more sizes, each with a different number of variables")
-    return sorted(found, key=lambda supply: supply.variables)
+    return sorted(found, key=lambda stream: stream.variables)
 
 
 class Climb:
     """`details.asked` is kept up to date."""
 
     def __init__(
-        self, caller: Caller, evaluation: Evaluation, supplies: list[Supply], details: LadderDetails
+        self, caller: Caller, evaluation: Evaluation, streams: list[PairStream], details: LadderDetails
     ) -> None:
         self.caller, self.evaluation = caller, evaluation
-        self.supplies, self.details = supplies, details
+        self.streams, self.details = streams, details
         self._statuses: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         # Rows are saved in the order of size and then of pair, though which pairs are needed is not known yet.
         self._slots: dict[str, str] = {}
         most = max(details.budget, self.calls)
-        slots = (f"{supply.size} {index}" for supply in supplies for index in range(most))
+        slots = (f"{stream.size} {index}" for stream in streams for index in range(most))
         self.results = Results(slots, lambda row: self._slots[row.id])
 
     @property
@@ -103,7 +103,7 @@ class Climb:
     def pairs(self, *methods: str) -> list[Pair]:
         """Those that were put to any of `methods`."""
         asked = [self.details.asked.get(method, {}) for method in methods]
-        return [pair for one in self.supplies for pair in one.first(max(a.get(one.size, 0) for a in asked))]
+        return [pair for one in self.streams for pair in one.first(max(a.get(one.size, 0) for a in asked))]
 
     async def run(self) -> None:
         """Ends when the budget is spent, the edges are settled, or a call has to wait."""
@@ -114,14 +114,14 @@ class Climb:
 
     def _next_round(self) -> dict[str, list[Pair]]:
         ladders = {
-            m: [rung(one.variables, self._statuses[m, one.size]) for one in self.supplies] for m in SIDES
+            m: [rung(one.variables, self._statuses[m, one.size]) for one in self.streams] for m in SIDES
         }
         items: dict[str, list[Pair]] = defaultdict(list)
         for (method, place), count in next_round(ladders, self.details.budget - self.calls).items():
-            supply, asked = self.supplies[place], self.details.asked.setdefault(method, {})
-            before = asked.get(supply.size, 0)
-            pairs = supply.first(before + count)
-            asked[supply.size] = len(pairs)
+            stream, asked = self.streams[place], self.details.asked.setdefault(method, {})
+            before = asked.get(stream.size, 0)
+            pairs = stream.first(before + count)
+            asked[stream.size] = len(pairs)
             items[method] += pairs[before:]
         return items
 
@@ -135,8 +135,8 @@ class Climb:
             self._statuses[method, pair.size][fields["status"]] += 1
             return fields
 
-        for supply in self.supplies:
-            self._slots |= {pair.id: f"{supply.size} {index}" for index, pair in enumerate(supply.made)}
+        for stream in self.streams:
+            self._slots |= {pair.id: f"{stream.size} {index}" for index, pair in enumerate(stream.made)}
         items = [(pair.id, pair) for pair in pairs]
         await replace(self.evaluation.grid, methods=(method,)).ask_all(
             self.caller, items, answer, self.results

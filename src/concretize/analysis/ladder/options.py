@@ -28,6 +28,16 @@ class LadderOptions(GeneratorOptions, NarratorOptions, total=False):
             most=10_000,
         ),
     ]
+    wordings: Annotated[
+        str | Sequence[str],
+        Option(
+            "Tell every story with these, repeated or joined by commas: {names}.",
+            default=(),
+            flag="--wording",
+            repeatable=True,
+            names="puzzles.narrator:ALL_WORDINGS",
+        ),
+    ]
     seed: Annotated[int, Option("Chooses the templates and how they are told.", default=0)]
     prompts: Annotated[
         PathLike | None, Option("A folder whose formal.txt and natural.txt replace those prompts.")

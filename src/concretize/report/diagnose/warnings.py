@@ -36,7 +36,6 @@ def _work_left(diagnosis: Diagnosis) -> Iterator[Caution]:
 
 
 def _not_applied(diagnosis: Diagnosis) -> Iterator[Caution]:
-    """Such as negated definitions where there are no Booleans."""
     pairs = diagnosis.pairs.values()
     plain = {pair.cluster: (pair.content, pair.definitions) for pair in pairs if pair.set_name == PLAIN}
     changed = {pair.set_name for pair in pairs if plain.get(pair.cluster) != (pair.content, pair.definitions)}
