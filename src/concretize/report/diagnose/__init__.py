@@ -11,10 +11,10 @@ from concretize.report.diagnose.examples import examples
 from concretize.report.diagnose.forest import forest
 from concretize.report.diagnose.load import Diagnosis, read_diagnoses
 from concretize.report.diagnose.warnings import warnings
+from concretize.report.one_model import joined
 from concretize.report.page import Part, render
 from concretize.report.table import Table
 from concretize.report.text import counted, estimate, one_line, paragraphs, percent, times
-from concretize.report.unsettled import joined
 from concretize.stats.intervals import Interval, corrected
 
 _TITLE = "Which wording breaks it?"

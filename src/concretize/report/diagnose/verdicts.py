@@ -5,8 +5,8 @@ import math
 from concretize.analysis.diagnosis.design import PLAIN
 from concretize.analysis.diagnosis.effects import Effect
 from concretize.report.diagnose.load import Diagnosis
+from concretize.report.one_model import token_sentences
 from concretize.report.text import counted, listed, percent, times
-from concretize.report.unsettled import token_sentences
 
 
 def verdict(effect: Effect) -> str:

@@ -8,8 +8,8 @@ from concretize.analysis.diagnosis.design import PLAIN
 from concretize.analysis.diagnosis.effects import FLOOR, UNSETTLED
 from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.report.diagnose.load import Diagnosis
+from concretize.report.one_model import UNSETTLED_KINDS
 from concretize.report.text import counted, listed, percent, points
-from concretize.report.unsettled import UNSETTLED_KINDS
 from concretize.report.warnings import Caution, model_warnings
 from concretize.stats.grades import scores
 

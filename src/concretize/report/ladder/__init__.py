@@ -8,10 +8,10 @@ from concretize.analysis.ladder.climb import SIDES
 from concretize.report.ladder import verdicts
 from concretize.report.ladder.load import Ladder, read_ladders
 from concretize.report.ladder.plot import plot
+from concretize.report.one_model import joined, token_sentences
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table
 from concretize.report.text import NOTHING, paragraphs
-from concretize.report.unsettled import joined, token_sentences
 
 _TITLE = "At what size does it fail?"
 _STATUSES = ("correct", "wrong", "truncated", "format_error", "error")

@@ -7,8 +7,8 @@ from dataclasses import replace
 from concretize.analysis.ladder.climb import SIDES
 from concretize.analysis.ladder.edge import Edge
 from concretize.report.ladder.load import Ladder
+from concretize.report.one_model import UNSETTLED_KINDS
 from concretize.report.text import counted, listed, percent
-from concretize.report.unsettled import UNSETTLED_KINDS
 from concretize.report.warnings import Caution, model_warnings
 
 FORMS = dict(zip(SIDES, ("as code", "as a story"), strict=True))
