@@ -1,11 +1,12 @@
 """Whole plain stories."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 from support.stories import FAMILIES, assert_faithful, generated, stated
@@ -16,7 +17,7 @@ from concretize.core.records import Difficulty, Pair, Template
 from concretize.logic.problem import ranges
 from concretize.logic.reader import read_code
 from concretize.puzzles.guards import fault
-from concretize.puzzles.narrator import WORDINGS, Style, narrate
+from concretize.puzzles.narrator import WORDINGS, Style, narrate, narrate_row
 from concretize.puzzles.narrator.settings import built_in
 from concretize.puzzles.parse_story import Story
 
@@ -150,3 +151,12 @@ def test_unreadable_code_is_refused_with_its_line():
     )
     with pytest.raises(InputError, match=r"template t, line \d"):
         narrate(template)
+
+
+def test_the_row_is_the_pairs_row():
+    templates = [template for family in (*FAMILIES, "zebra") for template in generated(family, 2)]
+    templates += [narrate(templates[0]), templates[0].model_copy(update={"set": "mine", "source": "me"})]
+    for template, style in product(templates, (Style(), Style(("varied", "symbols"), half="a"))):
+        assert json.dumps(narrate_row(template, style, seed=3)) == json.dumps(
+            narrate(template, style, seed=3).row()
+        )

@@ -17,13 +17,13 @@ from concretize.logic.printer import to_code
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import Unreadable, read_code
 from concretize.logic.terms import Node, Term
-from concretize.puzzles.narrator.cast import Cast, Claim, Noun, cast_grid
+from concretize.puzzles.narrator.cast import Cast, FactWords, Noun, cast_grid
 from concretize.puzzles.narrator.clauses import Voice
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.grid import GridShape, grid_shape
-from concretize.puzzles.narrator.literals import Clue, Comparison, Fact, Literal, Match, Sum, Untellable
+from concretize.puzzles.narrator.literals import Clue, Equality, Fact, Literal, Sum, SumComparison, Untellable
 from concretize.puzzles.narrator.rules import Rule
-from concretize.puzzles.narrator.sentences import WHOLE, Sentence, literal_in
+from concretize.puzzles.narrator.sentences import WHOLE, RuleSentence, literal_in
 from concretize.puzzles.narrator.settings import grid_settings
 from concretize.puzzles.narrator.streams import Streams
 from concretize.puzzles.narrator.style import Style
@@ -104,7 +104,7 @@ def _rule_spans(pair: Pair) -> list[Span]:
     return [span for span in pair.spans if span.kind == "rule"]
 
 
-def _replayed(pair: Pair) -> tuple[Problem, dict[int, Sequence[Sentence]]]:
+def _replayed(pair: Pair) -> tuple[Problem, dict[int, Sequence[RuleSentence]]]:
     made = pair.made
     if made is None or made.writer != "narrator" or made.seed is None:
         raise InputError(
@@ -144,7 +144,7 @@ def _stand_in(pair: Pair, problem: Problem, shape: GridShape | None, negated: bo
     facts, nouns = {}, {}
     for sort, name in problem.variables:
         if sort == "bool":
-            facts[name] = (Claim(name, name),) * 2
+            facts[name] = (FactWords(name, name),) * 2
         else:
             quantity = counted and _QUANTITY.fullmatch(pair.definitions.get(name, ""))
             nouns[name] = (Noun("quantity" if quantity else "named", name),) * 2
@@ -153,7 +153,7 @@ def _stand_in(pair: Pair, problem: Problem, shape: GridShape | None, negated: bo
     )
 
 
-def _agrees(pair: Pair, span: Span, sentences: Sequence[Sentence] | None) -> bool:
+def _agrees(pair: Pair, span: Span, sentences: Sequence[RuleSentence] | None) -> bool:
     if not sentences:
         return False
     if span.form and sentences[0].construction:
@@ -163,7 +163,7 @@ def _agrees(pair: Pair, span: Span, sentences: Sequence[Sentence] | None) -> boo
     return all(word in words for word in re.findall(r"\w+", fixed.lower()))
 
 
-def _kind(sentence: Sentence) -> str:
+def _kind(sentence: RuleSentence) -> str:
     rule = sentence.rule
     if rule.kind == "fact" and isinstance(clue := rule.literals[0], Clue):
         return _CLUES[clue.relation] if clue.holds else f"negated {_CLUES[clue.relation]}"
@@ -177,22 +177,22 @@ def _kind(sentence: Sentence) -> str:
     return "disjunction" if options else f"forbidden {rule.kind}"
 
 
-def _slots(sentence: Sentence) -> list[str]:
+def _slots(sentence: RuleSentence) -> list[str]:
     return [slot for slot in sentence.form.mentions if slot != "plan"]
 
 
-def _sides(sentence: Sentence) -> tuple[list[str], list[str]]:
+def _sides(sentence: RuleSentence) -> tuple[list[str], list[str]]:
     """A clause's slots as conditions and options: if all the conditions hold, one of the options does."""
     negative_is_option = sentence.rule.kind == "pair"
     options = [slot for slot in _slots(sentence) if slot.startswith("not_") == negative_is_option]
     return [slot for slot in _slots(sentence) if slot not in options], options
 
 
-def _is_exclusive(sentence: Sentence) -> bool:
+def _is_exclusive(sentence: RuleSentence) -> bool:
     return _slots(sentence) == ["p", "not_q"]
 
 
-def _spelt(sentence: Sentence, voice: Voice) -> Node:
+def _spelt(sentence: RuleSentence, voice: Voice) -> Node:
     rule = sentence.rule
 
     def slot(name: str) -> Node:
@@ -234,9 +234,9 @@ def _literal(literal: Literal) -> Node:
     match literal:
         case Fact(name, value):
             return ("bool", name) if value else ("not", ("bool", name))
-        case Match(left, right, holds):
+        case Equality(left, right, holds):
             return ("==" if holds else "!=", left, right)
-        case Comparison(left, op, right):
+        case SumComparison(left, op, right):
             return (op, _sum(left), _sum(right))
     a, b = ("int", literal.a), ("int", literal.b) if isinstance(literal.b, str) else literal.b
     if literal.relation == "before":

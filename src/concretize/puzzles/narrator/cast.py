@@ -17,14 +17,14 @@ from concretize.logic.problem import Problem, Range
 from concretize.puzzles.narrator.english import capital
 from concretize.puzzles.narrator.forms import forms
 from concretize.puzzles.narrator.grid import GridShape, GridWords
-from concretize.puzzles.narrator.settings import CHOICE, Cycle, Grid, Setting, either
+from concretize.puzzles.narrator.settings import CHOICE, Cycle, GridScene, Setting, either
 from concretize.puzzles.narrator.streams import Streams
 from concretize.puzzles.narrator.style import Style
 
 MAX_QUANTITY = 100
 
 
-class Claim(NamedTuple):
+class FactWords(NamedTuple):
     """The clauses for a Boolean being true and being false."""
 
     yes: str
@@ -53,7 +53,7 @@ class Noun:
 class Cast:
     """Each variable's words and their paraphrase. Where `negated`, a Boolean stands for its fact's opposite."""
 
-    facts: Mapping[str, tuple[Claim, ...]]
+    facts: Mapping[str, tuple[FactWords, ...]]
     nouns: Mapping[str, tuple[Noun, ...]]
     negated: bool = False
     # The words for the values of enumerations.
@@ -79,7 +79,7 @@ def cast_setting(
     return Cast(facts, nouns, negated, values)
 
 
-def cast_grid(grid: Grid, shape: GridShape, negated: bool, rng: Rng) -> Cast:
+def cast_grid(grid: GridScene, shape: GridShape, negated: bool, rng: Rng) -> Cast:
     words = GridWords(grid, shape, negated, rng)
     nouns = {
         name: tuple(Noun("place", grid.position.replace("{}", holder)) for holder in holders)
@@ -88,7 +88,7 @@ def cast_grid(grid: Grid, shape: GridShape, negated: bool, rng: Rng) -> Cast:
     return Cast({}, nouns, grid=words)
 
 
-def _facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[Claim, ...]]:
+def _facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[FactWords, ...]]:
     names = [name for sort, name in problem.variables if sort == "bool"]
     told = min(len(names), len(setting.facts))
     chosen = list(setting.facts[:told]) if setting.in_order else rng.sample(setting.facts, told)
@@ -101,8 +101,8 @@ def _facts(problem: Problem, setting: Setting, rng: Rng) -> dict[str, tuple[Clai
 
 
 @lru_cache(maxsize=4096)
-def _claims(fact: tuple[str, str]) -> tuple[Claim, ...]:
-    return tuple(Claim(either(text, 0), either(text, 1)) for text in fact)
+def _claims(fact: tuple[str, str]) -> tuple[FactWords, ...]:
+    return tuple(FactWords(either(text, 0), either(text, 1)) for text in fact)
 
 
 def _numbers(

@@ -11,11 +11,11 @@ from concretize.puzzles.narrator.cast import Cast, Noun
 from concretize.puzzles.narrator.english import listed, number, times
 from concretize.puzzles.narrator.literals import (
     Clue,
-    Comparison,
+    Equality,
     Fact,
     Literal,
-    Match,
     Sum,
+    SumComparison,
     Untellable,
     linear,
 )
@@ -50,7 +50,7 @@ class Voice:
         """Whether the clause has a "not" or a "no" in it."""
         if isinstance(literal, Fact):
             return literal.value == self.cast.negated
-        if isinstance(literal, Match | Clue):
+        if isinstance(literal, Equality | Clue):
             return not literal.holds
         if literal.right == Sum() and self.quantity(literal.left.lone):
             return literal.op == "=="
@@ -69,7 +69,7 @@ class Voice:
         if isinstance(literal, Clue):
             assert self.cast.grid
             return self.cast.grid.clause(literal, self.aliased)
-        if isinstance(literal, Match):
+        if isinstance(literal, Equality):
             verb = "is" if literal.holds else "is not"
             same = "the same as " * (literal.right[0] == "enum")
             return f"{self.noun(literal.left)} {verb} {same}{self.noun(literal.right)}"
@@ -80,7 +80,7 @@ class Voice:
             relation = "equal to" if literal.op == "==" else "not equal to"
         return f"{self.sum(literal.left)} is {relation} {self.sum(literal.right)}"
 
-    def _counted(self, literal: Comparison) -> str | None:
+    def _counted(self, literal: SumComparison) -> str | None:
         """The comparison in the manner of "Aldo bakes at most two pies", if it can be put that way."""
         part, bound = self.quantity(literal.left.lone), literal.right.constant
         if part is None or literal.right.terms or bound < 0:

@@ -9,7 +9,7 @@ from concretize.logic.terms import Node
 from concretize.puzzles.narrator.english import capital, number, separators
 from concretize.puzzles.narrator.literals import Clue
 from concretize.puzzles.narrator.segments import Passage, Segment
-from concretize.puzzles.narrator.settings import Grid, either
+from concretize.puzzles.narrator.settings import GridScene, either
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def _clue(term: Node) -> Clue | None:
     return None
 
 
-def fits(grid: Grid | None, shape: GridShape) -> bool:
+def fits(grid: GridScene | None, shape: GridShape) -> bool:
     enough = [one for one in grid.attributes if len(one.values) >= shape.places] if grid else []
     return len(enough) >= len(shape.attributes)
 
@@ -67,7 +67,7 @@ class GridWords:
     every variable keeps its value.
     """
 
-    def __init__(self, grid: Grid, shape: GridShape, mirrored: bool, rng: Rng) -> None:
+    def __init__(self, grid: GridScene, shape: GridShape, mirrored: bool, rng: Rng) -> None:
         self.grid, self.shape, self.mirrored = grid, shape, mirrored
         first, *others = (one for one in grid.attributes if len(one.values) >= shape.places)
         chosen = [first, *rng.sample(others, len(shape.attributes) - 1)]

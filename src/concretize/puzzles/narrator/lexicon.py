@@ -37,14 +37,14 @@ class NounClass:
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class WordLists:
     words: dict[str, Sequence[str]]
     events: Sequence[tuple[str, list[str]]]
     classes: dict[str, NounClass]
 
 
 @cache
-def lexicon(half: Half) -> Lexicon:
+def lexicon(half: Half) -> WordLists:
     data: dict[str, Any] = read_toml(DATA / "varied" / "lexicon.toml")
     start = HALVES.index(half)
 
@@ -57,7 +57,7 @@ def lexicon(half: Half) -> Lexicon:
     }
     events = [(event, names.split()) for event, names in data.pop("events").items()][start::2]
     words = {key: share(value) if isinstance(value, str) else value for key, value in data.items()}
-    return Lexicon(words, events, classes)
+    return WordLists(words, events, classes)
 
 
 def compose_setting(grammar: Grammar, facts: int, numbers: bool, rng: Rng) -> Setting:
@@ -85,7 +85,7 @@ def compose_setting(grammar: Grammar, facts: int, numbers: bool, rng: Rng) -> Se
 
 
 class _Composer:
-    def __init__(self, source: Lexicon, rng: Rng) -> None:
+    def __init__(self, source: WordLists, rng: Rng) -> None:
         self.lexicon, self.rng = source, rng
         self.event, classes = rng.choice(source.events)
         self.classes = [*classes, "person", "person"]

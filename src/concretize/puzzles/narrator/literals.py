@@ -46,27 +46,27 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SumComparison:
     """`right` is a constant, unless each side is a single term."""
 
     left: Sum
     op: str
     right: Sum
 
-    def __invert__(self) -> "Comparison":
-        return Comparison(self.left, OPPOSITE[self.op], self.right)
+    def __invert__(self) -> "SumComparison":
+        return SumComparison(self.left, OPPOSITE[self.op], self.right)
 
 
 @dataclass(frozen=True)
-class Match:
+class Equality:
     """Whether the variable `left`, of an enumeration, equals `right`, which is a value or another variable."""
 
     left: Node
     right: Node
     holds: bool
 
-    def __invert__(self) -> "Match":
-        return Match(self.left, self.right, not self.holds)
+    def __invert__(self) -> "Equality":
+        return Equality(self.left, self.right, not self.holds)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Clue:
         return Clue(self.relation, self.a, self.b, not self.holds)
 
 
-Literal = Fact | Comparison | Match | Clue
+Literal = Fact | SumComparison | Equality | Clue
 
 
 def linear(term: Term) -> Sum:
@@ -109,16 +109,16 @@ def linear(term: Term) -> Sum:
         raise Untellable("it divides by zero") from None
 
 
-def comparison(op: str, left: Term, right: Term) -> Comparison:
+def comparison(op: str, left: Term, right: Term) -> SumComparison:
     """With the variables on the left, turned round where that spares the reader a negative number."""
     a, b = linear(left), linear(right)
     if all(len(side.terms) == 1 and side.terms[0][0] > 0 and not side.constant for side in (a, b)):
-        return Comparison(a, op, b)
+        return SumComparison(a, op, b)
     moved = a + b.scaled(-1)
     subtracted = [k < 0 for k, _ in moved.terms]
     if all(subtracted) or (any(subtracted) and moved.constant > 0):
         moved, op = moved.scaled(-1), _MIRRORED[op]
-    return Comparison(Sum(moved.terms), op, Sum((), -moved.constant))
+    return SumComparison(Sum(moved.terms), op, Sum((), -moved.constant))
 
 
 def is_boolean(term: Term) -> bool:
@@ -151,9 +151,9 @@ def literal(term: Node) -> Literal | None:
             found = literal(inner)
             return None if found is None else ~found
         case ("==" | "!=" as op, ("enum", _) as left, ("enum" | "value", *_) as right):
-            return Match(left, right, op == "==")
+            return Equality(left, right, op == "==")
         case ("==" | "!=" as op, ("value", *_) as right, ("enum", _) as left):
-            return Match(left, right, op == "==")
+            return Equality(left, right, op == "==")
         case (_, left, _) if is_enumerated(left):
             return None
         case (op, left, right) if op in OPPOSITE and not is_boolean(left) and not first_choice(term):

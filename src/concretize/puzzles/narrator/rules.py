@@ -12,9 +12,9 @@ from itertools import combinations, islice, product
 from concretize.logic.terms import FALSE, TRUE, Node, Term, evaluate, is_leaf, is_value
 from concretize.puzzles.narrator.literals import (
     OPPOSITE,
-    Comparison,
     Literal,
     Sum,
+    SumComparison,
     Untellable,
     comparison,
     first_choice,
@@ -74,9 +74,9 @@ def _clause(literals: _Clause) -> Rule:
     match literals:
         case ():
             raise Untellable("it can never hold")
-        case (Comparison(Sum(((1, ("%", _, _)),)), "==", Sum((), left)),) if left >= 0:
+        case (SumComparison(Sum(((1, ("%", _, _)),)), "==", Sum((), left)),) if left >= 0:
             return Rule("modular", literals)
-        case (Comparison(Sum((_, _, *_))),):
+        case (SumComparison(Sum((_, _, *_))),):
             return Rule("linear", literals)
         case (_,):
             return Rule("fact", literals)
@@ -114,7 +114,7 @@ def _xor_parts(term: Node) -> list[Node]:
     return [leaf for part in term[1:] for leaf in _xor_parts(part)] if term[0] == "xor" else [term]
 
 
-def _scored(compared: Comparison) -> Rule | None:
+def _scored(compared: SumComparison) -> Rule | None:
     """A sum of several `If(p, 3, 0)` is a score, and a count when each is worth one."""
     choices = [(k, term) for k, term in compared.left.terms if term[0] == "if"]
     constant = all(isinstance(side, int) for _, term in choices for side in term[2:])

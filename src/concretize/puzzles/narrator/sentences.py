@@ -15,7 +15,7 @@ from concretize.puzzles.narrator.clauses import AMOUNTS, COUNTED, Voice, flat
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import number
 from concretize.puzzles.narrator.forms import Deck, Form, form_from
-from concretize.puzzles.narrator.literals import Comparison, Fact, Literal, Sum
+from concretize.puzzles.narrator.literals import Fact, Literal, Sum, SumComparison
 from concretize.puzzles.narrator.rules import Rule
 
 CONDITIONAL_KINDS = ("pair", "triple", "branch", "same")
@@ -30,7 +30,7 @@ _CLUE = form_from("{p}.", "clue", "plain")
 
 
 @dataclass(slots=True)
-class Sentence:
+class RuleSentence:
     """A rule in words. Its literals are in the order of the form's slots.
 
     `construction` is the form with its parts filled in, under `varied`. `doubled` is the slot that has a double
@@ -71,7 +71,7 @@ class SentenceWriter:
         self.voice = Voice(self.cast, self.aliased)
         self.plain_voice = Voice(replace(self.cast, negated=False)) if self.cast.negated else self.voice
 
-    def write(self, term: Node, rules: Sequence[Rule]) -> list[Sentence]:
+    def write(self, term: Node, rules: Sequence[Rule]) -> list[RuleSentence]:
         """A constraint's sentences, with no capitals yet."""
         if self.all_plain_facts and len(rules) == 1 and rules[0].kind == "pair":
             return [self._plain_pair(rules[0])]
@@ -79,7 +79,7 @@ class SentenceWriter:
             self.aliased ^= {name for _, name in variables(term)}
         return list(map(self._sentence, rules))
 
-    def _plain_pair(self, rule: Rule) -> Sentence:
+    def _plain_pair(self, rule: Rule) -> RuleSentence:
         """What `_sentence` gives for two facts under no wording, with the same draws and in fewer steps."""
         random, facts = self.order.random, self.cast.facts
         if random() >= 0.5:
@@ -90,9 +90,9 @@ class SentenceWriter:
         q, not_q = facts[second.name][0] if second.value else facts[second.name][0][::-1]
         form = self.decks["forms"].draw("pair", None if first.value and second.value else _is_no_denial)
         text = form.fill({"p": p, "not_p": not_p, "q": q, "not_q": not_q, "plan": self.plan})
-        return Sentence(text, rule, form, "", "")
+        return RuleSentence(text, rule, form, "", "")
 
-    def _sentence(self, rule: Rule) -> Sentence:
+    def _sentence(self, rule: Rule) -> RuleSentence:
         voice, doubled = self.voice, ""
         if rule.kind in _SYMMETRIC:
             rule, avoided = _arranged(rule, *self.order.shuffled(_POSITIONS[len(rule.literals)]))
@@ -112,7 +112,7 @@ class SentenceWriter:
             text = self.decks["conditionals"].say("preface.conditionals", rule=text)
         if doubling and not doubled:
             text, doubled = doubling.say("preface.double-negation", rule=text), WHOLE
-        return Sentence(text, rule, form, construction, doubled)
+        return RuleSentence(text, rule, form, construction, doubled)
 
     def choose(self, rule: Rule, usable: Set[str]) -> Form:
         """A form for the rule, which needs no slots but the `usable` ones."""
@@ -151,7 +151,7 @@ def _is_no_denial(form: Form) -> bool:
 
 def _best_affirmed(literal: Literal) -> bool:
     """People write "Aldo bakes exactly one pie" more readily than "the number of pies is not one"."""
-    return isinstance(literal, Comparison) and literal.op == "==" and literal.right != Sum()
+    return isinstance(literal, SumComparison) and literal.op == "==" and literal.right != Sum()
 
 
 def literal_in(slot: str, rule: Rule) -> Literal:
@@ -173,9 +173,9 @@ def _slots(rule: Rule, voice: Voice) -> dict[str, str]:
             slots[name], slots[opposite] = voice.sides(literal)
         return slots
     match rule:
-        case Rule("linear", (Comparison() as compared,)):
+        case Rule("linear", (SumComparison() as compared,)):
             return _linear_slots(compared, voice)
-        case Rule("modular", (Comparison(Sum(((_, (_, dividend, divisor)),)), _, Sum(_, left)),)):
+        case Rule("modular", (SumComparison(Sum(((_, (_, dividend, divisor)),)), _, Sum(_, left)),)):
             total, size = flat(dividend), voice.divisor(divisor)
             slots = {"sum": voice.sum(total), "steps": voice.steps(total), "size": size}
             return {**slots, "left": number(left), **({} if left else {"multiple": f"multiple of {size}"})}
@@ -184,7 +184,7 @@ def _slots(rule: Rule, voice: Voice) -> dict[str, str]:
     return _count_slots(rule, voice)
 
 
-def _linear_slots(compared: Comparison, voice: Voice) -> dict[str, str]:
+def _linear_slots(compared: SumComparison, voice: Voice) -> dict[str, str]:
     total, bound = compared.left, compared.right.constant
     slots = {"sum": voice.sum(total), "steps": voice.steps(total)}
     slots["amount"] = f"{AMOUNTS[compared.op]} {number(bound)}"

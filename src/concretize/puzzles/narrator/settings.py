@@ -105,7 +105,7 @@ class Attribute(BaseModel):
     values: tuple[Text, ...] = Field(min_length=2)
 
 
-class Grid(BaseModel):
+class GridScene(BaseModel):
     """A row of places for a grid puzzle, and two ways to state each relation between {a} and {b}."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -139,7 +139,7 @@ class Setting(BaseModel):
     numbered: Annotated[tuple[_NumberedFact, _NumberedFact], _Twice] | None = None
     quantities: tuple[Annotated[tuple[_Counted, _Counted], _Twice], ...] = ()
     cycle: Cycle | None = None
-    grid: Grid | None = None
+    grid: GridScene | None = None
 
     @model_validator(mode="after")
     def _no_phrase_has_two_meanings(self) -> Self:

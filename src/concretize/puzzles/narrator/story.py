@@ -12,9 +12,9 @@ from concretize.puzzles.narrator.clauses import Voice
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, listed
 from concretize.puzzles.narrator.forms import Deck
-from concretize.puzzles.narrator.literals import Clue, Fact, Match, comparison
+from concretize.puzzles.narrator.literals import Clue, Equality, Fact, comparison
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
-from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, Sentence
+from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, RuleSentence
 
 _RULES_IN_A_PARAGRAPH = 4
 
@@ -25,7 +25,7 @@ class Told:
 
     constraint: int
     term: Node
-    sentences: Sequence[Sentence]
+    sentences: Sequence[RuleSentence]
 
     @property
     def branching(self) -> bool:
@@ -125,7 +125,7 @@ class StoryLayout:
         if name in self.cast.facts:
             return Voice(self.cast).clause(Fact(name, rng.random() < 0.5))
         if enum := self.context.problem.enums.get(name):
-            return Voice(self.cast).clause(Match(("enum", name), rng.choice(enum.terms()), True))
+            return Voice(self.cast).clause(Equality(("enum", name), rng.choice(enum.terms()), True))
         if self.cast.grid:
             return Voice(self.cast).clause(Clue("at", name, rng.between(*self._likely(name)), True))
         return Voice(self.cast).clause(comparison("==", ("int", name), rng.between(*self._likely(name))))

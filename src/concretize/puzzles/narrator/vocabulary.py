@@ -13,7 +13,7 @@ from concretize.core.errors import InputError
 from concretize.core.files import read_toml
 from concretize.core.validation import validated
 from concretize.logic.problem import Problem
-from concretize.puzzles.narrator.cast import Cast, Claim, Noun
+from concretize.puzzles.narrator.cast import Cast, FactWords, Noun
 from concretize.puzzles.narrator.english import negated
 from concretize.puzzles.narrator.literals import Untellable
 from concretize.puzzles.narrator.settings import CHOICE, Setting, Text, either
@@ -42,7 +42,7 @@ def _as_list(entry: object) -> object:
 _Phrases = Annotated[tuple[Text | _Sides, ...], BeforeValidator(_as_list), Field(min_length=1, max_length=2)]
 
 
-class Vocabulary(BaseModel):
+class VocabularyFile(BaseModel):
     """docs/narrator.md describes the fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -109,14 +109,14 @@ def _inside_a_sentence(text: str) -> str:
     return re.sub(r"^(The|An?) (?=[a-z])", lambda article: article[0].lower(), text).removesuffix(".")
 
 
-def _claims(name: str, phrases: tuple[str | _Sides, ...]) -> tuple[Claim, ...]:
+def _claims(name: str, phrases: tuple[str | _Sides, ...]) -> tuple[FactWords, ...]:
     """With no paraphrase, `aliases` quotes the fact and calls it true or false."""
     claims = [_claim(name, phrase) for phrase in phrases]
     quoted = f"the statement '{claims[0].yes}'"
-    return (*claims, Claim(f"{quoted} is true", f"{quoted} is not true"))[:2]
+    return (*claims, FactWords(f"{quoted} is true", f"{quoted} is not true"))[:2]
 
 
-def _claim(name: str, phrase: str | _Sides) -> Claim:
+def _claim(name: str, phrase: str | _Sides) -> FactWords:
     if isinstance(phrase, _Sides):
         yes, no = _inside_a_sentence(phrase.true), _inside_a_sentence(phrase.false)
     elif CHOICE.search(phrase):
@@ -128,7 +128,7 @@ def _claim(name: str, phrase: str | _Sides) -> Claim:
         raise Untellable(
             f'the vocabulary\'s phrase for {name} needs two readings, as in "Ana [works|does not work] on Monday"'
         )
-    return Claim(yes, no)
+    return FactWords(yes, no)
 
 
 def _nouns(name: str, phrases: tuple[str | _Sides, ...], kind: str) -> tuple[Noun, ...]:
@@ -140,7 +140,7 @@ def _nouns(name: str, phrases: tuple[str | _Sides, ...], kind: str) -> tuple[Nou
     return tuple(Noun(kind, noun) for noun in (*nouns, f"the entry for {nouns[0]}")[:2])
 
 
-def read_vocabulary(path: Path) -> Vocabulary:
+def read_vocabulary(path: Path) -> VocabularyFile:
     try:
         status = path.stat()
     except OSError as error:
@@ -149,13 +149,13 @@ def read_vocabulary(path: Path) -> Vocabulary:
 
 
 @lru_cache(maxsize=16)
-def _read(path: Path, _version: tuple[int, int]) -> Vocabulary:
+def _read(path: Path, _version: tuple[int, int]) -> VocabularyFile:
     data: dict[str, Any] = read_toml(path)
     if not isinstance(data.get("variables"), dict):
         # A file of nothing but phrases needs no heading.
-        phrases = {name: data.pop(name) for name in list(data) if name not in Vocabulary.model_fields}
+        phrases = {name: data.pop(name) for name in list(data) if name not in VocabularyFile.model_fields}
         data["variables"] = phrases
-    return validated(Vocabulary, data, str(path))
+    return validated(VocabularyFile, data, str(path))
 
 
 def starter(problems: Iterable[Problem]) -> str:
