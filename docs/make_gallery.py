@@ -5,7 +5,7 @@ from pathlib import Path
 from concretize.api.generate import generate
 from concretize.core.files import write_text
 from concretize.core.records import Pair, Template
-from concretize.puzzles.narrator import WORDINGS, Style, narrate
+from concretize.puzzles.narrator import ALL_WORDINGS, Style, narrate
 
 PAGE = Path(__file__).with_name("gallery.md")
 HEAD = """\
@@ -31,15 +31,15 @@ def _definitions(pair: Pair) -> str:
 def gallery() -> str:
     (template,) = generate(family="sat", size="2x3", n=1)
     plain = narrate(template)
-    links = " · ".join(f"[{wording}](#{wording})" for wording in WORDINGS)
+    links = " · ".join(f"[{wording}](#{wording})" for wording in ALL_WORDINGS)
     blocks = [HEAD, links, "## The template", _code(template), "## Plain", _story(plain), _definitions(plain)]
-    for wording in WORDINGS:
+    for wording in ALL_WORDINGS:
         pair = narrate(template, Style((wording,)))
         blocks += [f"## {wording}", _story(pair)]
         if pair.definitions != plain.definitions:
             blocks.append(_definitions(pair))
-    for family in ("int", "abelian"):
-        (template,) = generate(family=family, n=1)
+    for family, size in (("int", None), ("abelian", None), ("sat3", "2x2"), ("zebra", "3x3")):
+        (template,) = generate(family=family, size=size, n=1)
         pair = narrate(template, seed=1)
         blocks += [f"## The `{family}` family", _code(template), _story(pair), _definitions(pair)]
     return "\n\n".join(blocks) + "\n"

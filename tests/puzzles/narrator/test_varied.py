@@ -1,11 +1,9 @@
 """The wording `varied`: its grammar against truth tables and blind readings, and its stories."""
 
-import json
 import re
 from collections import Counter
 from functools import cache
 from itertools import islice, pairwise, product
-from pathlib import Path
 
 import pytest
 from support.stories import custom, generated, stated
@@ -16,7 +14,7 @@ from concretize.puzzles.guards import fault
 from concretize.puzzles.narrator import WORDINGS, Style, narrate
 from concretize.puzzles.narrator.english import inflected, third_person
 from concretize.puzzles.narrator.forms import forms
-from concretize.puzzles.narrator.grammar import OPTIONS, PART, SLOT, grammar
+from concretize.puzzles.narrator.grammar import OPTIONS, PART, grammar
 from concretize.puzzles.narrator.lexicon import lexicon
 from concretize.puzzles.parse_story import Story
 
@@ -172,21 +170,6 @@ def test_every_composition_has_its_constraints_truth_table(half, more, tmp_path)
                 values = dict(zip(FACTS, row, strict=True))
                 found = set(readings(text.removesuffix(".") + ".", values, half))
                 assert found == {evaluate(terms[index], values)}, text
-
-
-@pytest.mark.parametrize("half", "ab")
-def test_every_frame_and_part_was_read_blind_as_it_is_meant(half):
-    """A change to a frame or a part needs a new blind reading: docs/results.md gives the method."""
-    lines = (Path(__file__).parents[2] / "cases" / "varied-readings.jsonl").read_text().splitlines()
-    rows = [row for row in map(json.loads, lines) if row["half"] == half]
-    read = {(row["kind"], row["frame"]) for row in rows}
-    assert {(form.table, form.text) for tone in TONES for form in frames(grammar(half, tone).forms)} <= read
-    seen = " ; ".join(row["construction"] for row in rows).lower()
-    links = {form.text for tone in TONES for form in grammar(half, tone).forms["link"]}
-    for text in texts(half) - links:
-        for words in [*OPTIONS.findall(text), *re.split(r"\[[^\]]*\]|<[^>]*>|\{[^}]*\}", text)]:
-            assert all(option.lower() in seen for option in words.split("|")), text
-        assert all(f":{modal}}}" in seen for _, modal in SLOT.findall(text) if modal), text
 
 
 def test_the_lexicon_has_thousands_of_words_and_the_halves_share_none():

@@ -189,3 +189,9 @@ def test_the_starter_works_as_it_is_and_replaces_no_file(files):
     with pytest.raises(InputError, match="already exists"):
         concretize.vocabulary(files[0], files[1])
     assert files[1].read_text("utf-8") == WORDS
+
+
+def test_a_phrase_with_a_connective_of_its_own_is_quoted(tmp_path):
+    (tmp_path / "words.toml").write_text('p = "Ana [works|does not work] on Monday or Friday"')
+    pair = narrate(custom("p", bools="p", ints=""), Style(vocabulary=tmp_path / "words.toml"))
+    assert stated(pair)[0].endswith("he statement 'Ana works on Monday or Friday' is true.")

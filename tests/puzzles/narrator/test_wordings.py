@@ -10,7 +10,7 @@ from concretize.core.errors import InputError
 from concretize.core.seeds import Rng
 from concretize.logic.problem import ranges
 from concretize.logic.reader import read_code
-from concretize.puzzles.narrator import WORDINGS, Style, narrate
+from concretize.puzzles.narrator import ALL_WORDINGS, WORDINGS, Style, Wording, forms_of, narrate
 
 TEMPLATES = [template for family in FAMILIES for template in generated(family, 8)]
 READABLE = [wording for wording in WORDINGS if wording != "typos"]
@@ -187,3 +187,11 @@ def test_an_unknown_wording_or_half_is_refused():
         Style(("typo",))
     with pytest.raises(InputError, match="choose a or b"):
         Style(half="c")
+
+
+def test_a_new_wording_is_one_record(monkeypatch):
+    wording = Wording({"pair": ["never {p} and {q}."]}, lambda piece, rng: piece.text.upper())
+    monkeypatch.setitem(ALL_WORDINGS, "notice", wording)
+    pair = narrate(TEMPLATES[0], Style(("notice", "shuffle")))
+    assert pair.content.isupper() and all(text.startswith("NEVER ") for text in stated(pair).values())
+    assert {(one.span.form == one.form, one.kind) for one in forms_of(pair)} == {(True, "forbidden pair")}

@@ -5,14 +5,16 @@ A constraint becomes one or more rules (`rules`), each variable gets words from 
 """
 
 from concretize.puzzles.narrator.as_told import SpanForm, code_as_told, forms_of, rules_as_told
-from concretize.puzzles.narrator.style import ALL_WORDINGS, WORDINGS, Style
+from concretize.puzzles.narrator.style import Style
 from concretize.puzzles.narrator.tell import narrate, narrate_row
+from concretize.puzzles.narrator.wordings import ALL_WORDINGS, WORDINGS, Wording
 
 __all__ = [
     "ALL_WORDINGS",
     "WORDINGS",
     "SpanForm",
     "Style",
+    "Wording",
     "code_as_told",
     "forms_of",
     "narrate",

@@ -156,7 +156,7 @@ def _stand_in(pair: Pair, problem: Problem, shape: GridShape | None, negated: bo
 def _agrees(pair: Pair, span: Span, sentences: Sequence[RuleSentence] | None) -> bool:
     if not sentences:
         return False
-    if span.form and sentences[0].construction:
+    if span.form:
         return re.sub(r"/\w+", "", span.form) == "+".join(sentence.form.id for sentence in sentences)
     words = iter(re.findall(r"\w+", pair.content[span.start : span.end].lower()))
     fixed = re.sub(r"\{\w+\}", " ", " ".join(sentence.form.text for sentence in sentences))

@@ -14,16 +14,17 @@ from concretize.logic.terms import Node, variables
 from concretize.puzzles.narrator.clauses import AMOUNTS, COUNTED, Voice, flat
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import number
-from concretize.puzzles.narrator.forms import Deck, Form, form_from
+from concretize.puzzles.narrator.forms import Deck, Form, form_from, forms_in
 from concretize.puzzles.narrator.literals import Fact, Literal, Sum, SumComparison
 from concretize.puzzles.narrator.rules import Rule
+from concretize.puzzles.narrator.wordings import ALL_WORDINGS
 
 CONDITIONAL_KINDS = ("pair", "triple", "branch", "same")
 _OF_CLAUSES = (*CONDITIONAL_KINDS, "fact")
 _SYMMETRIC = ("pair", "triple", "same")
 _POSITIONS = {2: (0, 1), 3: (0, 1, 2)}
 _SLOTS = (("p", "not_p"), ("q", "not_q"), ("r", "not_r"))
-_OF_SENTENCES = frozenset({"conditionals", "double-negation", "negated-definitions", "aliases"})
+_OF_SENTENCES = frozenset({"conditionals", "double-negation", "negated-definitions", "aliases", "varied"})
 WHOLE = "rule"
 # A grid has many short clues, which read best with nothing in front.
 _CLUE = form_from("{p}.", "clue", "plain")
@@ -64,9 +65,13 @@ class SentenceWriter:
             for name in ("forms", "conditionals", "double-negation", "negated-definitions")
             if name == "forms" or name in self.wordings
         }
-        self.all_plain_facts = not (self.cast.nouns or context.grammar) and _OF_SENTENCES.isdisjoint(
-            self.wordings
-        )
+        self.replacements = {
+            kind: Deck(forms_in({kind: {"plain": texts}}), context.stream(f"{name} {kind}"))
+            for name in self.wordings
+            for kind, texts in ALL_WORDINGS[name].forms.items()
+        }
+        unworded = _OF_SENTENCES.isdisjoint(self.wordings) and not self.replacements
+        self.all_plain_facts = unworded and not self.cast.nouns
         self.aliased: set[str] = set()
         self.voice = Voice(self.cast, self.aliased)
         self.plain_voice = Voice(replace(self.cast, negated=False)) if self.cast.negated else self.voice
@@ -103,6 +108,8 @@ class SentenceWriter:
         slots = _slots(rule, voice)
         slots["plan"] = self.plan
         form = self.choose(rule, slots.keys() - avoided if avoided else slots.keys())
+        if rule.kind in self.replacements:
+            form = self.replacements[rule.kind].draw(rule.kind)
         doubling = self.decks.get("double-negation")
         if doubling and form.closed:
             doubled = min(form.closed, key=lambda slot: voice.negative(literal_in(slot, rule)))

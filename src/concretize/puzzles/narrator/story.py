@@ -15,8 +15,10 @@ from concretize.puzzles.narrator.forms import Deck
 from concretize.puzzles.narrator.literals import Clue, Equality, Fact, comparison
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, RuleSentence
+from concretize.puzzles.narrator.wordings import WORDINGS
 
 _RULES_IN_A_PARAGRAPH = 4
+_FIRST_WORDINGS = frozenset(WORDINGS)
 
 
 @dataclass(slots=True)
@@ -72,10 +74,12 @@ class StoryLayout:
         """Each rule as it will stand, in the story's order."""
         deck, order = self.context.deck("links"), self._order(len(told))
         openers = {order[cut] for cut in _cuts(len(told))[:-1] if told}
-        passages, random, varied = [], deck.rng.random, self.context.grammar
+        passages, random = [], deck.rng.random
+        # Stories under the first wordings alone keep their bytes, so only the others record forms.
+        recorded = not set(self.style.wordings) <= _FIRST_WORDINGS
         for index, rule in enumerate(told):
             link = deck.say("link") if random() < self.linked else ""
-            form = "+".join(sentence.id for sentence in rule.sentences) if varied else None
+            form = "+".join(sentence.id for sentence in rule.sentences) if recorded else None
             stated = Segment(rule.text, "rule", rule.constraint, form)
             if link and index not in openers:
                 passages.append([Segment(f"{capital(link)} "), stated])

@@ -5,25 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from concretize.core.errors import InputError
+from concretize.puzzles.narrator.wordings import ALL_WORDINGS
 
 Half = Literal["a", "b"]
 HALVES: tuple[Half, ...] = ("a", "b")
-
-# What `--wording random`, `--search` and `diagnose` draw on. Seeded output depends on this list, so it is fixed.
-WORDINGS = (
-    "conditionals",
-    "double-negation",
-    "negated-definitions",
-    "aliases",
-    "dialogue",
-    "padding",
-    "distractors",
-    "symbols",
-    "typos",
-    "shuffle",
-)
-# The wordings after those are used only when they are named.
-ALL_WORDINGS = (*WORDINGS, "varied")
 
 
 @dataclass(frozen=True)

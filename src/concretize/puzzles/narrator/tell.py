@@ -26,6 +26,7 @@ from concretize.puzzles.narrator.style import Style
 from concretize.puzzles.narrator.typos import with_typos
 from concretize.puzzles.narrator.varied import VariedLayout, VariedWriter, choose_grammar
 from concretize.puzzles.narrator.vocabulary import read_vocabulary
+from concretize.puzzles.narrator.wordings import ALL_WORDINGS
 
 _PLAIN = Style()
 # A template may be a pair that is told again. Its other fields, a user's own included, are kept.
@@ -76,6 +77,10 @@ def _story(template: Template, problem: Problem, style: Style, seed: int, tellin
     story = layout.story(Introduction(context).paragraphs(problem), write_rules(context))
     if "typos" in style.wordings:
         story = with_typos(story, context, definitions.values())
+    for name in style.wordings:
+        if reword := ALL_WORDINGS[name].reword:
+            rng = stream(name)
+            story = [one if one.kind == "symbols" else one.reworded(reword(one, rng)) for one in story]
     content, spans = assemble(story)
     made = {
         "writer": "narrator",

@@ -19,6 +19,7 @@ from concretize.puzzles.narrator.literals import Untellable
 from concretize.puzzles.narrator.settings import CHOICE, Setting, Text, either
 
 _SPEAKERS = ("Morgan", "Robin", "Casey", "Jordan", "Taylor", "Avery", "Quinn", "Rowan")
+_COMPOUND = re.compile(r"\b(and|or|but|if|unless|when|whenever|while)\b|[;:]\s|,\s")
 _SCENE = {
     "opening": "Some details have to be worked out, and there are rules about them.",
     "lead": "All of the rules hold.",
@@ -110,10 +111,16 @@ def _inside_a_sentence(text: str) -> str:
 
 
 def _claims(name: str, phrases: tuple[str | _Sides, ...]) -> tuple[FactWords, ...]:
-    """With no paraphrase, `aliases` quotes the fact and calls it true or false."""
+    """A fact is quoted where its own connectives would mix with a rule's, and where it has no other paraphrase."""
     claims = [_claim(name, phrase) for phrase in phrases]
-    quoted = f"the statement '{claims[0].yes}'"
-    return (*claims, FactWords(f"{quoted} is true", f"{quoted} is not true"))[:2]
+    plain = [
+        _quoted_claim(claim.yes) if _COMPOUND.search(f"{claim.yes} {claim.no}") else claim for claim in claims
+    ]
+    return (*plain, _quoted_claim(claims[0].yes))[:2]
+
+
+def _quoted_claim(text: str) -> FactWords:
+    return FactWords(f"the statement '{text}' is true", f"the statement '{text}' is not true")
 
 
 def _claim(name: str, phrase: str | _Sides) -> FactWords:
