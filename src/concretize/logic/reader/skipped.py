@@ -47,6 +47,16 @@ def _only_read(nodes: list[ast.AST]) -> Iterator[ast.expr]:
                     yield from (call, function)
 
 
+def _local_names(node: ast.AST) -> tuple[set[str], list[ast.AST]]:
+    """The names that a function or comprehension binds, and its parts that are evaluated outside it."""
+    if isinstance(node, ast.Lambda | ast.FunctionDef):
+        return {arg.arg for arg in node.args.args}, list(node.args.defaults)
+    if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+        targets = (part for loop in node.generators for part in ast.walk(loop.target))
+        return {part.id for part in targets if isinstance(part, ast.Name)}, [node.generators[0].iter]
+    return set(), []
+
+
 def _value(node: ast.AST, scope: Scope) -> object:
     owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
     return owner.names[node.id] if owner and isinstance(node, ast.Name) else None
@@ -64,14 +74,20 @@ class Reach:
     _seen: set[int] = field(default_factory=set)
 
     def _unfollowed(self, tree: ast.AST, may_repeat: bool) -> Iterator[ast.AST]:
-        """The tree's nodes, without the insides of calls that have finished and will not be made again."""
-        waiting = [(tree, may_repeat)]
+        """The tree's nodes, without local names and the insides of calls that will not be made again."""
+        waiting = [(tree, may_repeat, frozenset[str]())]
         while waiting:
-            node, may_repeat = waiting.pop()
+            node, may_repeat, local = waiting.pop()
+            if isinstance(node, ast.Name) and node.id in local:
+                continue
+            self.reader.state.spend(1)
             yield node
             if may_repeat or not self._has_finished(node):
                 repeats = may_repeat or isinstance(node, _REPEATING)
-                waiting += [(child, repeats) for child in ast.iter_child_nodes(node)]
+                names, outside = _local_names(node)
+                inner = local | names if names else local
+                waiting += [(child, repeats, inner) for child in ast.iter_child_nodes(node)]
+                waiting += [(child, repeats, local) for child in outside]
 
     def _has_finished(self, node: ast.AST) -> bool:
         return node in self.reader.finished and self.reader.finished[node][0] < self.start
@@ -86,7 +102,7 @@ class Reach:
 
     def _scan(self, tree: ast.AST, scope: Scope, *, may_repeat: bool) -> None:
         nodes = list(self._unfollowed(tree, may_repeat))
-        self.reader.state.spend(10 + len(nodes))
+        self.reader.state.spend(10)
         only_read = set(_only_read(nodes))
         for node in nodes:
             match node:
