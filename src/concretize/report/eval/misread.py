@@ -6,7 +6,7 @@ told in several sentences, each of them counts.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
@@ -64,11 +64,16 @@ class _Sentence:
 
 @dataclass
 class _Tally:
-    by_template: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
-    occurs: int = 0
-    misread: int = 0
+    """Occurrences and misreadings, by template."""
+
+    occurs: Counter[str] = field(default_factory=Counter)
+    misread: Counter[str] = field(default_factory=Counter)
     example: MisreadExample | None = None
-    faults_in_example: float = math.inf
+    example_rank: tuple[float, str, str, int] = (math.inf, "", "", 0)
+
+    @property
+    def share(self) -> float:
+        return self.misread.total() / self.occurs.total()
 
 
 _Tallies = dict[tuple[str, str], _Tally]  # by `by` and `name`
@@ -91,11 +96,17 @@ def misreadings(merged: Merged) -> list[Misread]:
     tallies: dict[tuple[Subject, str], _Tallies] = defaultdict(lambda: defaultdict(_Tally))
     for item in merged.items:
         sentences = _sentences(item.unpacked()) if item.made and item in calls else []
+        readable: Counter[tuple[Subject, str]] = Counter()
         for subject, name, sample, outcome in calls[item]:
             kind = evidence[name]
             wrong = _mistranslated(outcome, sentences) if kind == "code" else outcome.violated
-            if wrong is not None:
-                _count(tallies[subject, kind], item, (name, sample), sentences, wrong)
+            readable[subject, kind] += wrong is not None
+            if wrong:
+                _count_misread(tallies[subject, kind], item, (name, sample), sentences, wrong)
+        groups = Counter(group for sentence in sentences for group in sentence.groups)
+        for key, replies in (+readable).items():
+            for group, times in groups.items():
+                tallies[key][group].occurs[item.cluster] += replies * times
     return [
         row
         for subject in merged.subjects
@@ -142,28 +153,24 @@ def _mistranslated(outcome: Outcome, sentences: list[_Sentence]) -> Collection[i
     return {one.constraint for one in sentences if one.line in outcome.missing}
 
 
-def _count(
+def _count_misread(
     tallies: _Tallies,
     item: PairInfo,
     call: tuple[str, int],
     sentences: list[_Sentence],
     wrong: Collection[int],
 ) -> None:
-    for sentence in sentences:
-        misread = sentence.constraint in wrong
-        for group in sentence.groups:
-            tally = tallies[group]
-            tally.by_template[item.cluster].append(misread)
-            tally.occurs += 1
-            tally.misread += misread
-            # The clearest example is a reply with little else wrong.
-            if misread and len(wrong) < tally.faults_in_example:
+    for sentence in (sentence for sentence in sentences if sentence.constraint in wrong):
+        for tally in (tallies[group] for group in sentence.groups):
+            tally.misread[item.cluster] += 1
+            # The clearest example is a reply with little else wrong. Ties must not depend on the runs' order.
+            if (rank := (len(wrong), item.id, *call)) < tally.example_rank:
                 tally.example = MisreadExample(item.id, *call, sentence.text, sentence.code)
-                tally.faults_in_example = len(wrong)
+                tally.example_rank = rank
 
 
 def _ranked(model: str, evidence: str, tallies: _Tallies, on_code: _Tallies) -> Iterator[Misread]:
-    if not (everything := tallies[_ALL]).misread:
+    if not tallies[_ALL].misread:
         return
     for by in ("form", "kind"):
         groups = [group for group in tallies if group[0] == by and (by == "kind" or tallies[group].misread)]
@@ -172,15 +179,18 @@ def _ranked(model: str, evidence: str, tallies: _Tallies, on_code: _Tallies) -> 
         rows = []
         for group in groups[:MOST_FORMS]:
             tally, control = tallies[group], on_code.get(group)
-            rate = proportion(tally.by_template)
+            rate = proportion([tally.misread[template] / n] * n for template, n in tally.occurs.items())
             assert rate is not None
-            counts = tally.occurs, tally.misread, rate, everything.misread / everything.occurs
-            as_code = control.misread / control.occurs if control else None
-            rows.append(Misread(model, evidence, by, group[1], *counts, as_code, tally.example))
+            counts = tally.occurs.total(), tally.misread.total(), rate, tallies[_ALL].share
+            rows.append(
+                Misread(
+                    model, evidence, by, group[1], *counts, control.share if control else None, tally.example
+                )
+            )
         yield from sorted(rows, key=lambda row: (-row.rate.low, -row.rate.value))
 
 
 def _rough_low(tally: _Tally) -> float:
     """Wilson's lower limit, with a template as the unit."""
-    n, share = len(tally.by_template), tally.misread / tally.occurs
+    n, share = len(tally.occurs), tally.share
     return (share + 2 / n - 2 * math.sqrt(share * (1 - share) / n + 1 / n**2)) / (1 + 4 / n)
