@@ -1,0 +1,74 @@
+"""Measures a narrator build's rate and an evaluation's memory, beside release 0.1.0 from the git history.
+
+Usage: python benchmarks/many_pairs.py build|memory [PAIRS]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import loky
+from throughput import SPAWN, serve
+
+import concretize
+
+ROOT = Path(__file__).parent.parent
+RELEASE = "ddf4d06"
+# The first build pays for imports and fills caches, and is not timed.
+TIMED = """
+import sys, time, concretize
+concretize.build(n=100, seed=1, output=sys.argv[1])
+wall, cpu = time.perf_counter(), time.process_time()
+concretize.build(n=int(sys.argv[2]), output=sys.argv[1])
+print(time.perf_counter() - wall, time.process_time() - cpu)
+"""
+PEAK = """
+import resource, sys, concretize
+concretize.evaluate(sys.argv[1], sys.argv[2], methods="natural", output=sys.argv[3])
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1024 if sys.platform == "darwin" else 1))
+"""
+
+
+def figures(source, script, *arguments, cores=1):
+    environment = os.environ | {"PYTHONPATH": str(source), "LOKY_MAX_CPU_COUNT": str(cores)}
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return [*map(float, subprocess.check_output(command, env=environment, stderr=subprocess.DEVNULL).split())]
+
+
+def build(folder, pairs=100_000):
+    """The rate is by CPU time on one core, and by the clock on several."""
+
+    def measure(source, cores):
+        wall, cpu = figures(source, TIMED, folder / "pairs.jsonl", pairs, cores=cores)
+        with (folder / "pairs.jsonl").open("rb") as file:
+            return pairs / (cpu if cores == 1 else wall), hashlib.file_digest(file, "sha256").hexdigest()
+
+    baseline, expected = measure(folder / "src", 1)
+    print(f"{pairs:,} pairs of sat 3x3\nrelease 0.1.0, 1 core: {baseline:,.0f} pairs a second")
+    for cores in dict.fromkeys((1, loky.cpu_count())):
+        rate, found = measure(ROOT / "src", cores)
+        same = "the same bytes" if found == expected else "OTHER BYTES"
+        print(f"now, {cores} core(s): {rate:,.0f} pairs a second, {rate / baseline:.1f} times, {same}")
+
+
+def memory(folder, pairs=20_000):
+    """What each further pair adds to the peak, the report included, between a third of `pairs` and all."""
+    sizes = (pairs // 3, pairs)
+    files = [concretize.build(n=n, output=folder / f"{n}.jsonl").path for n in sizes]
+    port, times = SPAWN.Queue(), SPAWN.Array("d", 3, lock=False)
+    SPAWN.Process(target=serve, args=(0, port, times), daemon=True).start()
+    model = f"server/m@http://127.0.0.1:{port.get()}/v1"
+    for name, source in (("release 0.1.0", folder / "src"), ("now", ROOT / "src")):
+        few, many = (figures(source, PEAK, file, model, folder / f"{name} {file.stem}")[0] for file in files)
+        each = (many - few) / (sizes[1] - sizes[0])
+        print(f"{name}: {many / 1024:,.0f} MB for {pairs:,} pairs, {each:.1f} KB for each further pair")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
+        {"build": build, "memory": memory}[sys.argv[1]](Path(scratch), *map(int, sys.argv[2:]))
