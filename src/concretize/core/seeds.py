@@ -10,8 +10,10 @@ T = TypeVar("T")
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
-def _hash(parts: object) -> bytes:
-    return hashlib.sha256(_encode(parts).encode()).digest()
+def _hash(parts: tuple[object, ...]) -> bytes:
+    """Of the parts as a JSON list. A story takes several seeds, and the general encoder is slow to start."""
+    text = ",".join([repr(part) if type(part) is int else _encode(part) for part in parts])
+    return hashlib.sha256(f"[{text}]".encode()).digest()
 
 
 def digest(*parts: object) -> str:

@@ -88,6 +88,7 @@ class Recipe:
         most = (rollouts - 1) // 2 if most is None else most
         self.rule = HardnessRule(rollouts, most, options["risk"], options["all_rollouts"])
         self._skipped: list[str] = []
+        self._styles: dict[tuple[str, ...], Style] = {}
         self._check_together()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -174,8 +175,12 @@ class Recipe:
         return whole * self.tellings + min(self.tellings, max(0, rest - (shard.number - 1) * self.tellings))
 
     def style(self, wordings: tuple[str, ...]) -> Style:
-        half, setting, file = self.options["half"], self.options["setting"], self.options["vocabulary"]
-        return Style(wordings, half, self.settings, setting, vocabulary=Path(file) if file else None)
+        if wordings not in self._styles:
+            half, setting, file = self.options["half"], self.options["setting"], self.options["vocabulary"]
+            self._styles[wordings] = Style(
+                wordings, half, self.settings, setting, Path(file) if file else None
+            )
+        return self._styles[wordings]
 
     @cached_property
     def _from_file(self) -> list[Template]:

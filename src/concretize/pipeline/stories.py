@@ -9,7 +9,7 @@ from concretize.core.records import Origin, Pair, Template
 from concretize.core.validation import validated
 from concretize.data.pairs import undefined_variable
 from concretize.pipeline.recipe import Recipe
-from concretize.puzzles.narrator import Style, narrate
+from concretize.puzzles.narrator import Style, narrate, narrate_row
 
 USER = "user"
 # The fields that describe an earlier telling, when a file of pairs is used as templates.
@@ -25,19 +25,23 @@ class Candidate:
     wordings: tuple[str, ...] = ()
 
 
+def _names(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
+    id, name = candidate.template.id, recipe.options["name"]
+    names = {"id": id if recipe.tellings == 1 else f"{id}-t{candidate.telling + 1}", "template_id": id}
+    return names | {"set": name} if name else names
+
+
 def bare_row(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
     """A pair's fields before there is a story."""
-    template = candidate.template
-    row = {name: value for name, value in template.row().items() if name not in _TOLD}
-    row["id"] = template.id if recipe.tellings == 1 else f"{template.id}-t{candidate.telling + 1}"
-    row.setdefault("template_id", template.id)
-    return row | {"set": recipe.options["name"]} if recipe.options["name"] else row
+    row = {name: value for name, value in candidate.template.row().items() if name not in _TOLD}
+    return row | _names(candidate, recipe) | {"template_id": row.get("template_id", row["id"])}
 
 
 def narrated(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
     style = recipe.style(candidate.wordings)
-    pair = narrate(candidate.template, style, seed=recipe.seed, telling=candidate.telling)
-    return pair.row() | bare_row(candidate, recipe)
+    row = narrate_row(candidate.template, style, seed=recipe.seed, telling=candidate.telling)
+    # Only a user's template has further fields.
+    return row | (bare_row if recipe.templates else _names)(candidate, recipe)
 
 
 def told(candidate: Candidate, recipe: Recipe) -> dict[str, Any]:
