@@ -10,7 +10,7 @@ def test_workers_write_the_same_bytes(tmp_path, monkeypatch):
     options = {"n": 45, "size": "2x2", "tellings": 2, "wordings": "random", "shard": "2/2"}
     alone = api.build(output=tmp_path / "alone.jsonl", **options)
     monkeypatch.setattr(parallel, "SECONDS_ALONE", 0)
-    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setattr(parallel, "_cores", lambda: 2)
     together = api.build(output=tmp_path / "together.jsonl", **options)
     assert (together.kept, together.path.read_bytes()) == (22, alone.path.read_bytes())
 

@@ -1,5 +1,6 @@
 """Spreads work over every core, and gives the results in the order of the items."""
 
+import functools
 import multiprocessing
 import os
 import signal
@@ -42,23 +43,29 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
     `LOKY_MAX_CPU_COUNT` limits the number of processes.
     """
-    source, started, busy, done = iter(items), time.monotonic(), 0.0, 0
-    for item in source:
+    source, started, busy, done, size = iter(items), time.monotonic(), 0.0, 0, 1
+    # Batches pay even in one process, since the processor's caches then serve one stage at a time.
+    while batch := list(islice(source, size)):
         before = time.monotonic()
-        result = function(item)
-        busy, done = busy + time.monotonic() - before, done + 1
-        yield result
-        if before - started >= SECONDS_ALONE:
-            yield from _in_workers(function, source, 1 + int(_SECONDS_A_BATCH * done / max(busy, 1e-3)))
+        results = _batch(function, batch)
+        busy, done = busy + time.monotonic() - before, done + size
+        yield from results
+        size = 1 + min(done // 4, int(_SECONDS_A_BATCH * done / max(busy, 1e-3)))
+        if before - started >= SECONDS_ALONE and (workers := _cores()) > 1:
+            yield from _in_workers(function, source, size, workers)
 
 
-def _in_workers(function: Callable[[T], R], source: Iterator[T], size: int) -> Iterator[R]:
+@functools.cache
+def _cores() -> int:
+    """A daemon, such as a data loader's worker, may not start processes."""
     import loky
 
-    # A daemon, such as a data loader's worker, may not start processes.
-    if (workers := loky.cpu_count()) == 1 or multiprocessing.current_process().daemon:
-        yield from map(function, source)
-        return
+    return 1 if multiprocessing.current_process().daemon else int(loky.cpu_count())
+
+
+def _in_workers(function: Callable[[T], R], source: Iterator[T], size: int, workers: int) -> Iterator[R]:
+    import loky
+
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
     queue: deque[Future[list[R]]] = deque()
     try:

@@ -66,7 +66,7 @@ class Record(BaseModel):
 
 
 def _names_a_value(values: object) -> bool:
-    return isinstance(values, dict) and any(isinstance(value, str) for value in values.values())
+    return isinstance(values, dict) and str in map(type, values.values())
 
 
 class Template(Record):
