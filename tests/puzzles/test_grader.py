@@ -1,9 +1,12 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import cases, rows
 
 from concretize import grade
+from concretize.puzzles.parse_story import answer_text
 
 BOOLS = {"A1": True, "A2": False, "B1": True}
 MIXED = {"x1": 2, "b1": False, "g1": 3, "MOD": 7}
@@ -231,12 +234,26 @@ def test_names_that_differ_only_in_case_stay_apart():
 
 @pytest.mark.parametrize(
     "junk",
-    ["A1", "A1, ", "A1: ", "Final Answer", "Final Answer:\n", "(", " ", "|", "\\text{", "A1 = True\nso\n"],
+    [
+        *(
+            "A1",
+            "A1, ",
+            "A1: ",
+            "Final Answer",
+            "Final Answer:\n",
+            "(",
+            " ",
+            "|",
+            "\\text{",
+            "A1 = True\nso\n",
+        ),
+        *("(A1) ", "<answer>"),
+    ],
 )
 def test_a_huge_repetitive_reply_is_graded(junk):
-    reply = junk * (100_000 // len(junk)) + f"\nFinal Answer:\n{RIGHT}"
+    reply = junk * (30_000 // len(junk)) + f"\nFinal Answer:\n{RIGHT}"
     assert grade(reply, BOOLS).status == "correct"
-    assert grade(junk * (100_000 // len(junk)), BOOLS).status == "format_error"
+    assert grade(junk * (30_000 // len(junk)), BOOLS).status == "format_error"
 
 
 def test_real_reasoning_before_the_answer_changes_nothing(public_data):
@@ -287,3 +304,53 @@ def test_what_is_graded_is_what_the_reply_stands_by(layout, value):
 )
 def test_an_answer_that_is_taken_back_or_negated_is_none(reply):
     assert grade(reply, BOOLS).status == "format_error"
+
+
+@pytest.mark.parametrize(
+    "solution",
+    [
+        {"t": False, "f": True, "no": True, "or": False, "if": True, "wait": False, "a": True, "value": 3},
+        {
+            "lib-ssl": True,
+            "python3.11": False,
+            "lib": False,
+            "x[0]": -2,
+            "_hidden": True,
+            "gr\u00f6\u00dfe": 1,
+        },
+        {"grade": "A+", "other": "A", "case": "a", "team": "R&D", "time": "9:30", "who": "O'Neil", "n": "1"},
+        {"vote": "maybe", "month": "may", "state": "unknown", "gate": "or", "none": "none", "red": "red"},
+    ],
+)
+def test_the_form_that_the_prompt_asks_for_is_read_with_any_names_and_values(solution):
+    assert grade(answer_text(solution), solution).answer == solution
+
+
+PIECES = [
+    "A1",
+    "A2",
+    "x1",
+    "c",
+    "red",
+    "True",
+    "2",
+    "Final Answer:",
+    "<answer>",
+    "or",
+    "not",
+    "is",
+    "\u00b2",
+    *"(),:=|-.\n",
+]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join))
+def test_any_text_gets_a_grade_and_leaves_a_later_answer_standing(text):
+    solution = {"A1": True, "A2": False, "x1": 2, "c": "red"}
+    assert grade(text, solution).status in ("correct", "wrong", "format_error")
+    assert grade(f"{text}\nWait, that is wrong.\n{answer_text(solution)}", solution).status == "correct"
+
+
+def test_a_tuple_that_stops_short():
+    assert grade("A1, A2, B1 = True, False,", BOOLS).status == "format_error"

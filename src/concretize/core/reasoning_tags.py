@@ -3,52 +3,45 @@
 import re
 
 # Finish reasons of a reply that hit a cap or a filter, or that the server broke off.
-_CUT_OFF = frozenset(
-    {"length", "max_tokens", "max_output_tokens", "max_completion_tokens", "model_length", "token_limit"}
-    | {"model_context_window_exceeded", "incomplete", "repetition", "abort", "aborted", "cancelled"}
-    | {
-        "content_filter",
-        "content_filtered",
-        "recitation",
-        "safety",
-        "blocklist",
-        "prohibited_content",
-        "spii",
-    }
-    | {"guardrail_intervened", "refusal", "insufficient_system_resource"}
+_CUT_OFF = (
+    "length max_tokens max_output_tokens max_completion_tokens model_length token_limit incomplete repetition "
+    "model_context_window_exceeded content_filter content_filtered recitation safety blocklist prohibited_content "
+    "spii guardrail_intervened refusal abort aborted cancelled insufficient_system_resource"
 )
 
 # Vendors keep coining names, such as `mm:think` and `longcat_think`, so a tag is known by its stem.
 _TAG = (
-    r"(?i:(?:[\w-]{1,20}[:_-])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|monologue|analysis)"
-    r"(?:[_-](?:process|content|block|trace))?)"
+    r"(?i:(?!no_?think)[\w:-]{0,20}?(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratch_?pad|monologue|analysis)"
+    r"(?:[_-](?:process|content|block|trace|mode))?)"
 )
 _OPEN = re.compile(
-    rf"<\|?(?!end_|END_){_TAG}(?:_start|_begin)?\|?>|\[THINK\]|\u25c1think\u25b7"
-    r"|<\|channel>|<\|channel\|>analysis|<\|im_start\|>think"
+    rf"<\|?(?!end_|END_){_TAG}(?:_start|_begin| \w{{1,20}}=[^<>\n]{{1,80}})?\|?>|(?i:\[think\])|\u25c1think\u25b7"
+    r"|<\|channel>|<\|channel\|>analysis|<\|im_start\|>think|to=self<\|message\|>"
 )
 _CLOSE = re.compile(
-    rf"<\|?(?:/|end_|END_){_TAG}\|?>|<\|?{_TAG}_end\|?>|\[/THINK\]|\u25c1/think\u25b7|<channel\|>"
-    r"|\[BEGIN FINAL RESPONSE\]|<\|im_start\|>answer"
-    r"|<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?<\|message\|>|assistantfinal"
+    rf"<\|?(?:/|end_|END_){_TAG}\|?>|<\|?{_TAG}_end\|?>|(?i:\[/think\])|\u25c1/think\u25b7|<channel\|>"
+    r"|\[BEGIN FINAL RESPONSE\]|<\|im_start\|>answer|<\|content_text\|>|assistantfinal"
+    r"|(?:<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?|<\|start\|>assistant|to=user)<\|message\|>"
 )
 # A server with the wrong stop tokens lets a model run on into turns of its own invention. `<|end|>` also ends
 # Harmony's reasoning, and `</s>` also ends struck-out HTML.
 _END_OF_TURN = re.compile(
-    r"(?P<html><s>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\[|<\|end\|>(?!\s{0,9}<\|(?:start\|>assistant|channel))"
-    r"|[<\[][|\uff5c]?(?i:(?:\w{1,12}:)?eos|eo[tm](?:_id)?|im_end"
+    r"(?P<html><s>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\["
+    r"|<\|end\|>(?!\s{0,9}<\|(?:start\|>assistant|channel))"
+    r"|(?:<[|\uff5c]?|\[\|)(?i:(?:\w{1,12}:)?eos|eot(?:_id)?|im_end|content_model_end_sampling"
     r"|end[_\u2581]?of[_\u2581]?(?:text|turn|sentence)(?:_token)?)[|\uff5c]?[>\]]"
     r"|<[|\uff5c](?:return|[Uu]ser)[|\uff5c]>|<\|?(?:im_start|start_header_id|start_of_turn|start)\|?>user"
 )
 # Special tokens that frame an answer.
 _FRAMING = re.compile(
-    r"<\|(?:end|(?:begin|end)_of_(?:box|solution)|(?:START|END)_RESPONSE)\|>|\[END FINAL RESPONSE\]"
+    r"<\|(?:end|eom|end_message|(?:begin|end)_of_(?:box|solution)|(?:START|END)_RESPONSE)\|>|\[END FINAL RESPONSE\]"
 )
 
 
 def is_cut_off(finish_reason: str | None) -> bool:
     """Some servers add a detail to the reason, as in `content_filter: RECITATION`."""
-    return not _CUT_OFF.isdisjoint(re.findall(r"\w+", (finish_reason or "").lower().replace("-", "_")))
+    words = re.findall(r"\w+", (finish_reason or "").lower().replace("-", "_"))
+    return not set(words).isdisjoint(_CUT_OFF.split())
 
 
 def opens_reasoning(prompt: str) -> bool:

@@ -50,6 +50,8 @@ class Entry(NamedTuple):
 
 
 class Sentence:
+    """A sentence's tokens and its entries. `link` is always the token after a name, and `index` one to read."""
+
     def __init__(self, text: str, lexicon: Lexicon) -> None:
         self.text, self.lexicon = text, lexicon
         self.tokens = lexicon.tokens(text)
@@ -65,7 +67,13 @@ class Sentence:
         )
 
     def is_wrapped(self, index: int) -> bool:
-        return self.at(index - 1).text == "(" and self.at(index + 1).text == ")"
+        """Whether a token is alone in parentheses. A name may have a few words before it: `(variable A1)`."""
+        if self.at(index + 1).text != ")":
+            return False
+        for back in range(1, 5 if self.at(index).name else 2):
+            if self.at(index - back).name or self.at(index - back).text in ("(", ""):
+                return self.at(index - back).name is None
+        return False
 
     def value_at(self, name: str, index: int) -> Value | None:
         """The value that a token states, unless it is hedged."""
@@ -75,8 +83,9 @@ class Sentence:
 
     def _ends_entry(self, index: int) -> bool:
         token = self.at(index)
-        linked = self.at(index + 1).text in _LINKING or self.is_wrapped(index)
-        return token is _END or (token.name is not None and linked)
+        if token.name is None:
+            return token is _END
+        return self.at(index + 1).text in _LINKING or self.is_wrapped(index)
 
     def _entries(self) -> Iterator[Entry]:
         index = 0
@@ -123,7 +132,7 @@ class Sentence:
             name: self.lexicon.value(name, self.at(i)) for name, i in zip(names, places, strict=True)
         }
         end = places[-1] + 1 + (self.at(places[-1] + 1).text == ")")
-        if all(value is None for value in list(values.values())[1:]):
+        if end > len(self.tokens) or all(value is None for value in list(values.values())[1:]):
             return None
         return Entry(dict.fromkeys(names) if self.at(end).text in DOUBTS else values, start, end)
 
@@ -149,16 +158,11 @@ class Sentence:
         return Entry(dict.fromkeys(names, None if denied else value), start, place + 1, loose)
 
     def _past_remarks(self, name: str, index: int) -> int:
-        while self.at(index).text == "(" and not self._is_boxed(name, index + 1):
-            depth = self.at(index).depth
-            ends = (
-                i
-                for i in range(index, index + _REACH)
-                if self.at(i).text == ")" and self.at(i).depth == depth
-            )
-            if (end := next(ends, None)) is None:
+        for place, token in enumerate(self.tokens[index : index + _REACH], start=index):
+            if place == index and (token.text != "(" or self._is_boxed(name, index + 1)):
                 break
-            index = end + 1
+            if token.text == ")" and token.depth == self.tokens[index].depth:
+                index = place + 1
         return index
 
     def _is_boxed(self, name: str, index: int) -> bool:
@@ -209,10 +213,8 @@ class Sentence:
                 is_next = (
                     token.name is not None and self._ends_entry(place) and not self.at(place - 1).is_number
                 )
-                if (
-                    token.text == ";"
-                    or (token.name and self.at(place - 1).text == ",")
-                    or (is_next and self.at(place - 1).text not in _PREPOSITIONS)
+                if (token.name and self.at(place - 1).text == ",") or (
+                    is_next and self.at(place - 1).text not in _PREPOSITIONS
                 ):
                     return
                 yield place
@@ -257,10 +259,19 @@ class Sentence:
         return next(ends, None) if is_named else None
 
     def _value_before(self, name: str, start: int) -> Entry | None:
-        """`The lamp is on: True (A1)`."""
+        """`The lamp is on: True (A1)`, or with words between: `It is true that the lamp is on (A1)`."""
         value = self.lexicon.value(name, self.at(start - 2))
-        stated = value is not None and self.at(start - 3).text in LINKS | {""}
-        return Entry({name: value}, start - 2, start + 2) if stated else None
+        if value is not None and self.at(start - 3).text in LINKS | {""}:
+            return Entry({name: value}, start - 2, start + 2)
+        first = 2 * (self.at(1).text == "is")
+        if self.at(first).text not in ("true", "false") or self.at(first + 1).text not in LINKS | {"that"}:
+            return None
+        is_only_name = start < _REACH and not any(token.name for token in self.tokens[:start])
+        return (
+            Entry({name: self.lexicon.value(name, self.at(first))}, 0, start + 2, True)
+            if is_only_name
+            else None
+        )
 
     def _by_value(self, index: int) -> Entry | None:
         """`True: A1, B1`, or `False variables: A2`."""

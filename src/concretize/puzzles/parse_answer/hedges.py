@@ -8,7 +8,7 @@ OPERATORS = word_set("+ / \u00d7 % ^ \u00b1")
 DOUBTS = word_set("or maybe perhaps possibly unless either unknown undetermined unclear ou oder o \u6216")
 MODALS = word_set("could might may can")
 NEGATIONS = word_set("not no never cannot cant isnt doesnt non n\u00e3o nicht \u4e0d")
-_JOINS = word_set(", ; | - \u2013 \u2014 -> => \u2192 .. ... ( and but to")
+_JOINS = word_set(", ; | - \u2013 \u2014 -> => \u2192 .. ... ( and but to as well")
 _BEFORE_A_RIVAL = MODALS | {"maybe", "perhaps", "possibly", "probably", "alternatively"}
 _AFTER_A_RIVAL = word_set("also too possible equally work works well")
 _ANY = frozenset({"either", "any", "both"})

@@ -62,18 +62,21 @@ def _continues(claim: Claim, line: Claim, size: int) -> bool:
 def _parts(text: str, lexicon: Lexicon) -> Iterator[Claim | str]:
     table = TableReader(lexicon)
     waiting: list[Sentence] = []
-    for line in text.split("\n"):
-        if "|" in line and (row := table.row(line)) is not None:
-            yield from _joined(waiting)
-            waiting = []
-            if row:
-                is_whole = len(row) == len(lexicon.sorts) > 1
-                yield Claim(row, tail=line.strip("| ").rpartition("|")[2] if is_whole else "")
-        else:
+    lines = text.split("\n")
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        row = None if following.lower().startswith("or ") else lexicon.as_asked(line)
+        values: Values | None = dict(row) if row else table.row(line) if "|" in line else None
+        if values is None:
             line = line[found.end() :] if (found := _BULLET.match(line)) else line
             waiting += [
                 Sentence(each, lexicon) for each in stance.sentences(line) if any(map(str.isalnum, each))
             ]
+            continue
+        yield from _joined(waiting)
+        waiting = []
+        if values:  # a row that holds every variable may end with a verdict
+            is_whole = len(values) == len(lexicon.sorts) > 1
+            yield Claim(values, tail=line.strip("| ").rpartition("|")[2] if is_whole else "")
     yield from _joined(waiting)
 
 

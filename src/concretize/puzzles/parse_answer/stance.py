@@ -16,7 +16,8 @@ _THIS = (
 )
 _NOT = r"(?:\bnot|n\W?t|\bcannot|\bnever)"
 _DOUBT = (
-    r"(?:wait|hm+|actually|correction|edit|oops|sorry|hold on|on (?:second thoughts?|reflection)|however|but)"
+    r"(?:wait|hm+|actually|correction|edit|oops|sorry|hold on|however|but"
+    r"|on (?:second thoughts?|reflection|closer \w{1,12}))"
 )
 _OPENING = (
     rf"^\W{{0,9}}(?:(?:{_DOUBT}|no|oh|so|thus|hence|therefore|and|then|now|note|next|first|that|please|unfortunately"
@@ -33,7 +34,8 @@ _NOT_RIGHT = (
 )
 
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.) (?=\W{0,2}[^\W\da-z])|(?<=,) (?=(?:so|hence|therefore) )"
+    r"(?<=[.!?])(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.) (?=\W{0,2}[^\W\da-z])"
+    r"|(?<=,) (?=(?:so|hence|therefore|and (?:there|the puzzle)) )"
 )
 # What is said of other answers, and faults that are denied, as in `no rule is broken`.
 _BESIDE_THE_POINT = re.compile(
@@ -60,7 +62,8 @@ _DISOWNS = re.compile(
     r"(?: (?:is|are|was|does|do|can|ca|seems?(?: to)?(?: be)?|still|also|then|now|clearly|actually|leaves \w+ \w+"
     rf"|gives a|leads to a)){{0,2}} ?(?:{_FAULT}|{_FAILS}|{_NOT_RIGHT})"
     rf"|(?:scratch|ignore|disregard|forget|i (?:retract|withdraw|take back)) {_THIS}(?=\W*$|[,;:])|i was wrong"
-    rf"|i made an? (?:mistake|error)|i do ?{_NOT} (?:think|believe) {_THIS} is (?:right|correct)|contradiction\W*$)"
+    rf"|i made an? (?:mistake|error)|i do ?{_NOT} (?:think|believe) {_THIS} is (?:right|correct)"
+    r"|(?:contradiction|(?:(?<=mm, )|(?<=wait, ))no)\W*$)"
     r"(?! for (?!th[ie]s)| that| to |.{0,200}\b(?:if|when|whenever|unless|otherwise|other)\b)",
     re.I,
 )
@@ -77,7 +80,7 @@ _RETRACTS = re.compile(
 )
 _OFFERS_ANOTHER = re.compile(
     r"(?P<several>\b(?:two|three|several|multiple|possible) (?:valid |possible |different )?(?:solution|answer)s\b)"
-    r"|^\W{0,5}(?:or|alternative(?:ly)?|and(?=\W*$))\b"
+    r"|^\W{0,5}(?:or|alternative(?:ly)?|and(?: also)?(?=\W*$))\b"
     r"|\b(?:another|second|alternat\w+|equally) (?:\w{1,12} )?(?:solution|answer|possibility|option|assignment)"
     r"|\b(?:option|solution|answer|possibility|alternative)\W{1,3}(?:2|b|two)(?=\)?[*_]{0,2}(?::|\s*$))"
     r"|\b(?:could|might|may|can) (?:also|equally|just as well|instead)\b|\b(?:works|possible|valid) (?:too|as well)"

@@ -2,19 +2,20 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from importlib import resources
 from typing import NamedTuple
 
 from concretize.core.records import Value
+from concretize.puzzles.parse_answer.markup import plain_text
 
 # A variable is a Boolean, an integer, or one of an enumeration's values.
 Sort = type[bool] | type[int] | tuple[str, ...]
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese are read a character at a time
 _TOKEN = re.compile(
-    rf"(?:(?<![\w)])[+-])?\d{{1,30}}(?:\.\d{{1,30}})?(?![^\W{_UNSPACED}])|[:=<>!]=|[-=]>|\.{{2,}}"
+    rf"(?:(?<![\w)])[+-])?\d{{1,30}}(?:\.\d{{1,30}})?(?![^\W{_UNSPACED}])|[:=<>!]=|[-=]>|//|\.{{2,}}"
     rf"|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u09e3\u0e31-\u0e4e])+|\S"
 )
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -29,8 +30,12 @@ def _loose(text: str) -> str:
     return text.replace("_", "").casefold()
 
 
+_plain = lru_cache(maxsize=4096)(plain_text)
+
+
+@lru_cache(maxsize=4096)
 def _split(text: str) -> tuple[str, ...]:
-    return tuple(map(_loose, _TOKEN.findall(unicodedata.normalize("NFKC", text).replace("'", ""))))
+    return tuple(map(_loose, _TOKEN.findall(plain_text(text))))
 
 
 _TRUTH_WORDS = tomllib.loads((resources.files(__package__) / "truth_words.toml").read_text(encoding="utf-8"))
@@ -62,6 +67,7 @@ class Lexicon:
     def __init__(self, sorts: Mapping[str, Sort]) -> None:
         self.sorts = sorts
         self._names: dict[str, str | None] = {}
+        self._plain_names = {_plain(name): name for name in sorts}
         phrases = set(_TRUTH)
         for name in sorts:
             phrases.add(phrase := _split(name))
@@ -73,6 +79,18 @@ class Lexicon:
         self._phrases: dict[str, list[tuple[str, ...]]] = {}
         for phrase in sorted((phrase for phrase in phrases if len(phrase) > 1), key=len, reverse=True):
             self._phrases.setdefault(phrase[0], []).append(phrase)
+
+    def as_asked(self, line: str) -> dict[str, Value] | None:
+        """The value in a line that is just as the prompt asks, whatever else its name or value could mean."""
+        spelt, _, said = line.partition(": ")
+        if (name := self._plain_names.get(spelt)) is None:
+            return None
+        sort = self.sorts[name]
+        if isinstance(sort, tuple):
+            return next(({name: value} for value in sort if _plain(value) == said), None)
+        if sort is bool:
+            return {name: said == "True"} if said in ("True", "False") else None
+        return {name: int(said)} if said.isdecimal() and len(said) < 30 else None
 
     def name(self, text: str) -> str | None:
         return text if text in self.sorts else self._names.get(_loose(text))
