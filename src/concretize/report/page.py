@@ -38,7 +38,8 @@ class Part:
 
     `html` comes from `render`. `summary` goes into summary.json, `files` (name to text) are written beside
     the page and offered on it, `terminal` is plain text, and `table` is the one that a notebook shows. Pages
-    and files are shared, so servers' addresses are taken out of both.
+    and files are shared, so servers' addresses are taken out of both. `chunks` are the pair browser's data, which
+    is too large to be copied with `html`.
     """
 
     title: str
@@ -47,6 +48,7 @@ class Part:
     files: dict[str, str] = field(default_factory=dict)
     terminal: str = ""
     table: "Table | None" = None
+    chunks: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.html = text.without_addresses(self.html)
@@ -117,6 +119,7 @@ class _Article:
     title: str
     html: Markup
     links: list[tuple[str, Markup]]
+    chunks: Sequence[str]
 
 
 def _article(part: Part, counts: Counter[str], anchors: set[str]) -> _Article:
@@ -139,7 +142,7 @@ def _article(part: Part, counts: Counter[str], anchors: set[str]) -> _Article:
         return f'<h2 id="{anchor}">{mark["heading"]}'
 
     html = _MARKS.sub(fill, str(part.html))
-    return _Article(part.title, Markup(html + str(_links(unplaced))), links)
+    return _Article(part.title, Markup(html + str(_links(unplaced))), links, part.chunks)
 
 
 def _asset(name: str) -> Markup:

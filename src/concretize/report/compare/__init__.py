@@ -55,13 +55,14 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
     pictures = {name: picture for name, picture in drawn.items() if picture}
     flipped = {item for row in rows for one in row.methods.values() for item in (*one.fixed, *one.broken)}
     table = _table(verdicts, baseline, confidence)
+    packed = browser.pack(merged, flipped, baseline) if flipped else None
     html = render(
         "compare.html",
         summary=summary,
         verdicts=[(row, verdict) for row, verdict in verdicts if row.overall],
         pictures=pictures,
         table=table,
-        packed=browser.pack(merged, flipped, baseline) if flipped else None,
+        packed=packed,
     )
     files = table.files("comparison") | {"comparison.csv": _numbers(summary["comparisons"]).csv()}
     files |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}
@@ -73,7 +74,7 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
         *(f"warning: {warning.text}" for warning in warnings),
     ]
     terminal = "\n\n".join([*_terminal(table), paragraphs(notes)])
-    return Part("Better or worse?", html, summary, files, terminal, table)
+    return Part("Better or worse?", html, summary, files, terminal, table, packed.chunks if packed else ())
 
 
 def _baseline(subjects: list[Subject], name: str | None) -> Subject:

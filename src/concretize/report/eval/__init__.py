@@ -37,6 +37,7 @@ def part(runs: list[Path]) -> Part:
         "figure4": figures.extra_misses(measures),
     }
     pictures = {name: picture for name, picture in drawn.items() if picture}
+    packed = browser.pack(merged)
     html = render(
         "eval.html",
         summary=summary,
@@ -46,7 +47,7 @@ def part(runs: list[Path]) -> Part:
         misread=misread,
         standouts=standouts(misread),
         pictures=pictures,
-        packed=browser.pack(merged),
+        packed=packed,
         tables=accuracy_tables,
         details=detail_tables,
         direction=direction,
@@ -61,7 +62,15 @@ def part(runs: list[Path]) -> Part:
     notes = [*about, words, *standouts(misread), *(f"warning: {warning.text}" for warning in warnings)]
     if sum(subject.base is None for subject in merged.subjects) > 1:
         notes.append("To tell whether one model is better than another, use concretize compare.")
-    return Part("Logic or wording?", html, summary, files, _terminal(measures, notes), table)
+    return Part(
+        "Logic or wording?",
+        html,
+        summary,
+        files,
+        _terminal(measures, notes),
+        table,
+        packed.chunks if measures.cells else (),
+    )
 
 
 def _summary(
