@@ -6,7 +6,7 @@ import pytest
 
 from concretize import generate, grade
 from concretize.puzzles.narrator import Style, narrate
-from concretize.puzzles.narrator.settings import built_in, either
+from concretize.puzzles.narrator.settings import built_in, either, grid_settings
 
 # A heading, a line for each variable, and what joins the lines.
 DRESSES = [
@@ -47,17 +47,7 @@ def facts(setting):
     return [either(pattern, side) for pattern in patterns for side in (0, 1)]
 
 
-@pytest.fixture(scope="module")
-def numbers():
-    return next(generate("abelian", "6i1b7g", n=1))
-
-
-@pytest.mark.parametrize("setting", built_in(), ids=lambda setting: setting.name)
-def test_a_right_answer_stays_right_in_the_words_of_any_setting(setting, numbers):
-    pair = narrate(numbers, Style(setting=setting.name))
-    meanings = {f"A{index}": fact for index, fact in enumerate(facts(setting))}
-    solution = {name: index % 3 == 0 for index, name in enumerate(meanings)} | pair.solution
-    meanings |= {name: text.removesuffix(".") for name, text in pair.definitions.items()}
+def assert_read_in_every_dress(solution, meanings):
     for heading, line, joint in DRESSES:
         lines = [
             line.format(
@@ -70,3 +60,25 @@ def test_a_right_answer_stays_right_in_the_words_of_any_setting(setting, numbers
             for name, value in solution.items()
         ]
         assert grade(f"Final Answer:\n{heading}{joint.join(lines)}", solution).answer == solution, line
+
+
+@pytest.fixture(scope="module")
+def numbers():
+    return next(generate("abelian", "6i1b7g", n=1))
+
+
+@pytest.mark.parametrize("setting", built_in(), ids=lambda setting: setting.name)
+def test_a_right_answer_stays_right_in_the_words_of_any_setting(setting, numbers):
+    pair = narrate(numbers, Style(setting=setting.name))
+    meanings = {f"A{index}": fact for index, fact in enumerate(facts(setting))}
+    solution = {name: index % 3 == 0 for index, name in enumerate(meanings)} | pair.solution
+    meanings |= {name: text.removesuffix(".") for name, text in pair.definitions.items()}
+    assert_read_in_every_dress(solution, meanings)
+
+
+@pytest.mark.parametrize("setting", grid_settings(), ids=lambda setting: setting.name)
+def test_and_in_the_words_of_any_grid(setting):
+    pair = narrate(next(generate("zebra", "3x4", n=1)), Style(setting=setting.name))
+    assert_read_in_every_dress(
+        pair.solution, {n: text.removesuffix(".") for n, text in pair.definitions.items()}
+    )
