@@ -15,10 +15,10 @@ from concretize.puzzles.narrator import WORDINGS, Style, narrate
 from concretize.puzzles.narrator.english import inflected, third_person
 from concretize.puzzles.narrator.forms import forms
 from concretize.puzzles.narrator.grammar import OPTIONS, PART, grammar
-from concretize.puzzles.narrator.lexicon import lexicon
+from concretize.puzzles.narrator.lexicon import lexicon, without_not
 from concretize.puzzles.parse_story import Story
 
-TONES = ("neutral", "formal", "casual")
+TONES = ("neutral", "formal", "casual", "past")
 MEANINGS = {
     "fact": lambda p, q, r: p,
     "pair": lambda p, q, r: not (p and q),
@@ -92,8 +92,9 @@ def test_half_a_uses_no_phrase_that_is_particular_to_half_b():
     of_a = " ; ".join({run for text in texts("a") for run in phrases(text)})
     pairs = [narrate(template, Style(("varied",), half="a")) for template in generated("sat", 60)]
     of_a += " ; ".join(text.lower() for pair in pairs for text in stated(pair).values())
-    # Both halves need these words of English.
+    # Both halves need these words of English, and a witness such as "the archive" is no connective.
     common = {"must be", "the case", "each of", "makes", "out of", "then either"}
+    common |= set(grammar("b", "neutral").parts["witness"])
     assert {run for run in particular - common if re.search(rf"\b{run}\b", of_a)} == set()
 
 
@@ -124,9 +125,9 @@ def readers(half):
 
 
 FACTS = {
-    "p": ("the gate [is|is not] locked", r"(?:is )?the gate ([a-z' ]*?)locked"),
-    "q": ("the dogs [bark|do not bark]", r"(?:do )?the dogs ([a-z' ]*?)bark"),
-    "r": ("Ana [carries|does not carry] a map", r"(?:does )?ana ([a-z' ]*?)carr(?:y|ies) a map"),
+    "p": ("the gate [is|is not] locked", r"(?:is |should )?the gate ([a-z' ]*?)locked"),
+    "q": ("the dogs [bark|do not bark]", r"(?:do |should )?the dogs ([a-z' ]*?)bark"),
+    "r": ("Ana [carries|does not carry] a map", r"(?:does |should )?ana ([a-z' ]*?)carr(?:y|ies) a map"),
 }
 NEGATING = (
     r"(?:it is (?:false|not true|ruled out|not the case|untrue|impossible)|there is no (?:way|chance)) "
@@ -199,12 +200,32 @@ def test_a_predicate_and_its_paraphrase_are_simple_clauses():
         ("Ana has a map", "Ana does not have a map", "cannot", "Ana cannot have a map"),
         ("the pipes are new", "the pipes are not new", "is sure to", "the pipes are sure to be new"),
         ("Bo goes home", "Bo does not go home", "?", "does Bo go home"),
+        ("the gate is shut", "the gate is not shut", "^should not", "should the gate not be shut"),
         ("the gate is open", "the gate is shut", "must", None),
         ("x is exactly two", "x is not two", "must", None),
     ],
 )
 def test_a_modal_goes_into_the_verb(yes, no, modal, expected):
     assert inflected(yes, no, modal) == expected
+
+
+@pytest.mark.parametrize(
+    ("clause", "expected"),
+    [
+        ("the hall is locked", []),
+        ("the halls were not locked", ["the halls were unlocked"]),
+        ("the weir does not have a plaque", ["the weir has no plaque"]),
+        ("the roses were not sprayed", ["the roses were never sprayed"]),
+        ("Ada did not sing", ["Ada failed to sing", "Ada never sang"]),
+        (
+            "Ada did not carry an umbrella",
+            ["Ada failed to carry an umbrella", "Ada never carried an umbrella"],
+        ),
+        ("the pumps do not overheat", []),
+    ],
+)
+def test_a_fact_is_also_negated_without_not(clause, expected):
+    assert without_not(clause) == expected
 
 
 def test_verbs_are_conjugated():

@@ -68,6 +68,8 @@ def third_person(predicate: str) -> str:
 def inflected(yes: str, no: str, modal: str) -> str | None:
     """The clause `yes` with a modal such as "has to" in its verb, or as a question for the modal "?".
 
+    A modal that starts with "^" goes before the subject: "should the gate not be locked".
+
     The verb is found by comparing the clause with its opposite, `no`. None if they differ by more than a "not".
     """
     if not (found := _NEGATED.fullmatch(no)):
@@ -79,9 +81,12 @@ def inflected(yes: str, no: str, modal: str) -> str | None:
     if modal == "?":
         return f"{auxiliary} {subject} {rest}"
     first, space, more = modal.partition(" ")
+    be = "be " * (auxiliary in ("is", "are"))
+    if first.startswith("^"):
+        return f"{first[1:]} {subject}{space}{more} {be}{rest}"
     if auxiliary in ("are", "do"):
         modal = _PLURAL.get(first, first) + space + more
-    return f"{subject} {modal} {'be ' * (auxiliary in ('is', 'are'))}{rest}"
+    return f"{subject} {modal} {be}{rest}"
 
 
 def negated(clause: str) -> str | None:
@@ -103,4 +108,4 @@ def negated(clause: str) -> str | None:
 
 
 def contracted(clause: str) -> str:
-    return re.sub(r" (is|are|does|do) not ", r" \1n't ", clause)
+    return re.sub(r" (is|are|was|were|does|do|did) not ", r" \1n't ", clause)

@@ -25,12 +25,12 @@ from concretize.puzzles.narrator.forms import (
 )
 from concretize.puzzles.narrator.style import Half
 
-Tone = Literal["neutral", "formal", "casual"]
+Tone = Literal["neutral", "formal", "casual", "past"]
 
 PART = re.compile(r"<([\w-]+)(?: (\w+))?>")
 OPTIONS = re.compile(r"\[([^\]]*)\]")
 SLOT = re.compile(r"\{(\w+)(?::([^}]+))?\}")
-_TONE = re.compile(r"(formal|casual): ")
+_MARK = re.compile(r"(formal|casual|past|present): ")
 _SENTENCE_BREAK = re.compile(r"(?<=[.?]) ")
 
 
@@ -81,9 +81,11 @@ def fill(construction: str, values: Mapping[str, str]) -> str:
 
 @cache
 def grammar(half: Half, tone: Tone) -> Grammar:
+    marks = {tone} if tone == "past" else {tone, "present"}
+
     def in_tone(texts: list[str]) -> list[str]:
-        marked = ((_TONE.match(text), text) for text in texts)
-        return [text[mark.end() :] if mark else text for mark, text in marked if not mark or mark[1] == tone]
+        marked = ((_MARK.match(text), text) for text in texts)
+        return [text[mark.end() :] if mark else text for mark, text in marked if not mark or mark[1] in marks]
 
     tables = {
         table: {group: in_tone(texts) for group, texts in groups.items()}

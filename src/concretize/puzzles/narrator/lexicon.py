@@ -17,12 +17,16 @@ from concretize.puzzles.narrator.grammar import Grammar
 from concretize.puzzles.narrator.settings import Cycle, Setting
 from concretize.puzzles.narrator.style import HALVES, Half
 
-NAME = "composed"
+COMPOSED = "composed"
 # Past this many, facts are numbered.
 _MAX_FACTS = 120
 _QUANTITIES = 6
 _HOLDERS = 6
 _OBJECT = re.compile(r"\{(\w+)\}")
+_NEGATIVE = re.compile(r"(.+?) (is|are|was|were|does|do|did) not (.+)")
+# The forms of "be" and "do", by (plural, past).
+_BE = {(False, False): "is", (True, False): "are", (False, True): "was", (True, True): "were"}
+_DO = {(False, False): "does", (True, False): "do", (False, True): "did", (True, True): "did"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ class WordLists:
 
 
 @cache
+def _verbs() -> dict[str, Any]:
+    return read_toml(DATA / "varied" / "verbs.toml")
+
+
+@cache
 def lexicon(half: Half) -> WordLists:
     data: dict[str, Any] = read_toml(DATA / "varied" / "lexicon.toml")
     start = HALVES.index(half)
@@ -62,15 +71,16 @@ def lexicon(half: Half) -> WordLists:
 
 def compose_setting(grammar: Grammar, facts: int, numbers: bool, rng: Rng) -> Setting:
     """A setting with `facts` facts and, if `numbers`, with quantities and a cycle."""
-    composer = _Composer(lexicon(grammar.half), rng)
+    past = grammar.tone == "past"
+    composer = _Composer(lexicon(grammar.half), past, rng)
     who, second, third = (composer.person() for _ in range(3))
     words = {"who": who, "second": second, "third": third, "event": composer.event}
-    words |= {"town": composer.word("towns"), "plan": composer.word("plans")}
+    words |= {"town": composer.word("towns"), "plan": composer.word("accounts" if past else "plans")}
     opening, lead, closing = (
         capital(grammar.say(part, rng, **words)) for part in ("opening", "lead", "closing")
     )
     return Setting.model_construct(
-        name=NAME,
+        name=COMPOSED,
         half=grammar.half,
         cast=(who, second, third),
         plan=words["plan"],
@@ -85,8 +95,8 @@ def compose_setting(grammar: Grammar, facts: int, numbers: bool, rng: Rng) -> Se
 
 
 class _Composer:
-    def __init__(self, source: WordLists, rng: Rng) -> None:
-        self.lexicon, self.rng = source, rng
+    def __init__(self, source: WordLists, past: bool, rng: Rng) -> None:
+        self.lexicon, self.past, self.rng = source, past, rng
         self.event, classes = rng.choice(source.events)
         self.classes = [*classes, "person", "person"]
         self.used = set(self.event.split()[1:])
@@ -111,6 +121,9 @@ class _Composer:
 
     def fact(self) -> tuple[str, str]:
         """A fact and its paraphrase, in the notation of a setting's file."""
+        if "it" not in self.used and self.rng.random() < 0.02:
+            self.used.add("it")
+            return self._clauses("it", self.rng.choice(self.lexicon.words["weather"]), plural=False)
         while True:
             name = "bare" if self.rng.random() < 0.03 else self.rng.choice(self.classes)
             nouns = self.lexicon.classes[name]
@@ -121,8 +134,17 @@ class _Composer:
             else:
                 subject = self._subject(nouns, plural, owned=name not in ("person", "happening", "structure"))
             if subject and predicate:
-                first, second = (f"{subject} {_conjugated(text, plural)}" for text in predicate.split(" = "))
-                return first, second
+                return self._clauses(subject, predicate, plural)
+
+    def _clauses(self, subject: str, predicates: str, plural: bool) -> tuple[str, str]:
+        def clause(predicate: str) -> str:
+            verb, space, rest = predicate.partition(" ")
+            yes = _conjugated(verb, plural, self.past)
+            no = f"{yes} not" if verb == "be" else f"{_DO[plural, self.past]} not {verb}"
+            return f"{subject} [{yes}|{no}]{space}{rest}"
+
+        first, second = map(clause, predicates.split(" = "))
+        return first, second
 
     def _predicate(self, nouns: NounClass) -> str | None:
         predicate = self.rng.choice(nouns.does)
@@ -146,7 +168,7 @@ class _Composer:
     def quantity(self) -> tuple[str, str]:
         who, noun = self.person(), self.word("counted")
         verbs = self.rng.choice(self.lexicon.words["count_verbs"]).split(" = ")
-        first, second = (f"{who} {third_person(verb)} [{noun}|{noun}s]" for verb in verbs)
+        first, second = (f"{who} {_conjugated(verb, False, self.past)} [{noun}|{noun}s]" for verb in verbs)
         return first, second
 
     def cycle(self, grammar: Grammar) -> Cycle:
@@ -161,10 +183,36 @@ class _Composer:
         )
 
 
-def _conjugated(predicate: str, plural: bool) -> str:
+def _conjugated(predicate: str, plural: bool, past: bool) -> str:
     verb, space, rest = predicate.partition(" ")
     if verb == "be":
-        choice = "[are|are not]" if plural else "[is|is not]"
-    else:
-        choice = f"[{verb}|do not {verb}]" if plural else f"[{third_person(verb)}|does not {verb}]"
-    return f"{choice}{space}{rest}"
+        verb = _BE[plural, past]
+    elif past:
+        verb = _verbs()["past"].get(verb) or re.sub(
+            "e?$", "ed", re.sub("(?<=[^aeiou])y$", "i", verb), count=1
+        )
+    elif not plural:
+        verb = third_person(verb)
+    return verb + space + rest
+
+
+def without_not(clause: str) -> list[str]:
+    """The ways to say a composed fact's negative clause without "not". A positive clause has none."""
+    if not (found := _NEGATIVE.fullmatch(clause)):
+        return []
+    subject, auxiliary, rest = found.groups()
+    plural, past = auxiliary in ("are", "were", "do"), auxiliary in ("was", "were", "did")
+    predicate, verbs = f"be {rest}" if auxiliary in _BE.values() else rest, _verbs()
+    verb, _, rest = predicate.partition(" ")
+    if opposite := verbs["opposites"].get(predicate):
+        return [f"{subject} {_conjugated(opposite, plural, past)}"]
+    ways = []
+    if verb in verbs["takes_no"] and (article := re.match("an? ", rest)):
+        ways.append(f"{_conjugated(verb, plural, past)} no {rest[article.end() :]}")
+    if verb not in verbs["states"] + verbs["mishaps"]:
+        ways.append(f"{_conjugated('fail to', plural, past)} {predicate}")
+    if past and verb not in verbs["states"]:
+        ways.append(f"never {_conjugated(predicate, plural, past)}")
+    if past and re.match(r"be \w+ed\b", predicate):
+        ways.append(f"{auxiliary} never {rest}")
+    return [f"{subject} {way}" for way in ways]

@@ -8,6 +8,7 @@ from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital, contracted, inflected
 from concretize.puzzles.narrator.forms import Form, form_from, opposite_slot
 from concretize.puzzles.narrator.grammar import SLOT, Grammar, Tone, fill, grammar
+from concretize.puzzles.narrator.lexicon import COMPOSED, without_not
 from concretize.puzzles.narrator.rules import Rule
 from concretize.puzzles.narrator.segments import Passage, Segment, spaced
 from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, SentenceWriter, literal_in
@@ -25,9 +26,10 @@ class Register(NamedTuple):
     marker: str = ""
 
 
-PROSE = Register("prose", 10, "neutral")
+PROSE = Register("prose", 8, "neutral")
 REGISTERS = (
     PROSE,
+    Register("prose", 3, "past"),
     Register("policy", 3, "formal", "{number}. "),
     Register("email", 3, "casual"),
     Register("chat", 3, "casual", "{speaker}: "),
@@ -35,11 +37,10 @@ REGISTERS = (
 )
 _BY_WEIGHT = [register for register in REGISTERS for _ in range(register.weight)]
 
-# The shares of rules that say "unless" or "only if", that are contracted in a casual register, and that share
-# a sentence with the rule before where they can.
-_CONDITIONAL = 0.08
-_CONTRACTED = 0.6
-_JOINED = 0.25
+_CONDITIONAL = 0.08  # the share of rules that say "unless" or "only if"
+_CONTRACTED = 0.6  # of rules in a casual register
+_JOINED = 0.25  # of the rules that could share a sentence with the one before
+_WITHOUT_NOT = 0.4  # of the negative clauses that could do without "not"
 _BARE_CLUE = 0.5
 _CLUE = form_from("<firm p>.", "clue", "plain")
 _ONE_CLAUSE_RUN = re.compile(r"[^.?;:]+\.")
@@ -65,6 +66,8 @@ class VariedWriter(SentenceWriter):
         super().__init__(context, branching)
         assert context.grammar
         self.grammar, self.parts = context.grammar, context.stream("parts")
+        # Only the lexicon's facts are known to have opposites, and a double negation needs its "not".
+        self.drops_not = context.setting.name == COMPOSED and "double-negation" not in self.wordings
 
     def choose(self, rule: Rule, usable: Set[str]) -> Form:
         deck = self.decks["forms"]
@@ -85,7 +88,7 @@ class VariedWriter(SentenceWriter):
             if _ASKS.search(form.text) and negatives(form)[0]:
                 return False
             if form.group == "contrasts":
-                return negatives(form) == [False, True]
+                return negatives(form)[-1]
             return form.group != "denials" or not any(negatives(form))
 
         return fits
@@ -105,6 +108,9 @@ class VariedWriter(SentenceWriter):
 
         frame = re.sub(rf"<[\w-]+ {doubled}>", f"{{{doubled}}}", form.text) if doubled else form.text
         construction = self.grammar.expand(frame, self.parts, fits)
+        for slot in form.mentions if self.drops_not and rule.kind in CONDITIONAL_KINDS else ():
+            if (others := without_not(slots[slot])) and self.parts.random() < _WITHOUT_NOT:
+                slots[slot] = self.parts.choice(others)
         if self.grammar.tone == "casual" and self.parts.random() < _CONTRACTED:
             slots = {slot: contracted(text) for slot, text in slots.items()}
         return fill(construction, slots), construction
@@ -122,7 +128,7 @@ class VariedLayout(StoryLayout):
         self, told: Sequence[Told], entries: Sequence[tuple[Passage, list[Passage]]]
     ) -> Iterator[Passage]:
         entries = self._joined({rule.constraint: rule.text for rule in told}, entries)
-        if self.register is PROSE or not entries:
+        if self.register.name == "prose" or not entries:
             yield from super().body(told, entries)
             return
         who, second = self.rng.sample(self.setting.cast, 2)
