@@ -53,7 +53,9 @@ def baseline(config, folder):
         bf16=uses_bf16(config),
         disable_tqdm=True,
     )
-    model, tokenizer = load_with_adapter(located(config.model), config.model_copy(update={"compile": False}))
+    model, tokenizer = load_with_adapter(located(config.model), config)
+    for module in model.modules():  # back to transformers' and peft's own layers
+        vars(module).pop("forward", None)
     rows = build_dataset(
         functools.partial(abstraction_row, read_inputs(config)), 0, config.steps * config.batch
     )

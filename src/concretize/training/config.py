@@ -99,7 +99,6 @@ class TrainConfig(_Table):
     attention: Literal["auto", "eager"] = "auto"
     micro_batch: _Count = 8
     checkpoint_activations: bool = False
-    compile: bool = False
     save_every: _Count = 50
     log_every: _Count = 1
     log_to: tuple[Literal["tensorboard", "wandb"], ...] = ("tensorboard",)

@@ -1,4 +1,4 @@
-"""A model with no weights yet: random ones from a config, and a tokenizer trained on the lessons."""
+"""A model with no weights yet: random ones from a config, and a tokenizer trained on the SFT examples."""
 
 import inspect
 from collections.abc import Iterable
@@ -16,15 +16,6 @@ _SPECIAL = [_PAD, _END, "<|system|>", "<|user|>", "<|assistant|>"]
 _CHAT = (
     "{% for message in messages %}<|{{ message.role }}|>{{ message.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|assistant|>{% endif %}"
-)
-# A variable's name is one piece wherever it stands, so that copying it is copying a token. So is a call.
-_PIECES = "|".join(
-    [
-        r"solver\.add\((?:Not\(And\()?|[A-Z][a-z]+\(",
-        r"\b[A-Za-z]\d{1,2}\b",
-        r" ?(?![A-Za-z]\d)\p{L}+|\d",
-        r" ?[^\s\p{L}\d]+(?: (?=[A-Za-z]\d|[A-Z][a-z]+\())?|\s",
-    ]
 )
 _FEWEST_TOKENS = 256 + len(_SPECIAL)
 
@@ -51,9 +42,9 @@ def model_config(architecture: Path | dict[str, Any]) -> Any:
     return config
 
 
-def new_model(config: Any, texts: Iterable[str], seed: int) -> tuple[Any, Any]:
+def new_model(config: Any, texts: Iterable[str], seed: int, worked: bool = False) -> tuple[Any, Any]:
     """The vocabulary has at most `config.vocab_size` tokens, and the model is cut to fit it."""
-    tokenizer = _train_tokenizer(texts, config.vocab_size)
+    tokenizer = _train_tokenizer(texts, config.vocab_size, _pieces(worked))
     ids = {
         "pad_token_id": tokenizer.pad_token_id,
         "eos_token_id": tokenizer.eos_token_id,
@@ -64,10 +55,26 @@ def new_model(config: Any, texts: Iterable[str], seed: int) -> tuple[Any, Any]:
     return AutoModelForCausalLM.from_config(config), tokenizer
 
 
-def _train_tokenizer(texts: Iterable[str], size: int) -> Any:
+def _pieces(worked: bool) -> str:
+    """A variable's name is one piece, so that copying it is copying a token. So is a call.
+
+    In worked solutions a name follows its word, and a small model learns to look it up only if it is the very
+    next token. So there a name takes the space before it.
+    """
+    return "|".join(
+        [
+            r"solver\.add\((?:Not\(And\()?|[A-Z][a-z]+\(",
+            r" ?" * worked + r"\b[A-Za-z]\d{1,2}\b",
+            r" ?(?![A-Za-z]\d)\p{L}+|\d",
+            r" ?[^\s\p{L}\d]+(?: (?=[A-Za-z]\d|[A-Z][a-z]+\())?|\s",
+        ]
+    )
+
+
+def _train_tokenizer(texts: Iterable[str], size: int, pieces: str) -> Any:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-        [pre_tokenizers.Split(Regex(_PIECES), "isolated"), pre_tokenizers.ByteLevel(False, use_regex=False)]
+        [pre_tokenizers.Split(Regex(pieces), "isolated"), pre_tokenizers.ByteLevel(False, use_regex=False)]
     )
     tokenizer.decoder = decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()

@@ -25,7 +25,7 @@ HELD_OUT = "held-out.jsonl"
 _KIND = "train"
 # Settings that may change between one attempt and the next, since they leave what was learned valid.
 _FREE = {"output", "micro_batch", "checkpoint_activations", "save_every", "log_every", "log_to", "workers"}
-_FREE |= {"limits", "generation", "vllm", "eval_every", "attention", "compile"}
+_FREE |= {"limits", "generation", "vllm", "eval_every", "attention"}
 # The setting that may be raised, to train on from where a run ended.
 _LENGTH = {"abstraction": "steps", "translators": "rounds"}
 _DIGESTS = {"data": "other pairs or prompts", "start": "other weights in its 'model'"}

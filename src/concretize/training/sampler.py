@@ -93,7 +93,7 @@ class Sampler:
         training = self._model.training
         self._model.eval()
         try:
-            with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+            with torch.no_grad():
                 yield
         finally:
             self._model.train(training)

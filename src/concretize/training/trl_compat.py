@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from peft.helpers import disable_input_dtype_casting
 from trl import GRPOTrainer, SFTTrainer
 from trl.trainer import utils as trl_utils
 
@@ -21,9 +20,9 @@ class SftBase(SFTTrainer):  # type: ignore[misc]
         """Their mean is logged."""
         self._metrics["train"][name].extend(values)
 
-    def compute_loss(self, *args: Any, **kwargs: Any) -> Any:
-        with _lora_in_half_precision(self):
-            return super().compute_loss(*args, **kwargs)
+    def floating_point_ops(self, inputs: Any) -> int:
+        """Not counted, since that would count the model's weights again at every pass."""
+        return 0
 
     def _keep_exact(self, _model: Any, _inputs: Any, output: Any) -> None:
         self.exact = (output.is_top1.bool() | ~output.label_mask).all(dim=1).float().mean()
@@ -51,24 +50,15 @@ class GrpoBase(GRPOTrainer):  # type: ignore[misc]
         share = 1.0
         if not self.beta and self.loss_type == "grpo" and not self._entropy_bonus_enabled:
             counted = inputs["advantages"] != 0
-            # Two rows stay in any case, since a compiled layer would be compiled again for one.
-            counted[:2] |= counted.sum() < 2
+            counted[0] |= not counted.any()
             inputs = {
                 key: value[counted] if getattr(value, "ndim", 0) else value for key, value in inputs.items()
             }
             share = counted.float().mean()
-        with _lora_in_half_precision(self):
-            return super()._compute_loss(model, inputs) * share
+        return super()._compute_loss(model, inputs) * share
 
     def _send_telemetry(self) -> None:
         """Nothing is sent."""
-
-
-def _lora_in_half_precision(trainer: Any) -> Any:
-    """peft would copy each layer's input to float32, only for autocast to copy it back."""
-    args = trainer.args
-    recomputes = args.gradient_checkpointing or getattr(args, "activation_checkpointing", False)
-    return disable_input_dtype_casting(trainer.model, active=args.bf16 and not recomputes)
 
 
 @contextmanager

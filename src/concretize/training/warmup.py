@@ -48,7 +48,7 @@ def warm_up(run: TrainingRun, config: Warmup, inputs: Inputs) -> None:
 def _load(config: Warmup, start: str | None, stage_examples: list[SftExamples]) -> tuple[Any, Any]:
     if start is None:
         shape = model_config(copy.copy(config.architecture) or {})
-        model, tokenizer = new_model(shape, _texts(stage_examples), config.seed)
+        model, tokenizer = new_model(shape, _texts(stage_examples), config.seed, config.worked)
         return for_training(model, config), tokenizer
     return (load_whole if config.trains_all else load_with_adapter)(start, config)
 

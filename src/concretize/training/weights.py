@@ -3,17 +3,19 @@
 The adapter under training is always named `default`, the only name that TRL and transformers handle fully.
 """
 
+import os
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file
-from transformers import GradientCheckpointingLayer, set_seed
+from transformers import set_seed
 
 from concretize.core.errors import InputError
 from concretize.models.local.loader import load
 from concretize.training.config import Lora, TrainConfig
+from concretize.training.fused_layers import fuse_layers
 from concretize.training.runs import processes
 
 ADAPTER = "adapter_model.safetensors"
@@ -42,11 +44,9 @@ def is_adapter(name: str | Path) -> bool:
 def for_training(model: Any, settings: TrainConfig) -> Any:
     if settings.attention != "auto":
         model.set_attn_implementation(settings.attention)
-    if settings.compile:
-        # The layers are alike, so one compilation serves them all.
-        for module in model.modules():
-            if isinstance(module, GradientCheckpointingLayer):
-                module.compile(dynamic=True)
+    # FSDP gathers a layer's weights when that layer is called, which the fused LoRA does not do.
+    if processes() == 1 and "ACCELERATE_USE_FSDP" not in os.environ:
+        fuse_layers(model)
     return model.train()
 
 
