@@ -1,8 +1,10 @@
 """The manual's commands and examples, run with three pairs and with a scripted server in place of every model."""
 
+import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,8 +26,8 @@ SERVED = re.compile(r"(?:openai|deepseek|gemini|openrouter|ollama)/([\w.-]+)|ser
 ELSEWHERE = ("explain", "diversity", "study", "suite", "train", "accelerate")
 
 
-def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def blocks(text):
+    return re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def commands(block):
@@ -89,17 +91,14 @@ def server(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.stem != "gallery"], ids=lambda page: page.stem
+    "page", [page for page in PAGES if page.stem not in ("gallery", "extending")], ids=lambda page: page.stem
 )
 def test_commands_and_examples_work(page, server):
-    for language, block in blocks(page):
+    for language, block in blocks(page.read_text(encoding="utf-8")):
         block = SERVED.sub(lambda name: server.model(name[1] or name[2]), block)
         if language == "python" and re.match("import |from ", block):
             Path("example.py").write_text(block)
-            if page.stem == "extending":  # its examples add to the registries
-                subprocess.run([sys.executable, "example.py"], check=True)
-            else:
-                runpy.run_path("example.py")
+            runpy.run_path("example.py")
         for words in commands(block):
             parse(words)
             if words[0] in ELSEWHERE or words[:2] == ["export", "verl"]:
@@ -112,6 +111,44 @@ def test_commands_and_examples_work(page, server):
             if "--translator" in words and words[0] == "build" and not ran.status:
                 pairs = rows(words[words.index("-o") + 1])
                 assert [pair["content"][:11] for pair in pairs] == ["Tale number"] * 3
+
+
+def patch(file, diff):
+    text = file.read_text(encoding="utf-8")
+    for hunk in diff.split("@@\n"):
+        old, new = (
+            "".join(f"\n{line[1:]}" for line in hunk.splitlines() if line[0] != other) for other in "+-"
+        )
+        assert text.count(f"{old}\n") == 1, (file.name, old)
+        text = text.replace(f"{old}\n", f"{new}\n")
+    file.write_text(text, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("kind", "asked"),
+    [
+        ("family", "solver.add(Xor(c"),
+        ("method", "Restate each rule"),
+        ("wording", "Could it be both"),
+        ("provider", "Final Answer:"),
+        ("benchmark", " times "),
+    ],
+)
+def test_an_extension_works_and_touches_at_most_two_files(kind, asked, server):
+    page = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
+    *edits, (_, script) = blocks(page.split(f"## A {kind}\n")[1].split("\n## ")[0])
+    assert 1 <= len(edits) <= 2
+    shutil.copytree(ROOT / "src", "src", ignore=shutil.ignore_patterns("demo_model"))
+    for language, block in edits:
+        name, _, body = block.removeprefix("# ").partition("\n")
+        patch(Path(name), body) if language == "diff" else Path(name).write_text(body, encoding="utf-8")
+    environment = os.environ | {"PYTHONPATH": "src", "ACME_BASE_URL": server.url, "ACME_API_KEY": "key"}
+    for words in commands(SERVED.sub(server.model(), script)):
+        ran = subprocess.run(
+            [sys.executable, "-m", "concretize", *small(words)], env=environment, capture_output=True
+        )
+        assert ran.returncode == 0, ran.stderr
+    assert any(asked in prompt(request) for request in server.requests)
 
 
 def anchors(page):
