@@ -78,11 +78,21 @@ class Models:
         return "Final Answer: I do not know."
 
 
+def perfect_run(output):
+    """For the examples of `report`: a run that passes a gate."""
+    pairs = [api.Pair(**row) for row in rows(api.build(n=30, output="perfect.jsonl").path)]
+    methods = ("formal", "natural")
+    replies = {api.prompt(pair, method): answer_text(pair.solution) for pair in pairs for method in methods}
+    model = api.Model(name="perfect", function=lambda messages: replies[messages[-1]["content"]])
+    api.evaluate(pairs, model, methods=methods, output=output)
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GPU_KEY", "key")
     Path("configs").symlink_to(ROOT / "configs")
+    shutil.copy(ROOT / "tests" / "cases" / "files" / "roster.py", ".")
     api.build(n=2, output="pairs.jsonl")
     for name in ("template.py", "reply.txt"):
         Path(name).write_text(next(api.generate()).code)
@@ -101,11 +111,12 @@ def test_commands_and_examples_work(page, server):
             runpy.run_path("example.py")
         for words in commands(block):
             parse(words)
+            assert all(Path(word).exists() for word in words if word.startswith("configs/")), words
             if words[0] in ELSEWHERE or words[:2] == ["export", "verl"]:
                 continue
             for run in words[1:] if words[0] == "report" else ():
                 if run == "RUN" or run.startswith("runs/"):
-                    api.run(server.model(), family="sat", n=2, output=run)
+                    perfect_run(run)
             ran = concretize(*small(words))
             assert ran.status == (3 if "batch/" in " ".join(words) else 0), (words, ran.err)
             if "--translator" in words and words[0] == "build" and not ran.status:
