@@ -14,11 +14,10 @@ from concretize.puzzles.guards import fault
 from concretize.puzzles.narrator import WORDINGS, Style, narrate
 from concretize.puzzles.narrator.english import inflected, third_person
 from concretize.puzzles.narrator.forms import forms
-from concretize.puzzles.narrator.grammar import OPTIONS, PART, grammar
+from concretize.puzzles.narrator.grammar import OPTIONS, PART, TONES, grammar
 from concretize.puzzles.narrator.lexicon import lexicon, without_not
 from concretize.puzzles.parse_story import Story
 
-TONES = ("neutral", "formal", "casual", "past")
 MEANINGS = {
     "fact": lambda p, q, r: p,
     "pair": lambda p, q, r: not (p and q),

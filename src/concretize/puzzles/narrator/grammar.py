@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Literal, get_args
 
 from concretize.core.files import read_toml
 from concretize.core.seeds import Rng
@@ -26,11 +26,12 @@ from concretize.puzzles.narrator.forms import (
 from concretize.puzzles.narrator.style import Half
 
 Tone = Literal["neutral", "formal", "casual", "past"]
+TONES: tuple[Tone, ...] = get_args(Tone)
 
 PART = re.compile(r"<([\w-]+)(?: (\w+))?>")
 OPTIONS = re.compile(r"\[([^\]]*)\]")
 SLOT = re.compile(r"\{(\w+)(?::([^}]+))?\}")
-_MARK = re.compile(r"(formal|casual|past|present): ")
+_MARK = re.compile(r"(formal|informal|casual|past|present): ")
 _SENTENCE_BREAK = re.compile(r"(?<=[.?]) ")
 
 
@@ -81,7 +82,7 @@ def fill(construction: str, values: Mapping[str, str]) -> str:
 
 @cache
 def grammar(half: Half, tone: Tone) -> Grammar:
-    marks = {tone} if tone == "past" else {tone, "present"}
+    marks = {tone, "past" if tone == "past" else "present", "formal" if tone == "formal" else "informal"}
 
     def in_tone(texts: list[str]) -> list[str]:
         marked = ((_MARK.match(text), text) for text in texts)

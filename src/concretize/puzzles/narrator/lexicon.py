@@ -73,7 +73,7 @@ def compose_setting(grammar: Grammar, facts: int, numbers: bool, rng: Rng) -> Se
     """A setting with `facts` facts and, if `numbers`, with quantities and a cycle."""
     past = grammar.tone == "past"
     composer = _Composer(lexicon(grammar.half), past, rng)
-    who, second, third = (composer.person() for _ in range(3))
+    who, second, third = composer.cast
     words = {"who": who, "second": second, "third": third, "event": composer.event}
     words |= {"town": composer.word("towns"), "plan": composer.word("accounts" if past else "plans")}
     opening, lead, closing = (
@@ -100,6 +100,9 @@ class _Composer:
         self.event, classes = rng.choice(source.events)
         self.classes = [*classes, "person", "person"]
         self.used = set(self.event.split()[1:])
+        self.cast = [self.person() for _ in range(3)]
+        # The members of the cast that no fact is about yet.
+        self.idle = self.cast[1:]
 
     def _fresh(self, words: Sequence[str]) -> str | None:
         """An entry that shares no word with what the story has so far, if a few draws find one."""
@@ -130,7 +133,9 @@ class _Composer:
             predicate = self._predicate(nouns)
             plural = self.rng.random() < 0.15
             if name == "person" and not plural and self.rng.random() < 0.5:
-                subject: str | None = self.person()
+                subject: str | None = (
+                    self.idle.pop() if self.idle and self.rng.random() < 0.3 else self.person()
+                )
             else:
                 subject = self._subject(nouns, plural, owned=name not in ("person", "happening", "structure"))
             if subject and predicate:
