@@ -26,14 +26,11 @@ def members(kind):
 
 def arguments(function):
     """A positional argument is pinned with its place."""
-    found = []
-    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        if parameter.kind == parameter.VAR_KEYWORD:
-            for options in typing.get_args(parameter.annotation):
-                found += options.__annotations__
-        else:
-            found.append(parameter.name + (f"@{place}" if parameter.kind != parameter.KEYWORD_ONLY else ""))
-    return found
+    return [
+        parameter.name + (f"@{place}" if parameter.kind != parameter.KEYWORD_ONLY else "")
+        for place, parameter in enumerate(inspect.signature(function).parameters.values())
+        if parameter.kind != parameter.VAR_KEYWORD
+    ]
 
 
 def returned(hint):
@@ -91,6 +88,7 @@ def test_each_type_that_a_function_returns_is_public():
 def test_keywords_are_typed_and_documented(function):
     keywords = [name.partition("@")[0] for name in arguments(function)]
     assert "shard" in keywords
+    assert all(one.annotation is not one.empty for one in inspect.signature(function).parameters.values())
     assert all(re.search(rf"^ *{name}: \w", function.__doc__, re.MULTILINE) for name in keywords)
 
 

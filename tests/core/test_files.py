@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from concretize import InputError, Unfinished
-from concretize.core.files import locked, read_jsonl, read_text, read_toml, write_jsonl, writing
+from concretize.core.files import locked, read_json, read_jsonl, read_text, read_toml, write_jsonl, writing
 from concretize.core.seeds import Rng
 
 
@@ -40,6 +40,13 @@ def test_bad_bytes(tmp_path, data, message):
     (tmp_path / "a.jsonl").write_bytes(data)
     with pytest.raises(InputError, match=message):
         list(read_jsonl(tmp_path / "a.jsonl"))
+
+
+def test_a_json_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "a.json").open("wb") as sparse:
+        sparse.truncate(2**31 + 1)
+    with pytest.raises(InputError, match="2 GiB"):
+        read_json(tmp_path / "a.json")
 
 
 def test_a_second_holder_is_turned_away(tmp_path):

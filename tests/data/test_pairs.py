@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from concretize import InputError
@@ -36,3 +38,11 @@ def test_enumerations_and_any_solution_rows_are_read_and_packed(row):
 def test_a_wrong_key_is_refused(row, message):
     with pytest.raises(InputError, match=message):
         read_pairs([ROW | row])
+
+
+def test_a_users_field_that_cannot_be_saved_is_refused():
+    pairs = read_pairs(
+        [ROW | {"code": ONE, "solution": {"hat": "blue"}, "mine": json.loads("[" * 400 + "]" * 400)}]
+    )
+    with pytest.raises(InputError, match="'a' cannot be saved"):
+        PackedPairs(pairs)

@@ -60,6 +60,16 @@ def test_a_build_without_its_journal_is_refused(world):
     assert len(rows("pairs.jsonl")) == 6
 
 
+def test_a_run_does_not_pay_for_its_build_again_when_a_new_model_joins_without_the_journal(world):
+    options = {"templates": world.file, "translator": world.model("writer"), "output": "run"}
+    api.run(world.model("perfect"), methods="formal", **options)
+    Path("run/journal.sqlite").unlink()
+    calls = len(world.server.requests)
+    with pytest.raises(api.InputError, match="paid for again"):
+        api.run(world.model("solver"), methods="formal", **options)
+    assert len(world.server.requests) == calls
+
+
 def test_a_resumed_run_removes_scratch_files(world):
     evaluate(world)
     Path("run/.table9.csv.0123abcd.tmp").write_text("half")

@@ -31,6 +31,7 @@ from concretize.runs.grid import Models
 from concretize.runs.results import Results
 from concretize.runs.shards import read_shard
 
+_FUNNELS = "pairs.funnel.json"
 _log = logging.getLogger(__name__)
 
 
@@ -60,11 +61,11 @@ def run(
     evaluation, shard = evaluation_of(models, options), read_shard(options["shard"])
     recipes = recipes_of(options, {name for name, value in given.items() if value is not None})
     warn_about(recipes.values())
-    builders = (model for recipe in recipes.values() for model in recipe.models)
+    builders = [model for recipe in recipes.values() for model in recipe.models]
     folder = RunFolder(output, "eval", (*evaluation.models, *builders), options["limits"], dry_run=dry_run)
     jobs = {
         name: Build(
-            folder.caller, recipe, evaluation.prompts, shard, None if dry_run else folder / _record(name)
+            folder.caller, recipe, evaluation.prompts, shard, None if dry_run else folder / _search_log(name)
         )
         for name, recipe in recipes.items()
     }
@@ -72,7 +73,9 @@ def run(
     sets = {name: {"recipe": job.identity(), "n": job.funnel.wanted} for name, job in jobs.items()}
     with folder:
         may_displace = _refuse_other_sets(folder, sets, shard)
-        if dry_run and any(job.recipe.models for job in jobs.values()):
+        if builders and (folder / _FUNNELS).exists() and not folder.journalled():
+            raise folder.journal_missing("pairs that models helped to build")
+        if dry_run and builders:
             return folder.call(lambda: _plan(folder.caller, jobs, evaluation))
         made, results = folder.call(lambda: _work(folder, jobs, evaluation, may_displace))
         if dry_run:
@@ -80,24 +83,26 @@ def run(
         funnels = _save_funnels(folder, jobs, made)
         if results is None:
             finish(folder.caller, list(jobs.values()), None)
-            raise InputError(f"no pair was kept, so there is nothing to evaluate{_why(jobs)}")
+            raise InputError(f"no pair was kept, so there is nothing to evaluate{_why_none_kept(jobs)}")
         details = {"sets": sets, "funnels": funnels}
         return conclude(folder, made.pairs, evaluation, results, shard=shard, details=details)
 
 
-def _record(name: str) -> str:
+def _search_log(name: str) -> str:
     return f"search-{digest(name)[:8]}.jsonl"
 
 
-def _why(jobs: Mapping[str, Build]) -> str:
+def _why_none_kept(jobs: Mapping[str, Build]) -> str:
     return next(
         (f": {job.funnel.bottleneck()}" for job in jobs.values() if job.funnel.tried), "; use fewer shards"
     )
 
 
 def _refuse_other_sets(folder: RunFolder, sets: Mapping[str, Any], shard: tuple[int, int] | None) -> bool:
-    """Before a build is paid for. True if the folder's build left a story open, by a failed call or a cut-off
-    reply, which may now be kept and push out the last pair.
+    """Refuse a folder that was built from other options, before any call is paid for.
+
+    Returns whether the earlier build lost a story to a failed call or a cut-off reply. Such a story may be kept
+    this time, and take the place of the last saved pair.
     """
     earlier = folder.earlier
     if earlier is None or "sets" not in earlier.details:
@@ -179,7 +184,7 @@ def _distinct(sets: Sequence[PackedPairs]) -> PackedPairs:
 def _save_funnels(folder: RunFolder, jobs: Mapping[str, Build], made: _Made) -> dict[str, Any]:
     funnels = {name: job.funnel.row() for name, job in jobs.items() if job.recipe.models and job.funnel.tried}
     if funnels:
-        write_json(folder / "pairs.funnel.json", {"sets": funnels})
+        write_json(folder / _FUNNELS, {"sets": funnels})
         write_jsonl(folder / "pairs.rejected.jsonl", made.rejected)
     return funnels
 

@@ -7,7 +7,7 @@ were given. One of the type `ModelFlags` stands for the flags of every command t
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, get_args, is_typeddict
+from typing import Annotated, Any, ForwardRef, get_args, is_typeddict
 
 import typer
 from typer.core import TyperCommand
@@ -18,13 +18,19 @@ from concretize.core.options import Option, declared
 _METAVARS = {int: "N", float: "X", str: "TEXT"}
 
 
+def _metavar(option: Option, kind: type) -> str | None:
+    if option.is_path:
+        return "PATH"
+    return "MODEL" if isinstance(option.type, ForwardRef) else _METAVARS.get(kind)
+
+
 def _parameter(name: str, option: Option) -> inspect.Parameter:
     kinds = get_args(option.type) or (option.type,)
     kind: Any = next((kind for kind in (bool, int, float) if kind in kinds), str)
     info = typer.Option(
         option.flag,
         help=option.text(),
-        metavar=option.metavar or ("PATH" if option.is_path else _METAVARS.get(kind)),
+        metavar=option.metavar or _metavar(option, kind),
         rich_help_panel=option.heading,
     )
     annotation = Annotated[(list[kind] if option.repeatable else kind) | None, info]  # type: ignore[valid-type]
@@ -34,7 +40,6 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     """`command` with the signature that typer should see."""
     own = inspect.signature(command).parameters
-    typed = next((p.annotation for p in own.values() if is_typeddict(p.annotation)), None)
     groups = {name: declared(p.annotation) for name, p in own.items() if is_typeddict(p.annotation)}
     typed = next((own[name].annotation for name in groups), None)
     groups |= {name: ModelFlags.options() for name, p in own.items() if p.annotation is ModelFlags}

@@ -17,6 +17,7 @@ from concretize.core.version import FORMAT
 
 PathLike = str | os.PathLike[str]
 MAX_LINE = 64_000_000
+_MAX_JSON = 2**31
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
@@ -46,12 +47,16 @@ def read_text(path: PathLike, limit: int = MAX_LINE, errors: str = "strict") -> 
 def _parse(text: str, where: str, fix: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{where}: is not valid JSON (it is nested too deeply); {fix}") from None
+    except ValueError as error:
         raise InputError(f"{where}: is not valid JSON ({getattr(error, 'msg', error)}); {fix}") from None
 
 
 def read_json(path: PathLike) -> Any:
-    return _parse(read_text(path, limit=2**31), str(path), "repair or replace the file")
+    if Path(path).is_file() and Path(path).stat().st_size > _MAX_JSON:
+        raise InputError(f"{path}: is larger than the limit of 2 GiB; split it, or save it as JSON Lines")
+    return _parse(read_text(path, limit=_MAX_JSON), str(path), "repair or replace the file")
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:

@@ -21,10 +21,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Option:
-    """`flag` is by default the name with dashes. With `flag=""` the option is for Python alone.
+    """The declaration of one option.
 
-    `names` points to a registry, as `module:NAME`, whose entries fill `{names}` in `help`. `least` and `most`
-    bound a number. A model's setting that is `sampling` does not apply to an auxiliary role, such as the judge.
+    Attributes:
+        flag: By default the name with dashes. With `""` the option is for Python alone.
+        heading: Where --help lists it.
+        names: A registry, as `module:NAME`, whose keys fill `{names}` in `help`.
+        least: With `most`, the bounds of a number.
+        sampling: Marks a model's setting whose flag does not apply to an auxiliary role, such as the judge.
     """
 
     help: str
@@ -83,7 +87,7 @@ def declared(group: Any) -> dict[str, Option]:
 
 
 def checked(group: type[G], given: Mapping[str, Any], command: str) -> G:
-    """Every option of `group`: as given, within its type and bounds, or else its default. None is not given."""
+    """Every option of `group`, checked against its type and bounds. One that is absent or None gets its default."""
     options = declared(cast(Any, group))
     if unknown := sorted(given.keys() - options.keys()):
         raise InputError(
@@ -122,7 +126,7 @@ def _valid(option: Option, name: str, value: Any) -> Any:
             else f"from {option.least:,} to {option.most:,}"
         )
         problem = f"give a {'whole ' * (int in kinds)}number {limit}"
-    raise InputError(f"{where}: {problem}")
+    raise InputError(f"{where}: {'give a path' if option.is_path else problem}")
 
 
 def only(group: type[G], options: Mapping[str, Any]) -> G:
@@ -137,7 +141,10 @@ def listed(given: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def documents(group: Any) -> Callable[[F], F]:
-    """A decorator that puts the options of `group` in a function's docstring, in place of a line `{options}`."""
+    """A decorator that spells out a function's `**options` for `help()` and notebooks.
+
+    The options of `group` go in its signature, and in its docstring in place of a line `{options}`.
+    """
 
     def decorate(function: F) -> F:
         lines = (
@@ -145,6 +152,19 @@ def documents(group: Any) -> Callable[[F], F]:
             for name, option in declared(group).items()
         )
         function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(lines).lstrip())
+        signature = inspect.signature(function)
+        own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+        keywords = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=option.default,
+                annotation=getattr(option.type, "__forward_arg__", option.type),
+            )
+            for name, option in declared(group).items()
+            if name not in signature.parameters
+        ]
+        function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
         return function
 
     return decorate

@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_jsonl, write_jsonl
 from concretize.core.validation import validated
 from concretize.core.version import FORMAT, NEWEST_FORMAT
@@ -60,7 +61,12 @@ class Record(BaseModel):
         return self
 
     def row(self) -> dict[str, Any]:
-        row = self.model_dump(mode="json", exclude_none=True)
+        try:
+            row = self.model_dump(mode="json", exclude_none=True)
+        except ValueError as error:  # from a field that the user added
+            raise InputError(
+                f"the row {getattr(self, 'id', '')!r} cannot be saved as JSON ({error}); simplify its own fields"
+            ) from None
         # `model_copy` runs no validator.
         return row | {"format": NEWEST_FORMAT} if self._needs_format_2() else row
 

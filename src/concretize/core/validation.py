@@ -21,6 +21,8 @@ def validated(kind: type[M], data: Any, where: str) -> M:
         path[:1] + [part for part in path[1:] if part not in ("bool", "int", "str") and "[" not in part]
     )
     message = first["msg"].removeprefix("Value error, ")
+    if "recursion" in first["type"]:
+        raise InputError(f"{where}: '{path[0]}' is nested too deeply; flatten it")
     if first["type"] == "missing":
         raise InputError(f"{where}: '{field}' is missing; add it")
     if first["type"] == "extra_forbidden":

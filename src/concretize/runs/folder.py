@@ -106,17 +106,23 @@ class RunFolder:
         """Without the journal, calls that have results would be paid for again."""
         if self.earlier is None or not (self / RESULTS).exists():
             return
-        asked = {without_place(model.name) for model in self._models}
-        if not (lacking := asked - set(map(without_place, models_with_replies(self / JOURNAL)))):
+        if not (lacking := {without_place(model.name) for model in self._models} - self.journalled()):
             return
         keys = {use.key: without_place(use.name) for use in self.earlier.models}
         for _, row in read_jsonl(self / RESULTS):
             if (name := keys.get(str(row.get("model")))) in lacking and row.get("status") != "error":
-                raise InputError(
-                    f"{self.path}: has results of {name} but not the {JOURNAL} with their replies, so every call "
-                    "would be paid for again; copy that file too, or choose another folder with -o "
-                    "('concretize report' needs no journal)"
-                )
+                raise self.journal_missing(f"results of {name}")
+
+    def journalled(self) -> set[str]:
+        """The models that the journal has replies from, named without their servers."""
+        return set(map(without_place, models_with_replies(self / JOURNAL)))
+
+    def journal_missing(self, holdings: str) -> InputError:
+        """The error to raise when the folder holds what was made from replies, and the journal lacks them."""
+        return InputError(
+            f"{self.path}: has {holdings} but not the {JOURNAL} with the replies, so every call would be paid "
+            "for again; copy that file too, or work in another folder (a report needs no journal)"
+        )
 
     def save(
         self,

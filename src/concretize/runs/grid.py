@@ -18,7 +18,6 @@ from concretize.runs.results import Results
 
 T = TypeVar("T")
 Models = ModelLike | Sequence[ModelLike]
-MAX_SAMPLES = 1024
 
 
 def models_to_measure(models: Models) -> tuple[Model, ...]:
@@ -66,8 +65,6 @@ class Grid:
         if not self.models:
             raise InputError("no model was named; give --model, such as --model openai/gpt-6-luna")
         object.__setattr__(self, "models", labelled(self.models))
-        if type(self.samples) is not int or not 1 <= self.samples <= MAX_SAMPLES:
-            raise InputError(f"--samples {self.samples!r}: give a whole number from 1 to {MAX_SAMPLES}")
 
     @property
     def calls_each(self) -> int:
