@@ -21,6 +21,7 @@ from concretize.pipeline.difficulty import PassCount, measure
 from concretize.pipeline.recipe import Recipe
 from concretize.pipeline.stages import Stages
 from concretize.pipeline.stories import Candidate
+from concretize.puzzles.methods import Method
 from concretize.puzzles.prompts import Prompts
 
 PAIRS, SEEDS = 100, range(5)
@@ -32,11 +33,11 @@ WEAKNESSES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Simulated(Stages):
     weaknesses: list[set[str]]
 
-    async def _tally(self, outcome: Candidate, solver: Model, method: str, stage: str) -> PassCount:
+    async def _tally(self, outcome: Candidate, solver: Model, method: Method, stage: str) -> PassCount:
         weak = any(weakness <= set(outcome.candidate.wordings) for weakness in self.weaknesses)
         rng = Rng("solver", outcome.row["id"])
 

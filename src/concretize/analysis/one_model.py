@@ -7,7 +7,7 @@ from concretize.runs.folder import RunFolder
 
 
 def refuse_other_model(folder: RunFolder, model: Model) -> None:
-    """Results are replaced whole, so another model's would be lost. A name that never answered was a slip."""
+    """Refuse a folder with another model's answers, which would be overwritten. Failed calls do not count."""
     others = [use.name for use in folder.earlier.models if use.name != model.name] if folder.earlier else []
     rows = read_jsonl(folder / RESULTS) if others and (folder / RESULTS).exists() else ()
     if any(row.get("status") != "error" for _, row in rows):

@@ -30,7 +30,7 @@ def _names(tables: Sequence[Table]) -> list[str]:
 
 
 class RunConfig(BaseModel):
-    """A role is a name, a table of `Model`'s fields, or a list of those."""
+    """A parsed config file. A role is a model's name, a table of `Model`'s fields, or a list of those."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -58,7 +58,7 @@ class RunConfig(BaseModel):
 
         A table without a name serves every model of its role. One with a name serves that model alone, and a
         model that is named several times takes its tables in turn. `own` is one set's entry for the role, which
-        goes over the file's. `base` goes under both.
+        overrides the file's. Both override `base`.
         """
         where = f"{self.source}, [{role}]"
         tables: list[Table] = getattr(self, role)
@@ -87,7 +87,10 @@ def with_settings(table: Table, settings: Table, role: str) -> Model:
 
 
 def read_config(file: PathLike | None, command: Mapping[str, Option]) -> RunConfig:
-    """A key outside the tables is an option. Those that `command` lacks are passed over, if `run` has them."""
+    """Read a config for a command with these options.
+
+    A key outside the tables is an option. One of `run` that `command` lacks is ignored, so one file serves both.
+    """
     if file is None:
         return RunConfig()
     path, known = Path(file), declared(RunOptions) | dict(command)
@@ -100,7 +103,7 @@ def read_config(file: PathLike | None, command: Mapping[str, Option]) -> RunConf
 
 
 def _options(table: Table, known: Mapping[str, Option], path: Path, part: str) -> Table:
-    """A path in a config is taken from the config's folder, if there is such a file."""
+    """Check the keys of `table`. A path is taken relative to the config's folder, if there is such a file."""
     if unknown := sorted(table.keys() - known.keys()):
         raise InputError(f"{path}{part}: '{unknown[0]}' is not a setting; correct or remove it")
 

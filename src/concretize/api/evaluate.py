@@ -123,7 +123,7 @@ def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, caller: Caller) -> Pl
 def conclude(
     folder: RunFolder, pairs: Sequence[Pair], evaluation: Evaluation, results: Results, **fields: Any
 ) -> Report:
-    """Save and report what there is, then raise if that is not all. `fields` go in the manifest."""
+    """Save the results and write the report, then raise if calls are left. `fields` go in the manifest."""
     if not results:
         folder.finish(None)
     manifest = evaluation.grid.manifest(folder.caller, "eval", evaluation.prompts.digests(), **fields)

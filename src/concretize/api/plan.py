@@ -9,11 +9,15 @@ from concretize.stats.power import smallest_gap
 
 @dataclass(frozen=True)
 class Plan:
-    """`calls` is the number that would be paid for: those in the journal are not. For a build it is a floor.
+    """What a dry run returns.
 
-    `smallest_gap` is the smallest true gap, as a fraction, that the smallest set shows four times in five.
-    `prompt_cost` is the estimated cost of the prompts alone, and `max_cost` adds every reply at its cap. Both
-    are None unless every paid model has prices.
+    Attributes:
+        prompt: A sample of what would be sent.
+        calls: How many would be paid for, which leaves out those in the journal. For a build it is a lower bound.
+        smallest_gap: The smallest true gap, as a fraction, that the smallest set detects four times in five.
+        terminal: The text that `--dry-run` prints.
+        prompt_cost: The estimated cost of the prompts alone. None unless every paid model has prices.
+        max_cost: `prompt_cost`, plus every reply at its token cap.
     """
 
     prompt: str
@@ -50,7 +54,7 @@ def plan_for(
     at_most: bool = False,
     cost: Sequence[ModelCost] | None = None,
 ) -> Plan:
-    """`sets` has the number of independent items in each set, and `cost` is from `Caller.cost_estimate`."""
+    """Make a plan and its text. `sets` has the number of independent items in each set."""
     bound = "at most " if at_most else "" if exact else "at least "
     gaps = {name: smallest_gap(size) for name, size in sets.items()}
     lines = ["Sample prompt:", "", prompt, ""] if prompt else []

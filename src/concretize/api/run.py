@@ -129,7 +129,7 @@ async def _collect(name: str, job: Build, first: asyncio.Future[Pair]) -> _Made:
                 pair = Pair.model_validate(outcome.row)
                 if not first.done():
                     first.set_result(pair)
-                # The same story may be in the hard set too.
+                # An unfiltered story may be in the hard set too, so it gets an id of its own.
                 apart = {"id": f"{pair.id}-{UNFILTERED}", "set": f"{pair.set_name} {UNFILTERED}"}
                 made.pairs.append(pair.model_copy(update=apart) if is_sample(name) else pair)
             elif outcome.left != "deferred" and not is_sample(name):
@@ -173,7 +173,7 @@ async def _work(
 
 
 def _distinct(sets: Sequence[PackedPairs]) -> PackedPairs:
-    """Where two sets tell one template, the later one's id also names its set."""
+    """The pairs of all sets. One whose id is already taken gets its set's name added to the id."""
     pairs, ids = PackedPairs(), set()
     for pair in (pair for one in sets for pair in one):
         ids.add(id := f"{pair.id}-{pair.set_name}" if pair.id in ids else pair.id)
@@ -190,7 +190,7 @@ def _save_funnels(folder: RunFolder, jobs: Mapping[str, Build], made: _Made) -> 
 
 
 async def _plan(caller: Caller, jobs: Mapping[str, Build], evaluation: Evaluation) -> Plan:
-    """The pairs are not all known yet, so no call of the evaluation is taken to be in the journal."""
+    """The dry run of a build with models. Its pairs are not known yet, so every call to evaluate them counts."""
     calls, grid = 0, evaluation.grid
     notes: list[str] = []
     for name, job in jobs.items():

@@ -64,9 +64,9 @@ def _value(text: str) -> Any:
 
 
 class ModelFlags:
-    """The flags that were `given`. `group` declares the command's other options.
+    """Turns the flags that were `given` into `Model`s and `Limits`. `group` declares the command's other options.
 
-    Later ones win: a role's table in --config, the plain flags, then --set.
+    The plain flags override a role's table in --config, and --set overrides both.
     """
 
     def __init__(self, given: dict[str, Any], group: Any) -> None:

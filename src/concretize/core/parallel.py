@@ -23,7 +23,7 @@ _SECONDS_A_BATCH = 0.05
 
 
 def _start_worker(parent: int) -> None:
-    """Ctrl-C reaches every process, and the parent ends its workers. If it is killed, they end by themselves."""
+    """Leave Ctrl-C to the parent, which ends its workers, and exit if the parent is killed."""
 
     def end_with_parent() -> None:
         while os.getppid() == parent:
@@ -57,7 +57,7 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 @functools.cache
 def _cores() -> int:
-    """A daemon, such as a data loader's worker, may not start processes."""
+    """How many workers to start. A daemon, such as a data loader's worker, may start none."""
     import loky
 
     return 1 if multiprocessing.current_process().daemon else int(loky.cpu_count())

@@ -43,7 +43,7 @@ class ModelUse(BaseModel):
         return self.label or self.name
 
     def descends_from(self, name: str) -> bool:
-        """An adapter records its base's whole path, where a user may have typed only the end of it."""
+        """Whether `name` is this model's base. An adapter records a whole path, which `name` may only end."""
         base = self.trained_from or ""
         if base.startswith("hf//") and name.startswith("hf/"):
             typed = [part for part in name.split("/")[1:] if part not in ("", ".", "..", "~")]
@@ -52,7 +52,7 @@ class ModelUse(BaseModel):
 
 
 class Manifest(Record):
-    """`kind` names the command that made the run; `details` holds what only that kind needs.
+    """A run's `run.json`. `kind` names the command that made it, and `details` holds what only that kind needs.
 
     `pending` counts the calls that have not been answered yet. `prompts` has a digest for each method whose
     prompt the user replaced.

@@ -11,7 +11,7 @@ _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular
 
 
 def _hash(parts: tuple[object, ...]) -> bytes:
-    """Of the parts as a JSON list. A story takes several seeds, and the general encoder is slow to start."""
+    """The SHA-256 of the parts as a JSON list. Integers skip the encoder, since a story takes many seeds."""
     text = ",".join([repr(part) if type(part) is int else _encode(part) for part in parts])
     return hashlib.sha256(f"[{text}]".encode()).digest()
 

@@ -29,7 +29,7 @@ def beside(pairs: Path, name: str) -> Path:
 
 
 def fingerprint(pair: Pair) -> str:
-    """All that a result depends on."""
+    """A digest of the fields that a pair's results depend on."""
     return digest(
         pair.family, pair.code, pair.content, list(pair.definitions.items()), pair.solution, pair.any_solution
     )

@@ -77,7 +77,7 @@ def _listed(path: Path) -> list[dict[str, Any]]:
 
 
 def _with_its_first_row(rows: Iterable[Row]) -> Iterator[Row]:
-    """In a table with no header, the first text was taken for a column's name."""
+    """Put back the first text of a table that has no header, which was read as a column's name."""
     for index, (where, row) in enumerate(rows):
         if not index and any(len(name.split()) > 3 and name.rstrip()[-1] in '.!"' for name in row):
             yield where, {name: name for name in row}
@@ -85,7 +85,7 @@ def _with_its_first_row(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _split(text: str) -> list[str]:
-    """At lines of `---` if there are any, else at blank lines, else at every line unless the text is wrapped."""
+    """Split at lines of `---`, else at blank lines, else at every line unless the text is wrapped."""
     if _SEPARATOR.search(text):
         return _SEPARATOR.split(text)
     if len(paragraphs := re.split(r"\n\s*\n", text.strip())) > 1:
@@ -99,7 +99,7 @@ def _split(text: str) -> list[str]:
 
 
 def _column(rows: Iterable[Row]) -> Iterator[Text]:
-    """The column with a usual name for one, or else the first row's longest text."""
+    """The texts of one column: the first that is named in `_COLUMNS`, or else the longest in the first row."""
     column = None
     for where, row in rows:
         if column is None:
@@ -115,7 +115,7 @@ def _column(rows: Iterable[Row]) -> Iterator[Text]:
 
 
 def _detokenised(line: str) -> str:
-    """WritingPrompts puts spaces around every token and spells a line break `<newline>`."""
+    """Undo the format of WritingPrompts, which puts spaces around tokens and writes `<newline>`."""
     line = re.sub(r" ?''", '"', re.sub(r"`` ?", '"', line))
     line = re.sub(r" (?=[.,!?;:)%]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=[($]) ", "", line)
     return re.sub(r" ?<newline> ?", "\n", line)

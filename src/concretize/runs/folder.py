@@ -32,7 +32,7 @@ T = TypeVar("T")
 class RunFolder:
     """A context manager that holds the folder's lock. A dry run takes no lock and makes no folder.
 
-    Making one checks `models` and touches no file. Entering it sets `earlier`, the manifest of the run that is
+    Creating one checks `models` and touches no file. Entering it sets `earlier`, the manifest of the run that is
     continued, and refuses a run of another `kind`.
     """
 
@@ -86,7 +86,7 @@ class RunFolder:
         return {pair.id: fingerprint(pair) for pair in saved}
 
     def check_pairs(self, pairs: Iterable[Pair], *, may_go: bool = False) -> None:
-        """A run may grow by more pairs, but none of its own may change or, unless `may_go`, be left out."""
+        """Refuse `pairs` if a saved pair has changed or, unless `may_go`, is missing. New pairs are welcome."""
         if saved := self._saved_pairs():
             now = {pair.id: fingerprint(pair) for pair in pairs}
             if other := [id for id in saved if now.get(id) != saved[id] and (id in now or not may_go)]:
@@ -103,7 +103,7 @@ class RunFolder:
         return run_blocking(with_caller())
 
     def _check_journal(self) -> None:
-        """Without the journal, calls that have results would be paid for again."""
+        """Refuse a model that has results here and no replies in the journal: its calls would be paid for again."""
         if self.earlier is None or not (self / RESULTS).exists():
             return
         if not (lacking := {without_place(model.name) for model in self._models} - self.journalled()):

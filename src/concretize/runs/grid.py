@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, TypeVar, cast
 
 from concretize.core.errors import InputError
@@ -43,11 +44,21 @@ def result_fields(reply: Reply, grade: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_methods(given: str | Iterable[str], known: Collection[str]) -> tuple[str, ...]:
-    """A list, or names joined by commas."""
+    """The methods named in a list, or in a text that joins them with commas."""
     names = listed(given)
     if not names or not set(names) <= set(known):
         raise InputError(f"--methods {','.join(names)!r}: choose from {', '.join(known)}, joined by commas")
     return names
+
+
+def in_turn(groups: Sequence[str]) -> list[int]:
+    """The index of the first item of every group, then of the second of each, and so on.
+
+    A run that takes its items in this order and stops early has some of each group.
+    """
+    counters = {name: count() for name in groups}
+    ranks = [next(counters[name]) for name in groups]
+    return sorted(range(len(groups)), key=ranks.__getitem__)
 
 
 @dataclass(frozen=True)
@@ -89,10 +100,10 @@ class Grid:
         results: Results,
         about: Callable[[T], dict[str, Any]] = lambda _: {},
     ) -> None:
-        """Work through `items`, each with its id, in turn.
+        """Make every call for `items`, which come with their ids, and add a row for each to `results`.
 
-        `answer` makes one call and gives its row's fields. `about` gives those that an item's rows have even
-        when the call fails.
+        `answer` makes one call and returns its row's fields. `about` returns the fields that an item's rows have
+        even when the call fails.
         """
 
         async def work(call: tuple[str, T, Model, str, int]) -> None:

@@ -31,7 +31,11 @@ K = TypeVar("K")
 
 @dataclass(eq=False)
 class SavedRun:
-    """`name` tells it from the other runs. `pending` counts calls with no row, lost ones too once `rows` ends."""
+    """A run folder that is being read for a report.
+
+    `name` tells it from the other runs. `pending` counts the calls that have no row. Once `rows` has been read to
+    its end, that includes rows that were lost from the file.
+    """
 
     folder: Path
     name: str
@@ -63,7 +67,8 @@ class SavedRun:
             yield line, row
         size = asked or (lambda _: len(items))
         lost = sum(max(0, size(method) - len(found)) for (_, method, _), found in calls.items())
-        # Models need not share their methods and samples, so one with no row at all lacks at least one set.
+        # Models need not share their methods and samples, so only a lower bound is known for a model, method or
+        # sample that has no row at all.
         models, methods, samples = (Counter(cell[part] for cell in calls) for part in range(3))
         least = min(map(size, manifest.methods), default=0)
         lost += max(
@@ -75,7 +80,7 @@ class SavedRun:
 
 
 def saved_runs(folders: Sequence[Path]) -> list[SavedRun]:
-    """Each is named by as much of the end of its path as tells them all apart."""
+    """Open the runs. Each is named by as much of the end of its path as tells them all apart."""
     paths, depth = [folder.resolve().parts for folder in folders], 1
     while len({path[-depth:] for path in paths}) < len(set(paths)):
         depth += 1
@@ -112,7 +117,10 @@ class MergedModel:
 
 
 class Merger:
-    """`repeats` counts answered calls that an earlier row held, and `disputed` those that it graded otherwise."""
+    """Joins the models and the outcomes of several runs.
+
+    `repeats` counts the answered calls that more than one row holds, and `disputed` those whose grades differ.
+    """
 
     def __init__(self) -> None:
         self.models: list[MergedModel] = []

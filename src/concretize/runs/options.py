@@ -15,7 +15,7 @@ class ShardOptions(TypedDict, total=False):
     limits: Annotated["Limits | None", Option("Concurrency, retries and budgets.", flag="")]
 
 
-@heading("Calls and budgets")
+@heading("Prompts")
 class JobOptions(ShardOptions, total=False):
     prompts: Annotated[
         PathLike | None, Option("A folder of prompts, such as natural.txt, that replace the built-in ones.")

@@ -40,7 +40,7 @@ class Results:
         )
 
     def add(self, row: Answered, *, over_a_failure: bool = False) -> None:
-        """The first row for a call stands, unless that call failed and `over_a_failure` is set."""
+        """Add a call's row. An earlier row for it is kept, unless that one failed and `over_a_failure` is set."""
         line = json_line(row.row()).encode(errors="backslashreplace")
         failed = row.status == "error" and row.finish_reason is None
         values = (self._places[self._key(row)], row.model, row.method, row.sample, failed, line)
@@ -53,7 +53,7 @@ class Results:
         return self._db.execute("SELECT 1 FROM rows").fetchone() is not None
 
     def write(self, path: Path, manifest: Manifest) -> None:
-        """Rows go by item, then in the manifest's order of models and of methods, then by sample."""
+        """Write the rows by item, then in the manifest's order of models and of methods, then by sample."""
         names = [*(use.key for use in manifest.models), *manifest.methods]
         order = {name: rank for rank, name in enumerate(names)}
         with writing(path) as file:
@@ -110,7 +110,7 @@ class Results:
                 self.add(kept, over_a_failure=row.model in unchanged)
             else:
                 replaced += 1
-        # A name that never answered and is no longer asked for was a slip.
+        # Drop a model that never answered and is no longer asked for: its name was probably mistyped.
         for (name,) in self._db.execute(
             "SELECT model FROM rows GROUP BY model HAVING min(failed)"
         ).fetchall():
@@ -148,5 +148,5 @@ def _renamed(gone: Iterable[ModelUse], models: Iterable[ModelUse]) -> dict[str, 
 
 
 def _weights(use: ModelUse) -> tuple[str, str | None]:
-    """A batch's folder may move, and so may a server whose weights have a revision."""
+    """What identifies a model's weights. A batch's folder is no part of it, nor is a URL beside a revision."""
     return without_place(use.name) if can_move(use.name, use.revision) else use.name, use.revision

@@ -1,4 +1,4 @@
-"""When two runs used a model in the same way, and what they then say about it together."""
+"""Compares and merges the records of a model (`ModelUse`) that several runs hold."""
 
 from concretize.core.runs import ModelUse
 from concretize.models.address import without_place

@@ -27,7 +27,7 @@ _Head = Callable[[Tensor], Tensor]
 
 @dataclass(frozen=True)
 class Attribution:
-    """`influence` has absolute values that sum to 1. Times `scale`, it is equation 1 before normalising."""
+    """One prompt's numbers. `influence` is equation 1 over `scale`, so that its absolute values sum to 1."""
 
     influence: list[float]
     perplexity: list[float | None]
@@ -47,7 +47,7 @@ def context_length(model: Any) -> int | None:
 
 
 def check_differentiable(model: Any, name: str) -> None:
-    """Kernels for inference alone drop their part of the gradient without a word, so they are refused."""
+    """Refuse kernels that are made for inference alone, which silently drop their part of the gradient."""
     quantizer = getattr(model, "hf_quantizer", None)
     if quantizer is not None and not quantizer.is_trainable:
         raise InputError(

@@ -23,7 +23,7 @@ _OPENING = re.compile(r"[<\[\u25c1][\w:]+[>\]\u25b7](?=\s*\Z)")
 
 @dataclass(frozen=True)
 class Framed:
-    """`tokens` is the text of each prompt token. A character that takes several tokens goes to the first."""
+    """A tokenized prompt and answer. In `tokens`, a character that takes several tokens goes to the first."""
 
     prompt_ids: list[int]
     answer_ids: list[int]

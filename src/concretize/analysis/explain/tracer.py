@@ -51,7 +51,7 @@ def _with_progress(jobs: Sequence[Job], name: str) -> Iterator[Job]:
 
 
 class Tracer:
-    """The weights are loaded only when a prompt is not in the journal, and are freed afterwards."""
+    """Computes one model's traces. Its weights are loaded only for prompts that are not in the journal."""
 
     def __init__(self, model: Model, journal: Journal, *, dtype: str | None, device_map: str | None) -> None:
         self.name, self.revision = model.name, model.revision
