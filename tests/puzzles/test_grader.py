@@ -18,7 +18,7 @@ WRONG = "A1: False\nA2: False\nB1: True"
     "case", [*cases("replies"), *cases("replies-2"), *cases("replies-3")], ids=lambda case: case["id"]
 )
 def test_cases(case):
-    status = grade(case["reply"], case["solution"], case["finish_reason"]).status
+    status = grade(case["reply"], case["solution"], case["finish_reason"], case.get("code")).status
     assert status != "correct" if case["status"] == "not_correct" else status == case["status"]
 
 
@@ -146,6 +146,20 @@ def test_a_grid_of_rows_and_columns(table, value):
 )
 def test_an_answer_as_literals(answer, status):
     assert grade(f"Final Answer: {answer}", BOOLS).status == status
+
+
+@pytest.mark.parametrize(
+    "remark", ["This assignment works.", "The statement holds.", "A different valid route."]
+)
+def test_a_word_that_ends_in_nt_is_no_negation(remark):
+    assert grade(f"Try:\n{RIGHT}\n{remark} All rules hold.", BOOLS).status == "correct"
+
+
+def test_two_answers_spoil_each_other_unless_both_solve_the_puzzle():
+    code = "from z3 import *\nA1, A2, B1 = Bools('A1 A2 B1')\nsolve(Not(A2), {})"
+    reply = f"Final Answer:\n{RIGHT}\n\nAnother solution:\n{WRONG}"
+    found = [grade(reply, BOOLS, code=code.format(rule)).status for rule in ("B1", "A1", "A1, B1")]
+    assert found == ["correct", "format_error", "format_error"]
 
 
 def test_several_names_share_a_value():

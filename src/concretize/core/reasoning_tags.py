@@ -11,15 +11,17 @@ _CUT_OFF = (
 
 # Vendors keep coining names, such as `mm:think` and `longcat_think`, so a tag is known by its stem.
 _TAG = (
-    r"(?i:(?!no_?think)[\w:-]{0,20}?(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratch_?pad|monologue|analysis)"
-    r"(?:[_-](?:process|content|block|trace|mode))?)"
+    r"(?i:(?!no_?think)(?:cot|[\w:|-]{0,20}?(?:think(?:ing)?(?:[_:-]\w{1,60}?)??|thoughts?|reason(?:ing)?|analysis"
+    r"|scratch_?pad|monologue|reflection|deliberation|working_out))(?:[_-](?:process|content|block|trace|mode))?)"
 )
 _OPEN = re.compile(
-    rf"<\|?(?!end_|END_){_TAG}(?:_start|_begin| \w{{1,20}}=[^<>\n]{{1,80}})?\|?>|(?i:\[think\])|\u25c1think\u25b7"
+    rf"<\|?(?!end_|END_){_TAG}(?<!_end)(?:_start|_begin| \w{{1,20}}=[^<>\n]{{1,80}})?[| ]?>"
+    r"|(?i:\[think(?:ing)?\])|\u25c1think\u25b7|<\|inner_prefix\|>|<unused94>"
     r"|<\|channel>|<\|channel\|>analysis|<\|im_start\|>think|to=self<\|message\|>"
 )
 _CLOSE = re.compile(
-    rf"<\|?(?:/|end_|END_){_TAG}\|?>|<\|?{_TAG}_end\|?>|(?i:\[/think\])|\u25c1/think\u25b7|<channel\|>"
+    rf"<\|?(?:/|end_|END_){_TAG}[| ]?>|<\|?{_TAG}_end\|?>"
+    r"|(?i:\[/think(?:ing)?\])|\u25c1/think\u25b7|<\|inner_suffix\|>|<unused95>|<channel\|>"
     r"|\[BEGIN FINAL RESPONSE\]|<\|im_start\|>answer|<\|content_text\|>|assistantfinal"
     r"|(?:<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?|<\|start\|>assistant|to=user)<\|message\|>"
 )
@@ -28,9 +30,9 @@ _CLOSE = re.compile(
 _END_OF_TURN = re.compile(
     r"(?P<html><s>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\["
     r"|<\|end\|>(?!\s{0,9}<\|(?:start\|>assistant|channel))"
-    r"|(?:<[|\uff5c]?|\[\|)(?i:(?:\w{1,12}:)?eos|eot(?:_id)?|im_end|content_model_end_sampling"
+    r"|(?:<[|\uff5c]?|\[\|)(?i:(?:\w{1,12}:)?eos|eot|eo[tm]_id|(?:im|turn|role|assistant)_end|content_model_end_sampling"
     r"|end[_\u2581]?of[_\u2581]?(?:text|turn|sentence)(?:_token)?)[|\uff5c]?[>\]]"
-    r"|<[|\uff5c](?:return|[Uu]ser)[|\uff5c]>|<\|?(?:im_start|start_header_id|start_of_turn|start)\|?>user"
+    r"|<[|\uff5c](?:return|[Uu]ser|observation)[|\uff5c]>|<\|?(?:im_start|start_header_id|start_of_turn|start)\|?>user"
 )
 # Special tokens that frame an answer.
 _FRAMING = re.compile(

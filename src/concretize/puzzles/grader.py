@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -47,13 +47,16 @@ def grade(
     if text is None:
         return Grade("truncated")
     answer = read_answer(text, sorts_of(problem) if problem else sorts_in(solution))
+    if answer is None and code and problem:
+        one_of_several = read_answer(text, sorts_of(problem), partial(satisfies, problem))
+        answer = one_of_several if one_of_several and _solution_count(code) == 2 else None
     # Where the prompt promised one solution, "no solution" is no answer.
     if answer is None or (problem is None and solution and not answer):
         return Grade("format_error")
     if problem is None:
         right = answer == solution
     else:
-        right = satisfies(problem, answer) if answer else not solution and _has_no_solution(problem)
+        right = satisfies(problem, answer) if answer else not solution and not _solution_count(code or "")
     return Grade("correct" if right else "wrong", answer)
 
 
@@ -103,9 +106,10 @@ def sorts_in(solution: Solution) -> dict[str, Sort]:
     }
 
 
-def _has_no_solution(problem: Problem) -> bool:
-    """An empty `solution` is taken at its word where Z3 cannot check it."""
+@lru_cache(maxsize=256)
+def _solution_count(code: str) -> int | None:
+    """0, 1, or 2 for several. Where Z3 cannot tell, None: an empty `solution` is then taken at its word."""
     try:
-        return not solutions(problem, limit=1)
+        return len(solutions(problem_of(code), limit=2))
     except Undecided:
-        return True
+        return None

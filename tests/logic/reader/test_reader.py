@@ -31,6 +31,10 @@ def test_an_import_that_states_no_constraint_changes_nothing(code):
 
 # Each is run by real Z3 too, and leaves its solver in `solver`.
 PROGRAMS = [
+    HEAD + "import itertools\nsolver.add(list(itertools.accumulate([x, y, 2]))[-1] == 7)",
+    HEAD + "from itertools import *\nsolver.add(*starmap(Implies, zip_longest([a, b], [c], fillvalue=a)))",
+    HEAD + "import math\nsolver.add(math.prod([x, 2]) == math.sqrt(16) + math.isqrt(5))",
+    HEAD + "f = Function('f', IntSort(), IntSort())\nunused = f(1) > Real('r') / 2\nsolver.add(a)",
     "import z3\nsolver = z3.Solver()\nsolver.add(z3.Not(z3.Bool('p')))",
     "import z3 as smt\nsolver = smt.SolverFor('QF_LIA')\nsolver.add(smt.Int('n') > 1)",
     "from z3 import Solver as S, Bool, Real, Not as no\nsolver = S()\nsolver.add(no(Bool('p')))",

@@ -13,12 +13,13 @@ from concretize.logic.reader.symbolic import Expr, Opaque, Sort, binary, kind_of
 _UNREADABLE_SORTS = {
     "reals are not supported; scale the numbers to integers": "Real Reals RealVector RealSort FreshReal RealVal "
     "RatVal Q ToReal FP FPs FPSort Float32 Float64",
-    "strings are not supported; use an EnumSort": "String Strings StringSort StringVal",
+    "strings are not supported; use an EnumSort": "String Strings StringSort StringVal CharSort Re",
     "bit vectors are not supported; use Int with a range": "BitVec BitVecs BitVecSort BitVecVal",
-    "arrays and sets are not supported; declare a variable for each entry": "Array ArraySort K SetSort SeqSort",
+    "arrays and sets are not supported; declare a variable for each entry": "Array ArraySort K SetSort "
+    "SeqSort EmptySet FullSet",
     "functions are not supported; declare a variable for each argument": "Function FreshFunction RecFunction",
     "uninterpreted sorts are not supported; use an EnumSort": "DeclareSort",
-    "tactics and contexts are not supported; use Solver()": "Context Goal Tactic",
+    "tactics and contexts are not supported; use Solver()": "Context Goal Tactic Fixedpoint",
 }
 
 
@@ -91,7 +92,9 @@ def _create(datatype: Datatype, state: State) -> SortRef | Opaque:
 def _unreadable(name: str, reason: str) -> Callable[..., Any]:
     if name.endswith("s"):
         return lambda state, names, *_: _several(Opaque(reason), state, names)
-    return partial(_vector, Opaque(reason)) if name.endswith("Vector") else lambda *_: Opaque(reason)
+    if name.endswith("Vector"):
+        return partial(_vector, Opaque(reason))
+    return lambda *_: Opaque(reason, is_inert=name in ("Function", "Array"))  # as in `f(1)` and `a[1]`
 
 
 DATATYPE_METHODS: dict[str, Callable[..., Any]] = {"declare": _declare, "create": _create}

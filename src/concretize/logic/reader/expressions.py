@@ -77,9 +77,8 @@ class Evaluator:
         self.state = state
         self.implicit = implicit
         self.nesting = 0
-        self.finished: dict[
-            ast.AST, tuple[int, Any]
-        ] = {}  # each call's latest result, and the steps then left
+        # For each call, the steps that were left when it last finished, and its result.
+        self.finished: dict[ast.AST, tuple[int, Any]] = {}
 
     def visit(self, node: Any, scope: Scope) -> Any:
         self.state.spend(1)

@@ -40,6 +40,15 @@ def _reduce(state: State, function: object, values: object, *start: Any) -> Any:
     return result
 
 
+def _accumulate(state: State, values: object, function: object = None) -> Stream:
+    combine = partial(binary, state, "+") if function is None else partial(state.call, function)
+    return Stream(itertools.accumulate(state.items(values), combine))
+
+
+def _zip_longest(state: State, *values: Any, fillvalue: object = None) -> Stream:
+    return _listed(state, itertools.zip_longest(*map(state.items, values), fillvalue=fillvalue))
+
+
 def _partial(_: State, function: object, /, *first: Any, **given: Any) -> Function:
     def run(state: State, /, *rest: Any, **more: Any) -> Any:
         state.spend(len(first) + len(given))
@@ -68,6 +77,7 @@ def _operator(op: str) -> Callable[..., Any]:
 
 
 _ARRANGEMENTS = (itertools.combinations, itertools.combinations_with_replacement, itertools.permutations)
+_MATH = (math.floor, math.ceil, math.trunc, math.gcd, math.sqrt, math.isqrt)
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+", "sub": "-"}
 _OPERATORS |= {"mul": "*", "mod": "%", "and_": "&", "or_": "|", "xor": "^"}
 _ALPHABETS = ("ascii_lowercase", "ascii_uppercase", "ascii_letters", "digits")
@@ -78,38 +88,26 @@ _MEMBERS: dict[str, dict[str, Any]] = {
     "functools": functions({"reduce": _reduce, "partial": _partial}),
     "itertools": functions(
         {
+            "accumulate": _accumulate,
             "chain": lambda state, *values: Stream(item for value in values for item in state.items(value)),
             "pairwise": lambda state, values: Stream(itertools.pairwise(state.items(values))),
             "product": _product,
+            "starmap": lambda state, function, rows: Stream(
+                state.call(function, *state.items(row)) for row in state.items(rows)
+            ),
+            "zip_longest": _zip_longest,
             **{arrange.__name__: partial(_arrangements, arrange) for arrange in _ARRANGEMENTS},
         }
     ),
-    "math": functions({f.__name__: partial(native, f) for f in (math.floor, math.ceil, math.gcd)}),
+    "math": functions({f.__name__: partial(native, f) for f in _MATH}) | {"prod": Z3.members["Product"]},
     "operator": functions({name: _operator(op) for name, op in _OPERATORS.items()}),
     "random": _unusable("random", "seed"),
     "string": {name: getattr(string, name) for name in _ALPHABETS},
     "sys": {"exit": BUILTINS["exit"]} | _unusable("sys", "setrecursionlimit"),
 }
 # These change nothing that they are given, so a call of one matters only if its result is used.
-_INERT = frozenset(
-    {
-        "dataclasses",
-        "datetime",
-        "enum",
-        "json",
-        "logging",
-        "math",
-        "pprint",
-        "copy",
-        "decimal",
-        "fractions",
-        "re",
-        "time",
-        "typing",
-        "warnings",
-    }
-)
+_INERT = "copy dataclasses datetime decimal enum fractions json logging math pprint re time typing warnings"
 
 
 def module(name: str) -> Module:
-    return Z3 if name in ("z3", "z3.z3") else Module(name, _MEMBERS.get(name, {}), name in _INERT)
+    return Z3 if name in ("z3", "z3.z3") else Module(name, _MEMBERS.get(name, {}), name in _INERT.split())

@@ -50,6 +50,8 @@ def checked(state: State, value: Any) -> Any:
 def binary(state: State, op: str, left: Any, right: Any) -> Any:
     if op == "%" and isinstance(left, str):
         return _percent(state, left, right)
+    if opaque := [side for side in (left, right) if isinstance(side, Opaque)]:
+        return Opaque(opaque[0].reason, (left, right))  # refused only where it is used
     if isinstance(left, Expr) or isinstance(right, Expr):
         if op in ("==", "!=") and (left is None or right is None):
             return op == "!="

@@ -5,31 +5,49 @@ does not count. A later claim replaces the answer after second thoughts; left st
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from concretize.core.records import Solution
 from concretize.puzzles.parse_answer import stance
 from concretize.puzzles.parse_answer.entries import Values
-from concretize.puzzles.parse_answer.labels import FINAL_ANSWER, Label, answer_block, untagged
+from concretize.puzzles.parse_answer.hedges import DOUBTS
+from concretize.puzzles.parse_answer.labels import FINAL_ANSWER, Label, answer_block, said_in, untagged
 from concretize.puzzles.parse_answer.lines import Claim, read_lines
 from concretize.puzzles.parse_answer.markup import plain_text
-from concretize.puzzles.parse_answer.tokens import Lexicon, Sort
+from concretize.puzzles.parse_answer.tokens import Lexicon, Sort, spelling, spellings
 
 _AMENDS = ("correction", "oops", "sorry", "i mean", "edit")
 _AFTERWORD = 8  # sentences that are read after values that were gathered
 _REASON = re.compile(r"\b(?:because|since|as(?! well)|otherwise|if)\b")
+_REMARK = re.compile(r"[(,;:\u2013\u2014]| - | (?:because|since|as) ")
+_NO_SOLUTION = spellings("no_solution")
 
 Parts = list[Claim | str]
 
 
-def read_answer(text: str, sorts: Mapping[str, Sort]) -> Solution | None:
-    """A value for every variable, `{}` for a reply that says there is no solution, or None for no answer."""
-    text, lexicon = plain_text(text), Lexicon(sorts)
+def read_answer(
+    text: str, sorts: Mapping[str, Sort], solves: Callable[[Solution], bool] | None = None
+) -> Solution | None:
+    """A value for every variable, `{}` for a reply that says there is no solution, or None for no answer.
+
+    `solves` is for a puzzle with several solutions. Two answers that both solve it do not spoil each other.
+    """
+    text, lexicon = plain_text(text), Lexicon(sorts, several=solves is not None)
+    first_solution: Values = {}
+
+    def whole(values: Values) -> Solution | None:
+        answer = {name: value for name in sorts if (value := values.get(name)) is not None}
+        return answer if len(answer) == len(sorts) else None
 
     def read(block: str) -> Parts:
-        return read_lines("\n".join(untagged(block)), lexicon)
+        parts = read_lines("\n".join(untagged(block)), lexicon)
+        for claim in parts if solves else ():
+            if isinstance(claim, Claim) and (answer := whole(claim.values)) and solves and solves(answer):
+                first_solution.update(first_solution or answer)
+                claim.stated = dict(first_solution)
+        return parts
 
     def under(label: Label, section: str) -> object:
         parts = read(section)
@@ -44,15 +62,28 @@ def read_answer(text: str, sorts: Mapping[str, Sort]) -> Solution | None:
     block = answer_block(text, FINAL_ANSWER, under)
     if block and block.doubled:
         return None
-    parts = read(block.text if block else text)
-    values = _answer(parts, len(sorts), labelled=block is not None)
-    prose = [part for part in parts if isinstance(part, str)]
+    text = block.text if block else text
+    values = _answer(read(text), len(sorts), labelled=block is not None)
     if values is None:
-        conclusions = [*prose[: bool(block)], *prose[-1:]]
-        is_none = block is not None and [each.lower().rstrip(".") for each in prose[:1]] == ["none"]
-        return {} if is_none or any(map(stance.says_unsolvable, conclusions)) else None
-    answer = {name: value for name in sorts if (value := values.get(name)) is not None}
-    return answer if len(answer) == len(sorts) else None
+        return {} if _says_no_solution(said_in(text), labelled=block is not None) else None
+    return whole(values)
+
+
+def _says_no_solution(sentences: list[str], *, labelled: bool) -> bool:
+    """A reply says so in its last sentence, or straight after its label, whatever reasons follow."""
+    if not sentences:
+        return False
+    first, *rest = sentences
+    opening, *remarks = _REMARK.split(first, maxsplit=1)
+    says_so = spelling(opening.rstrip(".!")) in _NO_SOLUTION or stance.says_unsolvable(opening)
+    withdrawn = (
+        any(spelling(word) in DOUBTS for remark in remarks for word in remark.split()[:1])
+        or any(map(stance.offers_another, rest[:1]))
+        or any(stance.doubts(each) and stance.rejects(each) for each in rest)
+    )
+    if says_so and (labelled or not rest) and not withdrawn:
+        return True
+    return not (says_so and not rest) and stance.says_unsolvable(sentences[-1])
 
 
 @dataclass(frozen=True)
@@ -66,6 +97,9 @@ class _Weighed:
         amends: It follows a word such as `Correction`.
         concludes: The reply ends with it, or draws it from a last `if`.
         gathered: It was put together from several sentences.
+        announced: It is called the solution.
+        mentioned: It stands in a sentence that does not draw it as a conclusion.
+        under_rejection: It is in a list under a heading such as `Ruled out:`.
     """
 
     values: Values
@@ -77,6 +111,9 @@ class _Weighed:
     amends: bool = False
     concludes: bool = False
     gathered: bool = False
+    announced: bool = False
+    mentioned: bool = False
+    under_rejection: bool = False
 
 
 def _afterword(parts: Parts, index: int, values: Values, size: int, most: int) -> list[str | None]:
@@ -93,7 +130,9 @@ def _afterword(parts: Parts, index: int, values: Values, size: int, most: int) -
     return found
 
 
-def _weigh(parts: Parts, index: int, claim: Claim, size: int, *, in_trial: bool) -> _Weighed:
+def _weigh(
+    parts: Parts, index: int, claim: Claim, size: int, *, in_trial: bool, under_rejection: bool
+) -> _Weighed:
     values, before = claim.values, parts[index - 1] if index else ""
     has_head = any(map(str.isalpha, claim.head))
     introduces = isinstance(before, str) and not before.endswith((".", "!"))
@@ -109,33 +148,44 @@ def _weigh(parts: Parts, index: int, claim: Claim, size: int, *, in_trial: bool)
     tried = stance.supposes(lead) or stance.supposes(tail) or (in_trial and not claim.listed)
     is_last = index == len(parts) - 1
     follows_a_like_list = isinstance(before, Claim) and claim.bare and len(before.values) == size > 1
+    if isinstance(before, str):
+        under_rejection = introduces and stance.rejects(before)
+    under_rejection = under_rejection and claim.listed and not has_head and len(values) == size
     return _Weighed(
         values,
         listed=claim.listed and not any(map(str.isalpha, tail)),
-        rejected=stance.rejects(verdict)
+        rejected=(under_rejection and isinstance(before, Claim))
+        or stance.rejects(verdict)
         or stance.rejects(tail)
+        or (claim.head.strip().lower() == "not" and len(values) > 1)
         or stance.taken_back(near if tried else afterword, tried=tried),
         tried=tried,
         confirmed=any(each and stance.confirms(each) and not stance.supposes(each) for each in [tail, *near]),
-        offered=stance.offers_another(lead)
+        offered=(
+            stance.introduces_another if claim.listed and len(values) == size else stance.offers_another
+        )(lead)
         or stance.offers_another(tail and f"_ {tail}")
         or (follows_a_like_list and len(values) == size and not tail)
         or (is_last and None in values.values() and not tried and not has_head),
         amends=lead.lower().startswith(_AMENDS),
         concludes=is_last or (lead.lower().startswith("if") and index + len(near) == len(parts) - 1),
+        announced=stance.announces(lead),
+        mentioned=not claim.listed and not stance.concludes(lead),
+        under_rejection=under_rejection,
     )
 
 
 def _weighed(parts: Parts, size: int) -> Iterator[_Weighed | str]:
     """Each part in turn. Claims of a few variables are gathered until they are whole."""
     gathered: Values = {}
-    in_trial, listed = False, True
+    in_trial, under_rejection, listed = False, False, True
     for index, part in enumerate(parts):
         if isinstance(part, str):
             in_trial = (in_trial or stance.opens_a_trial(part)) and not stance.rejects(part)
             yield part
             continue
-        yield (claim := _weigh(parts, index, part, size, in_trial=in_trial))
+        yield (claim := _weigh(parts, index, part, size, in_trial=in_trial, under_rejection=under_rejection))
+        under_rejection = claim.under_rejection
         ends_trial = part.listed or stance.rejects(part.tail)
         in_trial = not ends_trial and (in_trial or stance.opens_a_trial(part.head))
         if len(claim.values) == size:
@@ -185,4 +235,5 @@ def _replaces(claim: _Weighed, answer: _Weighed | None, *, labelled: bool, retra
         return claim.listed and (is_first or (claim.concludes and (retracted or not labelled)))
     if answer is None or answer.tried or answer.gathered:
         return True
-    return retracted or claim.amends or not (labelled or claim.gathered)
+    is_remark = claim.mentioned and (answer.announced or answer.listed) and not claim.confirmed
+    return retracted or claim.amends or not (labelled or claim.gathered or is_remark)

@@ -16,7 +16,7 @@ from concretize.puzzles.parse_answer.hedges import (
     is_ambiguous_word,
     is_hedged,
 )
-from concretize.puzzles.parse_answer.tokens import NUMBER_WORDS, TRUTH, Lexicon, Token, word_set
+from concretize.puzzles.parse_answer.tokens import NUMBER_WORDS, TRUTH, Lexicon, Token, spellings, word_set
 
 # None stands for a value that is hedged, negated or of the wrong sort.
 Values = dict[str, Value | None]
@@ -24,7 +24,7 @@ Values = dict[str, Value | None]
 LINKS = word_set(": = := == -> => \u2192 \u21d2 \u21a6 \u27f6 \u27a1 \u2261 - \u2013 \u2014 | ? . ... ..")
 SEPARATORS = word_set(", ; . | \u2227 \u2022 ( and but while whereas so et y e und")
 REASONS = word_set("because since as so if otherwise when which by from # else")
-_VERBS = word_set("is are be equals was remains becomes est es ist \u00e9 \u00e8 \u4e3a \u70ba \u662f \u306f")
+_VERBS = spellings("is")
 _AUXILIARIES = word_set("must has have to should will also all both set forced therefore thus then only now")
 _LINKING = LINKS | _VERBS | _AUXILIARIES | MODALS | {"equal", "either"}
 _BOUNDS = (
@@ -32,7 +32,7 @@ _BOUNDS = (
     | NEGATIONS - {"no"}
     | OPERATORS
     | MODALS
-    | word_set("least most than between if < > <= >= != \u2260 \u2264 \u2265")
+    | word_set("least most than between except besides before after if < > <= >= != \u2260 \u2264 \u2265")
 )
 _PREPOSITIONS = word_set("below than to mod of for")
 _CITED = word_set("rule rules constraint clue step")
@@ -63,7 +63,9 @@ class Sentence:
     def opens_clause(self, index: int) -> bool:
         before = self.at(index - 1)
         return (
-            before.text in SEPARATORS or before.text in ("variable", "") or (index < 4 and not before.is_word)
+            before.text in SEPARATORS
+            or before.text in ("variable", "for", "")
+            or (index < 4 and not before.is_word)
         )
 
     def is_wrapped(self, index: int) -> bool:
@@ -259,10 +261,13 @@ class Sentence:
         return next(ends, None) if is_named else None
 
     def _value_before(self, name: str, start: int) -> Entry | None:
-        """`The lamp is on: True (A1)`, or with words between: `It is true that the lamp is on (A1)`."""
+        """`The lamp is on: True (A1)`, or with words between: `It is true that it rains (A1)`, `2 pies (x1)`."""
         value = self.lexicon.value(name, self.at(start - 2))
         if value is not None and self.at(start - 3).text in LINKS | {""}:
             return Entry({name: value}, start - 2, start + 2)
+        if start < _REACH and self.at(0).is_number and self.at(1).is_word and self.lexicon.sorts[name] is int:
+            others = any(token.is_number or token.name for token in self.tokens[1:start])
+            return None if others else Entry({name: self.value_at(name, 0)}, 0, start + 2, True)
         first = 2 * (self.at(1).text == "is")
         if self.at(first).text not in ("true", "false") or self.at(first + 1).text not in LINKS | {"that"}:
             return None

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
-from concretize.puzzles.parse_answer.tokens import TRUTH, Lexicon, Token, word_set
+from concretize.puzzles.parse_answer.tokens import TRUTH, Lexicon, Token, spellings, word_set
 
 OPERATORS = word_set("+ / \u00d7 % ^ \u00b1")
-DOUBTS = word_set("or maybe perhaps possibly unless either unknown undetermined unclear ou oder o \u6216")
+DOUBTS = spellings("or") | word_set("maybe perhaps possibly unless either unknown undetermined unclear")
 MODALS = word_set("could might may can")
-NEGATIONS = word_set("not no never cannot cant isnt doesnt non n\u00e3o nicht \u4e0d")
+NEGATIONS = spellings("not")
+_NEGATIONS_AFTER = spellings("not_after")
+_UNSURE = word_set("determined sure certain known")
+_AFTER_EITHER = word_set(") . value way one is works would will could can")
 _JOINS = word_set(", ; | - \u2013 \u2014 -> => \u2192 .. ... ( and but to as well")
 _BEFORE_A_RIVAL = MODALS | {"maybe", "perhaps", "possibly", "probably", "alternatively"}
 _AFTER_A_RIVAL = word_set("also too possible equally work works well")
@@ -26,8 +29,10 @@ def is_hedged(lexicon: Lexicon, name: str, stated: Token, tail: Sequence[Token])
     if not tail:
         return False
     words = [token.text for token in tail]
-    if words[0] in OPERATORS or words[0] == "?" or (words[0] == "mod" and "=" in words):
+    if words[0] in OPERATORS | _NEGATIONS_AFTER or words[0] == "?" or (words[0] == "mod" and "=" in words):
         return True
+    if lexicon.several and words[0] == "(" and not _ANY.isdisjoint(words):
+        return False
     value, is_truth = lexicon.value(name, stated), lexicon.sorts[name] is bool
     rivals = [
         index
@@ -42,8 +47,12 @@ def is_hedged(lexicon: Lexicon, name: str, stated: Token, tail: Sequence[Token])
     first = next((index for index, word in enumerate(words) if word not in _JOINS), 0)
     outside = [token.text for token in tail if token.depth <= stated.depth and token.text not in _JOINS]
     for opening in (words[first], *outside[:1]):
-        if opening in DOUBTS or (opening == "if" and not counterfactual):
+        if opening in DOUBTS - {"either"} or (opening == "if" and not counterfactual):
             return True
+    if words[first] in NEGATIONS and not _UNSURE.isdisjoint(words[first : first + 3]):
+        return True
+    if words[first] == "either" and not _AFTER_EITHER.isdisjoint(words[first + 1 : first + 2] or [")"]):
+        return True
     # In parentheses, other numbers and an enumeration's other values are the variable's range.
     listed = (
         first

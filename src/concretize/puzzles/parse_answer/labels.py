@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from concretize.puzzles.parse_answer import stance
+from concretize.puzzles.parse_answer.tokens import translations
 
-FINAL_ANSWER = (
-    "final answers?|r[e\u00e9]ponse finale|respuesta final|resposta final|risposta finale|endg\u00fcltige antwort"
-    "|\u6700\u7ec8\u7b54\u6848|\u6700\u7d42\u56de\u7b54|\ucd5c\uc885 \ub2f5\ubcc0?"
-)
+FINAL_ANSWER = "|".join(translations("final_answer"))
 _TAG = r"(?:final[_ -]?)?answer>"
 # What may stand before a heading: markup, a number, and a word such as `my`.
 _BEFORE_HEADING = re.compile(
@@ -98,11 +96,12 @@ def answer_block(text: str, words: str, read: Callable[[Label, str], object]) ->
 def _is_offered(text: str, earlier: Label, label: Label) -> bool:
     """Whether `label` offers its answer beside the earlier one, and not in its place."""
     between = said_in(text[max(earlier.end, label.start - 2000) : label.start])
-    if any(map(stance.rejects, between)) or stance.taken_back(between[1:]):
+    stated = [sentence for sentence in between if not stance.supposes(sentence)]
+    if any(map(stance.rejects, stated)) or stance.taken_back(between[1:]):
         return False
     opening = said_in(text[max(0, earlier.start - 300) : earlier.start])[-2:]
     leads = [*between[-1:], label.before + text[label.start : label.end]]
-    return any(map(stance.offers_another, leads)) or any(map(stance.announces_several, opening))
+    return any(map(stance.introduces_another, leads)) or any(map(stance.announces_several, opening))
 
 
 def said_in(text: str) -> list[str]:

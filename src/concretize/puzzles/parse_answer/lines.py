@@ -48,6 +48,8 @@ def read_lines(text: str, lexicon: Lexicon) -> list[Claim | str]:
             last.add(part.stated)
             last.in_passing |= part.in_passing
             last.tail = ""
+            if any(map(str.isalpha, part.head)):  # words that open each line are the story's
+                last.head = ""
         else:
             parts.append(part)
     return parts

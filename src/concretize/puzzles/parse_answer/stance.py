@@ -14,23 +14,25 @@ _THIS = (
     rf"(?:(?:this|that|it|these|those)\W?s?(?: {_ANSWER})?"
     rf"|(?:my|our|the(?: above)?) {_ANSWER}(?: above)?|the above)"
 )
-_NOT = r"(?:\bnot|n\W?t|\bcannot|\bnever)"
+# The `nt` of `doesnt`, and not that of `assignment`.
+_NOT = r"(?:\bnot|\bcannot|\bnever|(?:(?<=[sd])|(?<=\b(?:ca|wo|do))|(?<=\bare))n\W?t)"
 _DOUBT = (
-    r"(?:wait|hm+|actually|correction|edit|oops|sorry|hold on|however|but"
-    r"|on (?:second thoughts?|reflection|closer \w{1,12}))"
+    r"(?:wait|hm+|actually|correction|edit|update|oops|sorry|hold on|however|but"
+    r"|(?:on|upon|after) (?:second thoughts?|reflection|closer \w{1,12}|(?:re-?|double-)?checking(?: again)?))"
 )
 _OPENING = (
-    rf"^\W{{0,9}}(?:(?:{_DOUBT}|no|oh|so|thus|hence|therefore|and|then|now|note|next|first|that|please|unfortunately"
-    r"|in fact|i (?:think|conclude|believe)(?: that)?|it seems(?: that)?|let\W?s|let (?:us|me))\W{1,4}){0,4}"
+    rf"^\W{{0,9}}(?:(?:{_DOUBT}|no|oh|never mind|so|thus|hence|therefore|and|then|now|note|next|first|that"
+    r"|please|unfortunately|in fact|(?:i (?:think|conclude|believe)|it seems)(?: that)?|let\W?s|let (?:us|me))\W{1,4}){0,4}"
 )
 _FAULT = (
     r"(?:violat\w+|contradict\w*|clash\w*|conflicts?|impossible|invalid|inconsistent|unmet|unsatisfied|incorrect"
-    r"|ruled out|eliminated|excluded|rejected|forbidden|disallowed|no good|a mistake|(?:an|common) error)\b"
+    r"|ruled out|(?:we|i|can) rule out|eliminated|excluded|rejected|discarded|forbidden|disallowed|no good"
+    rf"|(?<!made )(?:an?|by|common) (?:mistake|error)|a contradiction|(?:a|one|the) wrong {_ANSWER})\b"
 )
-_FAILS = r"(?:fail(?:s|ed)?|breaks?|broken|misses|wrong)\b"
+_FAILS = r"(?:fail(?:s|ed|ing)?|break(?:s|ing)?|broken|misses|wrong)\b"
 _NOT_RIGHT = (
     rf"{_NOT} (?:\w{{1,12}} )?(?:work|hold|satisf\w+|fit|meet|met|allowed|permitted|valid|possible|consistent|right"
-    r"|correct|be(?=\W*$|,)|(?:the|a|my) (?:\w{1,12} )?(?:answer|solution))\b"
+    r"|correct|(?:be|it)(?=\W*$|,)|(?:the|a|my) (?:\w{1,12} )?(?:answer|solution))\b"
 )
 
 _SENTENCE_END = re.compile(
@@ -44,54 +46,80 @@ _BESIDE_THE_POINT = re.compile(
     rf"|\b(?:violates?|breaks?|fails?) no(?:ne|thing)?\b|, however,",
     re.I,
 )
+# `Suppose ...` and `Case 2` open a trial. `If ...` and `a first guess` suppose within their sentence.
 _SUPPOSES = re.compile(
     rf"(?P<trial>{_OPENING}(?:try|trying|consider|take|test|testing|(?:case|branch|attempt) \w{{1,3}}\b)\b"
     r"|\b(?:suppos(?:e|ing)|(?<!variables )assum(?:e|ing))\b)"
     rf"|{_OPENING}(?:(?:what )?if|were|attempt)\b|\b(?:otherwise|would|draft|guess|candidates?|closest|tempting"
-    r"|near miss|might think|first (?:try|attempt|had)|the alternative|flipping|why not)\b",
+    rf"|near miss|might think|first (?:try|attempt|had)|the alternative|flipping|why not|without {_RULE})\b",
     re.I,
 )
+# Any fault: `... is ruled out`, `which breaks rule 2`, `does not work`.
 _REJECTS = re.compile(
-    rf"\b{_FAULT}|{_NOT_RIGHT}|(?:^\W{{0,3}}|\b(?:{_THIS}|which|would|will|but|following|{_RULE} \w{{1,3}}) "
+    rf"\b{_FAULT}|{_NOT_RIGHT}|(?:^\W{{0,3}}|\b(?:{_THIS}|which|would|will|but|following|others?|{_RULE} \w{{1,3}}) "
     rf"(?:\w{{1,12}} )?){_FAILS}|\b{_FAILS} (?:\w{{1,12}} ){{0,2}}{_RULE}\b"
-    r"|\b(?:rules out|forbids|excludes|eliminates)(?: it\b| this\b|\W*$)",
+    r"|\b(?:rules out|forbids|excludes|eliminates)(?: it\b| this\b|\W*$)|\brules (?:it|this|that) out\b"
+    r"|\ball(?: \w{1,12}){0,2} (?:but|except) (?:one|the|rule)\b",
     re.I,
 )
+# A fault that is plainly the answer's own: `Wait, that is wrong`, `Scratch that`.
 _DISOWNS = re.compile(
-    rf"{_OPENING}(?:(?:{_THIS}|(?:the \w{{1,9}} )?{_RULE}(?: \w{{1,3}})?)"
+    rf"{_OPENING}(?:(?:{_THIS}|which|(?:the \w{{1,9}} )?{_RULE}(?: \w{{1,3}})?)"
     r"(?: (?:is|are|was|does|do|can|ca|seems?(?: to)?(?: be)?|still|also|then|now|clearly|actually|leaves \w+ \w+"
-    rf"|gives a|leads to a)){{0,2}} ?(?:{_FAULT}|{_FAILS}|{_NOT_RIGHT})"
+    rf"|gives|leads to|turns out(?: to)?(?: be)?|(?:just|only) an example[\w ]{{0,20}},)){{0,2}}"
+    rf" ?(?:{_FAULT}|{_FAILS}|{_NOT_RIGHT}|rules (?:it|this|that) out)|i take {_THIS} back"
     rf"|(?:scratch|ignore|disregard|forget|i (?:retract|withdraw|take back)) {_THIS}(?=\W*$|[,;:])|i was wrong"
     rf"|i made an? (?:mistake|error)|i do ?{_NOT} (?:think|believe) {_THIS} is (?:right|correct)"
     r"|(?:contradiction|(?:(?<=mm, )|(?<=wait, ))no)\W*$)"
     r"(?! for (?!th[ie]s)| that| to |.{0,200}\b(?:if|when|whenever|unless|otherwise|other)\b)",
     re.I,
 )
+# `All the rules hold`, `That still works`.
 _CONFIRMS = re.compile(
     rf"\b(?:all|every|each)\b.{{0,30}}\b(?:holds?|satisfied|met|works? out)\b|\b(?:satisf\w+|meets|fits) (?:all|every)"
     rf"|\b{_THIS} (?:still |indeed )?(?:works|stands|checks out|holds|is (?:\w{{1,9}} )?(?:correct|right|fine|valid))\b"
     r"|\bi misread\b|\bnever mind\b",
     re.I,
 )
+# `Wait`, `Correction`, `It should be`.
 _RETRACTS = re.compile(
     rf"\b(?!however|but){_DOUBT}\b|\b(?:corrected|mistake|misread|wrong|revised|i meant?|should be|final answer"
     r"|re-?(?:consider|check|do|think|examine)\w{0,3}|(?:right|correct) (?:answer|values|assignment|solution))\b",
     re.I,
 )
+# `There are two solutions` announces several. `Or`, `Option 2` and `... also works` offer one more.
 _OFFERS_ANOTHER = re.compile(
-    r"(?P<several>\b(?:two|three|several|multiple|possible) (?:valid |possible |different )?(?:solution|answer)s\b)"
-    r"|^\W{0,5}(?:or|alternative(?:ly)?|and(?: also)?(?=\W*$))\b"
-    r"|\b(?:another|second|alternat\w+|equally) (?:\w{1,12} )?(?:solution|answer|possibility|option|assignment)"
+    r"(?P<several>\b(?:two|three|several|multiple|possible) (?:valid |possible |different )?(?:solution|answer)s\b"
+    r"|^\W{0,5}both(?: of (?:these|them|the following))? (?:work|satisfy|fit|are (?:valid|possible))\b"
+    r"|\b(?:decide|choose|torn) between\b|\b(?:puzzle|problem) is (?:ambiguous|underdetermined)\b)"
+    r"|^\W{0,5}(?:(?:either that,? )?or|alternative(?:ly)?|and(?: also)?(?=\W*$)|if (?:not|that\W?s (?:not|wrong)))\b"
+    r"|\((?:second|other|alternat\w+|2|b)\)\W{0,3}:"
+    r"|\b(?:another|the other|second|alternat\w+|equally) (?:\w{1,12} )?"
+    r"(?:solution|answer|possibility|option|assignment)"
     r"|\b(?:option|solution|answer|possibility|alternative)\W{1,3}(?:2|b|two)(?=\)?[*_]{0,2}(?::|\s*$))"
     r"|\b(?:could|might|may|can) (?:also|equally|just as well|instead)\b|\b(?:works|possible|valid) (?:too|as well)"
     r"|\b(?:also|equally) (?:a )?(?:works?|valid|possible|satisf\w+|correct|fits|solution)",
     re.I,
 )
+# A few words that add to what came before: `I also found:`, `As an alternative:`.
+_ADDS = re.compile(
+    r"\b(?:also|too|as well|(?:an)?other|otherwise|alternativ\w+|different|second one|vs|versus)\b", re.I
+)
+# `The solution is`, and `So` or `we get`.
+_ANNOUNCES = re.compile(r"\b(?:solution|answer)(?: is|:)", re.I)
+_CONCLUDES = re.compile(
+    r"\b(?:so|thus|hence|therefore|then|finally|instead|get|have|gives?|giving|yields?|leaves|leaving|is|be)\W*$"
+    r"|^\W*(?:(?:so|thus|hence|therefore)\b|$)",
+    re.I,
+)
+# `There is no solution` says unsolvable. `I cannot solve it` only gives up. Neither holds in a mere case.
 _GIVES_UP = re.compile(
     rf"{_OPENING}(?:(?P<unsolvable>(?:(?:there\W?s|there (?:is|are|exists?)|(?:{_THIS}|the|this)(?: \w{{1,12}}){{0,2}} "
-    r"(?:has|have|admits?)) )?no (?:\w{1,12} )?(?:solutions?|assignments?)\b(?! (?:is|was) (?:missed|over))"
+    r"(?:has|have|admits?)) )?(?:no|there is ?n\W?t (?:a|any)) "
+    r"(?:\w{1,12} )?(?:solutions?|assignments?)\b(?! (?:is|was) (?:missed|over))"
     r"|(?:(?:\w{1,12} ){1,3}(?:is|are) )?(?:unsat|unsatisfiable|unsolvable|infeasible)\b(?! (?!as|bec|since)\w)"
-    rf"|the (?:puzzle|problem|system|{_RULE}) (?:is|are) (?:inconsistent|contradictory|impossible))"
+    rf"|the (?:puzzle|problem|system|{_RULE}) (?:(?:is|are) (?:inconsistent|contradictory|impossible)"
+    r"|can ?(?:not|\W?t) (?:all )?(?:be (?:satisfied|met|solved)|hold))|it is impossible to satisfy all)"
     rf"|i give up|i (?:\w{{1,9}} ?)?(?:{_NOT}|unable to) (?:solve|determine|settle|know|tell|find (?:a|the) ))"
     r"(?!(?:(?!because|since| as ).){0,200}\b(?:if|when|with|where|other|second|otherwise|(?:that|this) case)\b)",
     re.I,
@@ -124,7 +152,9 @@ def rejects(sentence: str) -> bool:
 
 
 def confirms(sentence: str) -> bool:
-    return bool(_CONFIRMS.search(_asserted(sentence))) and not rejects(sentence)
+    return bool(_CONFIRMS.search(_asserted(sentence))) and not (
+        rejects(sentence) or announces_several(sentence)
+    )
 
 
 def retracts(sentence: str) -> bool:
@@ -132,8 +162,30 @@ def retracts(sentence: str) -> bool:
     return bool(_RETRACTS.search(sentence[:2000])) or rejects(sentence)
 
 
+def doubts(sentence: str) -> bool:
+    """Whether a sentence opens with second thoughts, as `Wait, ...` does."""
+    return bool(_RETRACTS.search(sentence[:30]))
+
+
 def offers_another(sentence: str) -> bool:
     return bool(_OFFERS_ANOTHER.search(_asserted(sentence)))
+
+
+def introduces_another(lead: str) -> bool:
+    """The same for the words just before a whole answer. If they are few, any word of addition will do."""
+    is_short = len(lead) < (5 if lead.endswith(".") else 50)
+    adds = is_short and bool(_ADDS.search(_asserted(lead))) and not retracts(lead)
+    return adds or offers_another(lead)
+
+
+def announces(lead: str) -> bool:
+    """Whether the words before some values call them the answer."""
+    return bool(_ANNOUNCES.search(lead[-200:]))
+
+
+def concludes(lead: str) -> bool:
+    """Whether the words before some values draw them as a conclusion, and do not only mention them."""
+    return announces(lead) or bool(_CONCLUDES.search(lead[-200:]))
 
 
 def announces_several(sentence: str) -> bool:
@@ -144,8 +196,8 @@ def announces_several(sentence: str) -> bool:
 
 def says_unsolvable(sentence: str) -> bool:
     found = _GIVES_UP.match(_asserted(sentence))
-    doubts = ("unique", "single", "maybe", "perhaps", "possibly", " or ")
-    return bool(found and found["unsolvable"]) and not any(doubt in sentence for doubt in doubts)
+    hedges = ("unique", "single", "maybe", "perhaps", "possibly", " or ")
+    return bool(found and found["unsolvable"]) and not any(hedge in sentence for hedge in hedges)
 
 
 def gives_up(sentence: str) -> bool:
@@ -160,17 +212,17 @@ def taken_back(afterword: Iterable[str | None], *, tried: bool = False) -> bool:
     """
     disowned, aside, in_focus = False, False, True
     for sentence in afterword:
-        doubts = sentence is not None and bool(_RETRACTS.search(sentence[:30]))
+        doubted = sentence is not None and doubts(sentence)
         if sentence is None or (supposes(sentence) and not (tried and in_focus and rejects(sentence))):
             aside = True
-        elif doubts or not aside:
+        elif doubted or not aside:
             aside = False
-            own = in_focus or doubts or sentence.lstrip("*_ ").lower().startswith(("but", "however"))
+            own = in_focus or doubted or sentence.lstrip("*_ ").lower().startswith(("but", "however"))
             if gives_up(sentence) or (
                 rejects(sentence) if tried else own and _DISOWNS.match(_asserted(sentence))
             ):
                 disowned = True
             elif disowned and not tried and confirms(sentence):
                 disowned = False
-        in_focus = doubts
+        in_focus = doubted
     return disowned

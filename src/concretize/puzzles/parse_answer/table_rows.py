@@ -31,9 +31,14 @@ class TableReader:
         """The variable that opens a cell or stands in its parentheses, among any words."""
         named = [(i, token.name) for i, token in enumerate(cell.tokens) if token.name]
         marked = [name for i, name in named if cell.is_wrapped(i)] or [
-            name for i, name in named if i == 0 or not cell.at(i - 1).is_word
+            name for i, name in named if i == 0 or not cell.at(i - 1).is_word or self._is_last(name, i, cell)
         ]
         return marked[0] if marked and all(entry.loose for entry in cell.entries) else None
+
+    @staticmethod
+    def _is_last(name: str, index: int, cell: Sentence) -> bool:
+        """A name with a digit in it cannot be the last word of the story's phrase, as `rain` could."""
+        return index == len(cell.tokens) - 1 and not name.isalpha()
 
     def _value(self, name: str, cell: Sentence) -> Value | None:
         """The value in a cell that is known to hold one."""

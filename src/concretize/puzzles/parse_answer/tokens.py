@@ -13,7 +13,8 @@ from concretize.puzzles.parse_answer.markup import plain_text
 # A variable is a Boolean, an integer, or one of an enumeration's values.
 Sort = type[bool] | type[int] | tuple[str, ...]
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese are read a character at a time
+# Japanese, Chinese and Korean are read a character at a time.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _TOKEN = re.compile(
     rf"(?:(?<![\w)])[+-])?\d{{1,30}}(?:\.\d{{1,30}})?(?![^\W{_UNSPACED}])|[:=<>!]=|[-=]>|//|\.{{2,}}"
     rf"|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u09e3\u0e31-\u0e4e])+|\S"
@@ -38,9 +39,27 @@ def _split(text: str) -> tuple[str, ...]:
     return tuple(map(_loose, _TOKEN.findall(plain_text(text))))
 
 
-_TRUTH_WORDS = tomllib.loads((resources.files(__package__) / "truth_words.toml").read_text(encoding="utf-8"))
-_TRUTH = {_split(word): truth == "true" for truth, words in _TRUTH_WORDS.items() for word in words.split()}
-TRUTH = {"".join(phrase): truth for phrase, truth in _TRUTH.items()}
+def spelling(text: str) -> str:
+    """`text` as one token would hold it: in lower case, with no space or markup."""
+    return "".join(_split(text))
+
+
+_LANGUAGES = tomllib.loads((resources.files(__package__) / "truth_words.toml").read_text(encoding="utf-8"))
+
+
+def translations(*meanings: str) -> list[str]:
+    """The words of every language for each key of `truth_words.toml`."""
+    return [word for language in _LANGUAGES.values() for key in meanings for word in language.get(key, ())]
+
+
+def spellings(meaning: str) -> frozenset[str]:
+    return frozenset(map(spelling, translations(meaning)))
+
+
+TRUTH = dict.fromkeys(spellings("true"), True) | dict.fromkeys(spellings("false"), False)
+_PHRASES = frozenset(
+    phrase for phrase in map(_split, translations("true", "false", "or", "not_after")) if len(phrase) > 1
+)
 
 
 class Token(NamedTuple):
@@ -62,19 +81,22 @@ class Token(NamedTuple):
 
 
 class Lexicon:
-    """The variables of one puzzle and their values. `A_1` and `a1` spell `A1`, and `new_york` `New York`."""
+    """The variables of one puzzle and their values. `A_1` and `a1` spell `A1`, and `new_york` `New York`.
 
-    def __init__(self, sorts: Mapping[str, Sort]) -> None:
-        self.sorts = sorts
+    With `several`, the puzzle has several solutions, so a reply may say that a variable could take any value.
+    """
+
+    def __init__(self, sorts: Mapping[str, Sort], *, several: bool = False) -> None:
+        self.sorts, self.several = sorts, several
         self._names: dict[str, str | None] = {}
         self._plain_names = {_plain(name): name for name in sorts}
-        phrases = set(_TRUTH)
+        phrases = set(_PHRASES)
         for name in sorts:
             phrases.add(phrase := _split(name))
             self._names["".join(phrase)] = None if "".join(phrase) in self._names else name
         self._values: dict[tuple[str, ...], dict[str, str]] = {}
         for sort in {sort for sort in sorts.values() if isinstance(sort, tuple)}:
-            self._values[sort] = {"".join(_split(value)): value for value in sort}
+            self._values[sort] = {spelling(value): value for value in sort}
             phrases.update(_split(spelt) for value in sort for spelt in (value, value.replace("_", " ")))
         self._phrases: dict[str, list[tuple[str, ...]]] = {}
         for phrase in sorted((phrase for phrase in phrases if len(phrase) > 1), key=len, reverse=True):
