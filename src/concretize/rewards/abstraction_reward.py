@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from concretize.logic.matching.matcher import match
-from concretize.logic.matching.spelt_out import spells_out_values
 from concretize.rewards.parts import Completion, LogMetric, Parts, completion_texts, logged_scores
+from concretize.rewards.spelt_out import spells_out_values
 
 
 def abstraction(

@@ -10,10 +10,10 @@ from support import cases
 
 import concretize
 from concretize import InputError, rewards
-from concretize.logic.matching.spelt_out import settled_groups
 from concretize.logic.printer import to_code
 from concretize.logic.reader import read_code
 from concretize.logic.terms import variables
+from concretize.rewards.spelt_out import settled_groups
 
 
 def templates(family, n=30):
@@ -119,6 +119,27 @@ def test_the_rules_of_a_settled_group_may_be_spelt_in_any_way():
         "x + y == 5, 10*x + y == 32",
     ]
     assert rewards.abstraction([f"{start}s.add({rule})" for rule in rules], [code] * 3) == [1, 1, 0]
+
+
+def test_a_rule_that_settles_its_variables_alone_must_keep_its_sum():
+    start = "x, y = Ints('x y')\ns = Solver()\ns.add(And(x >= 0, x <= 9))\ns.add(And(y >= 0, y <= 9))\n"
+    rules = ["23 - 7*y == 3*x", "3*x + 7*y >= 23, 6*x + 14*y <= 46", "10*x + y == 32"]
+    replies, codes = [f"{start}s.add({rule})" for rule in rules], [f"{start}s.add(3*x + 7*y == 23)"] * 3
+    assert {concretize.verify(*case).status for case in zip(codes, replies, strict=True)} == {"same"}
+    assert rewards.abstraction(replies, codes) == [1, 1, 0]
+
+
+def test_forbidden_pairs_may_be_merged_but_not_into_a_sum():
+    start = "x = Int('x')\nb = Bool('b')\ns = Solver()\ns.add(And(x >= 0, x <= 2))\n"
+    pairs = ["x == 0, b", "x == 0, Not(b)", "x == 1, b", "x == 2, b", "x == 2, Not(b)"]
+    rules = [
+        "Or(x == 1, b), Or(x == 1, Not(b)), Not(And(x == 1, b))",
+        "10*x + If(b, 1, 0) >= 10, 10*x + If(b, 1, 0) <= 10",
+    ]
+    replies = [f"{start}s.add({rule})" for rule in rules]
+    codes = [start + "".join(f"s.add(Not(And({pair})))\n" for pair in pairs)] * 2
+    assert {concretize.verify(*case).status for case in zip(codes, replies, strict=True)} == {"same"}
+    assert rewards.abstraction(replies, codes) == [1, 0]
 
 
 def test_a_draft_earns_nothing_when_the_prompt_opened_the_reasoning():
