@@ -19,8 +19,7 @@ from concretize.models.settings import Model
 from concretize.pipeline.build import Build
 from concretize.pipeline.difficulty import PassCount, measure
 from concretize.pipeline.recipe import Recipe
-from concretize.pipeline.stages import Stages
-from concretize.pipeline.stories import Candidate
+from concretize.pipeline.stages import Stages, StoryOutcome
 from concretize.puzzles.methods import Method
 from concretize.puzzles.prompts import Prompts
 
@@ -37,7 +36,7 @@ WEAKNESSES = {
 class Simulated(Stages):
     weaknesses: list[set[str]]
 
-    async def _tally(self, outcome: Candidate, solver: Model, method: Method, stage: str) -> PassCount:
+    async def _tally(self, outcome: StoryOutcome, solver: Model, method: Method, stage: str) -> PassCount:
         weak = any(weakness <= set(outcome.candidate.wordings) for weakness in self.weaknesses)
         rng = Rng("solver", outcome.row["id"])
 
