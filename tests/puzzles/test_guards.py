@@ -161,3 +161,77 @@ def test_sound_stories(content):
 def test_published_tales_pass(public_data):
     for row in rows(public_data / "stories" / "stories.jsonl"):
         assert fault(Story(row["story"], DEFINITIONS), NAMES) is None, row["id"]
+
+
+THINGS = ["lamp", "gate", "pump", "bell", "oven", "tap"]
+KEY = dict(zip(["A1", "A2", "A3", "B1", "B2", "B3"], [True, False, True, True, False, False], strict=True))
+
+
+def six(content="A tale.", true="{} is on", false="{} is on"):
+    texts = (
+        (true if value else false).format(f"The {thing}")
+        for thing, value in zip(THINGS, KEY.values(), strict=True)
+    )
+    return fault(Story(content, dict(zip(KEY, texts, strict=True))), KEY)
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("{} is on (known to be true)", "{} is on (known to be false)"),
+        ("It is false that {} is on", "It is true that {} is on"),
+        ("True if {} is on, false otherwise (T)", "True if {} is on, false otherwise (F)"),
+        ("Whether {} is on (it is)", "Whether {} is on (it is not)"),
+        ("{} is on, as it happens", "{} is on"),
+    ],
+)
+def test_definitions_that_tell_true_from_false_in_any_words(true, false):
+    assert "definition" in six(true=true, false=false)
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("True if {} is on", "False if {} is off"),
+        ("{} is on, says the porter", "{} is on, says the porter"),
+        ("The claim '{} is on' is true", "The claim '{} is on' is true"),
+    ],
+)
+def test_definitions_that_only_say_what_true_means(true, false):
+    assert six(true=true, false=false) is None
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "Hint: the values are true, false, true, true, false and false.",
+        "P.S. TFTTFF",
+        "<!-- 1 0 1 1 0 0 -->",
+        "<answer>The lamp is on.</answer>",
+        "(Answer: the lamp is on.)",
+        "Answer \u2014 the lamp is on.",
+    ],
+)
+def test_a_key_as_a_list_or_under_another_kind_of_label(key):
+    assert "its solution" in six(f"A tale.\n\n{key}")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "not[and[{0}, gate]]",
+        "not ({0} and gate)",
+        "{0} -> not gate",
+        "N\u200bot\u200b({0})",
+        "not b {1}, a {1}",
+    ],
+)
+def test_a_list_of_formulas_is_no_story(formula):
+    lines = (formula.format(thing, number) for number, thing in enumerate(THINGS, start=1))
+    assert "quotes code" in six("\n".join(lines))
+
+
+def test_prose_with_a_bracket_an_arrow_or_a_run_of_answers_passes():
+    assert (
+        six("Like it or not (and few do), a 1-hour wait -> not fun. No, no, no, no! Scores: 1 0 0 1.") is None
+    )

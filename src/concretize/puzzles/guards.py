@@ -7,18 +7,26 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from concretize.puzzles.leaked_key import holds_a_key, states_its_value
+from concretize.puzzles.leaked_key import definitions_hold_a_key, holds_a_key, states_its_value
 from concretize.puzzles.parse_story import Story
 
 _CONNECTIVE = "(?:and|or|not|implies|xor)"
 _CODE = re.compile(
-    rf"\b(?:{_CONNECTIVE}|if|distinct|sum|abs|bools?|ints?|solver|enumsort)\((?!e?s\))|\w\.add\(|\bz3\b|```"
+    rf"\b(?:{_CONNECTIVE}|if|distinct|sum|abs|bools?|ints?|solver|enumsort)\((?!e?s\))|\w\.add\(|\bz3\b|\bp cnf\b|```"
     # Calls with spaces, and s-expressions.
     rf"|\b{_CONNECTIVE} ?\(\s*{_CONNECTIVE} ?\(|\(\s*{_CONNECTIVE} \({_CONNECTIVE}\b"
     r"|(?<![=!])[=!]=(?!=)|&&|(?<=[\w)]) ?\|\| ?(?=[\w(!~])|(?<![^\s(])[!~](?=[a-z(])"
     r"|[\u2227\u2228\u00ac\u2295\u22bb]|\\(?:neg|lnot|land|lor|wedge|vee|implies)\b",
     re.IGNORECASE,
 )
+# Prose may have one or two of these, and formulas have many.
+_FORMULA = re.compile(
+    r"\b(?:not|and|or|nand|nor|xor|implies)[(\[]|\bnot ?\((?=[^()]*\b(?:and|or)\b)|(?:[-=]>|[\u2192\u21d2]) ?not\b",
+    re.IGNORECASE,
+)
+_FORMULAS_ALLOWED = 2
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
+_SPACED_NAME = re.compile(r"\b([A-Za-z])[ .-](\d+)\b")
 _PADDING = re.compile(r"\b(?:a|an|the|whether|or not|that|represents|indicates|means|denotes|true if)\b")
 # A definition such as `p` or `v1`, which only gives the variable another name.
 _ALIAS = re.compile(r"\W*(?:(?:var(?:iable)?|proposition) ?)?([a-z]_?\d*)(?: is true)?\W*", re.IGNORECASE)
@@ -40,20 +48,25 @@ def _spelling(name: str) -> str | None:
 def quoted_symbol(story: Story, names: Iterable[str]) -> str | None:
     """The first piece of code or variable name in the story or its definitions."""
     text = unicodedata.normalize("NFKC", "\n".join([story.content, *story.definitions.values()]))
+    text = _INVISIBLE.sub("", text)
     if code := _CODE.search(text):
         return code[0]
-    text = re.sub(r"\\?_\{?(?=\w)", "", text)
+    if len(formulas := _FORMULA.findall(text)) > _FORMULAS_ALLOWED:
+        return str(formulas[0])
+    text, names = re.sub(r"\\?_\{?(?=\w)", "", text), list(names)
+    # One "a 1" is English, but most of the names spelt that way are not.
+    spaced = {"".join(parts).upper() for parts in _SPACED_NAME.findall(text)}
+    if len(loose := [name for name in names if name.upper() in spaced]) > max(2, len(names) / 2):
+        return loose[0]
     quoted = (name for name in names if (spelling := _spelling(name)) and re.search(spelling, text))
     aliases = (found[1] for found in map(_ALIAS.fullmatch, story.definitions.values()) if found)
     return next(quoted, None) or next(aliases, None)
 
 
 def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) -> str | None:
-    """Why the story is not well-formed, or None. Given a solution for `names`, it knows enumerations' values."""
-    values = (
-        [value for value in names.values() if isinstance(value, str)] if isinstance(names, Mapping) else []
-    )
-    names = list(names)
+    """Why the story is not well-formed, or None. `names` is best given as the template's solution."""
+    solution: Mapping[str, object] = names if isinstance(names, Mapping) else {}
+    values, names = [value for value in solution.values() if isinstance(value, str)], list(names)
     if not story.content.strip():
         return "the reply holds no story"
     if holds_a_key(story, values):
@@ -66,6 +79,8 @@ def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) ->
             return f"two variables are defined alike: {twin} and {name}"
         if states_its_value(story.definitions[name], values):
             return f"a definition states its variable's value: {name}"
+    if definitions_hold_a_key(story.definitions, solution):
+        return "the definitions state their variables' values"
     if not allow_symbols and (symbol := quoted_symbol(story, names)):
         return f"the story quotes code or a variable's name: {symbol}"
     return None

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from concretize.puzzles.parse_answer.tokens import TRUTH
 from concretize.puzzles.parse_story import Story, label_pattern
@@ -34,6 +35,15 @@ _LINK = (
     r"|ce qui est|c'est|was|das|ist|que|es|valeur|wert|valor)\b[ :=,]{0,3}){0,6}"
 )
 _LEGEND = re.compile(rf"(?<!\w){_TRUTH} ?(?:/|\w{{1,4}} |, ?)? ?{_TRUTH}", re.I)
+# A truth value that only says what a variable means, as in "True if the gate is shut, otherwise false".
+_CONVENTION = re.compile(
+    rf"{_TRUTH} ?(?:=|(?:(?:exactly|only) )?(?:iff?|when|means|otherwise|si|wenn|se|если)\b)|otherwise,? {_TRUTH}",
+    re.I,
+)
+_TRUTH_VALUE = re.compile(rf"(?<!\w)(?:(?i:{_TRUTH})|[TF](?!\w))")
+_ITEM = rf"(?:(?i:{_TRUTH})|[TF01](?!\w))"
+_LIST_OF_VALUES = re.compile(rf"(?<!\w)(?:{_ITEM}[ ,;/]{{1,3}}(?:and )?){{3,}}+{_ITEM}?|\b[TF]{{4,}}\b")
+_LAST_CLAUSE = re.compile(r"(?:[,;:(\[#/*\u2013\u2014]|\. | - )[^,;:(\[#/\u2013\u2014]*$")
 _BOUND = r"(?:min|max|minimum|maximum|least|most|limit|bound|range|from|to|or)"
 
 
@@ -64,6 +74,43 @@ def states_its_value(definition: str, values: Iterable[str] = ()) -> bool:
     return bool(last) and not re.search(rf"(?<!\w)(?:{value}|{_BOUND}) ?$", before, re.I)
 
 
+def _truth_values(text: str) -> set[bool]:
+    return {TRUTH.get(word.casefold(), word in _TICKS[:3]) for word in _TRUTH_VALUE.findall(text)}
+
+
+def _ending(definition: str) -> str:
+    """The last clause or bracket of a definition that has more than one."""
+    last = _LAST_CLAUSE.search(definition.rstrip(" .")[-80:])
+    return last[0] if last else ""
+
+
+def definitions_hold_a_key(definitions: Mapping[str, str], solution: Mapping[str, object]) -> bool:
+    """Whether the definitions together tell the true variables from the false ones, however they put it.
+
+    They do if half of them name one truth value and both values occur, or if the true variables' definitions all
+    end in one way and the false ones' in another.
+    """
+    named = (_truth_values(_CONVENTION.sub("", _LEGEND.sub("", text))) for text in definitions.values())
+    counts = Counter(value for values in named if len(values) == 1 for value in values)
+    if len(counts) == 2 and counts.total() >= max(3, len(definitions) / 2):
+        return True
+    endings = [(value, _ending(definitions[name])) for name, value in solution.items() if type(value) is bool]
+    kinds = set(endings)
+    in_step = len(kinds) == len(dict(kinds)) == len({ending for _, ending in kinds}) == 2
+    return in_step and len(endings) > 3 and sum(bool(ending) for _, ending in endings) > 1
+
+
+def _lists_truth_values(text: str, variables: int) -> bool:
+    """Whether there is a run of values for most of the variables, such as "true, false, true, true"."""
+    for run in _LIST_OF_VALUES.findall(text):
+        items = list(run) if run.isalpha() else re.findall(r"[^ ,;/]+", run.replace("and ", ""))
+        # A short run of zeros and ones is more likely arithmetic.
+        enough = variables if run[0].isdigit() else variables / 2
+        if len(items) >= max(4, enough) and len({item.casefold() for item in items}) > 1:
+            return True
+    return False
+
+
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[\u3040-\u9fff]|\w{3,}", text.casefold())) - {"the", "whether", "that", "number"}
 
@@ -87,11 +134,16 @@ def _valued_variables(story: Story, values: Iterable[str]) -> set[str]:
 
 
 def holds_a_key(story: Story, values: Iterable[str] = ()) -> bool:
-    """Whether the story has a section headed as its answer, or lists values for a third of its variables."""
-    text = story.content
+    """Whether the story has a section headed as its answer, or lists values for many of its variables."""
+    # A label may also be a tag, stand in brackets, or end in a dash.
+    text = re.sub(r"<(\w+)>|</\w+>|<!--|\((?=\w+:)", lambda found: f"\n{found[1] or ''}\n", story.content)
+    text = re.sub(" [=\u2013\u2014-] ", ": ", text)
     # In an interview, answers follow questions all through the story.
     interview = len(_QUESTION.findall(text)) > 1
     answers = [] if interview else [found.end() for found in _ANSWER.finditer(text)]
     if _SOLUTION.search(text) or any(not _INSTRUCTION.match(text, start) for start in answers):
         return True
-    return len(_valued_variables(story, values)) >= max(2, len(story.definitions) / 3)
+    count = len(story.definitions)
+    return _lists_truth_values(story.content, count) or len(_valued_variables(story, values)) >= max(
+        2, count / 3
+    )
