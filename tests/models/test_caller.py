@@ -123,6 +123,16 @@ def test_kill_9_keeps_every_reply_that_had_come(journal, stalling):
     assert_only_calls_in_flight_were_lost(journal, stalling)
 
 
+def test_calls_in_flight_at_a_kill_9_count_at_their_worst_case(journal, stalling):
+    with start(journal, stalling) as process:
+        assert stalling.stalled.wait(120)
+        process.kill()
+    stalling.release.set()
+    asked = ask(journal, stalling.model(), range(20), limits={"max_tokens_total": 2 * 32768})
+    assert "65,794 tokens assumed" in str(asked.error)
+    assert len(stalling.requests) == 8
+
+
 def test_a_full_disk_stops_the_spending(journal):
     with ScriptedServer(lambda _: "x" * 10_000) as server:
         with start(journal, server, "small disk") as process:

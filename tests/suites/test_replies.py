@@ -1,4 +1,4 @@
-"""Published replies get their published verdicts."""
+"""Scoring result files. Published replies get their published verdicts."""
 
 import json
 from collections import defaultdict
@@ -6,6 +6,8 @@ from collections import defaultdict
 import pytest
 from support import rows
 from support.cli import concretize
+
+from concretize.suites import questions
 
 
 def scored(name, replies, run, *options):
@@ -52,3 +54,31 @@ def test_gsm8k(public_data, tmp_path):
     ]
     cells = json.loads((tmp_path / "summary.json").read_text())["benchmarks"]
     assert sum(cell["agreement"]["official"] for cell in cells) == 400
+
+
+@pytest.mark.parametrize("name", ["typos", "catattack"])
+def test_a_file_with_its_own_key_is_never_graded_against_the_default_set(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(questions, "hub_rows", lambda *_: pytest.fail("the Hub was asked"))
+    (file := tmp_path / "replies.csv").write_text(
+        "id,Question,Answer,reply\n1,Two and two?,4,Final Answer: 4\n"
+    )
+    assert [row["status"] for row in scored(name, file, tmp_path / "run")] == ["correct"]
+    file.write_text("id,query,answer,reply\n1,Two and two?,4,Final Answer: 4\n")
+    refused = concretize("suite", name, "--replies", file, "-o", tmp_path / "other")
+    assert (refused.status, "has no text in 'question'" in refused.err) == (2, True)
+
+
+def test_a_decimal_comma_in_a_maths_key_is_pointed_out(tmp_path, caplog):
+    (file := tmp_path / "replies.csv").write_text(
+        "question;answer;reply\nHalf of five?;2,5;Final Answer: 2,5\n"
+    )
+    ran = concretize("suite", "catattack", "--replies", file, "-o", tmp_path / "run")
+    assert "2,5 is read as a list" in ran.err + caplog.text
+
+
+@pytest.mark.parametrize(
+    "reply", ["Final Answer: 18\n\nAlternatively, 20.", "\\boxed{18}\n\nActually, that is incorrect."]
+)
+def test_an_answer_that_is_doubled_or_taken_back_is_none(tmp_path, reply):
+    (file := tmp_path / "r.jsonl").write_text(json.dumps({"question": "Eggs?", "answer": 18, "reply": reply}))
+    assert [row["status"] for row in scored("typos", file, tmp_path / "run")] == ["format_error"]

@@ -21,7 +21,10 @@ _PLACES = {
 
 @dataclass(frozen=True)
 class Address:
-    """`name` is the provider's own name for the model. `place` is a server's URL or a batch's folder."""
+    """The parts of a model's name.
+
+    `name` is the provider's own name for the model. `place` is a server's URL or a batch's folder.
+    """
 
     kind: str
     name: str
@@ -32,7 +35,7 @@ class Address:
         return PROVIDERS[self.kind]
 
     def pinned_place(self, revision: str | None) -> str:
-        """The place, where it is all that tells two sets of weights apart: a URL with no revision."""
+        """The URL, if it is part of the model's identity. It is not when a revision tells the weights apart."""
         return self.place if self.provider.place == "URL" and not revision else ""
 
 

@@ -90,7 +90,10 @@ def _needs_prices(name: str) -> InputError:
 
 
 class Budget:
-    """The user's prices, where given, apply to all of a model's tokens. Otherwise reported costs count."""
+    """Counts tokens and money, and admits a call only if its worst case fits the limits.
+
+    The user's prices, where given, apply to all of a model's tokens. Otherwise reported costs count.
+    """
 
     def __init__(self, limits: Limits) -> None:
         self._max_tokens = math.inf if limits.max_tokens_total is None else limits.max_tokens_total
@@ -142,20 +145,24 @@ class Budget:
         )
 
     def note_overrun(self, model: str, *, prompt: int = 0, completion: int = 0) -> None:
-        """A server may add a long prompt of its own, or think beyond the cap. Later calls allow for that."""
+        """Makes later calls reserve more, after a server counted more than the worst case.
+
+        A server may add a long prompt of its own, or think beyond the cap. Later calls allow for that.
+        """
         account = self._accounts[model]
         account.overrun = (max(account.overrun[0], prompt), max(account.overrun[1], completion))
 
     def hold(self, worst: Usage, times: int = 1) -> None:
-        """Set `worst` aside, or with `times` at -1 give it back."""
+        """Reserves `worst`, or with `times` at -1 releases it."""
         self._reserved[worst.model][0] += times * worst.prompt_tokens
         self._reserved[worst.model][1] += times * worst.completion_tokens
 
     @asynccontextmanager
     async def reserving(self, worst: Usage) -> AsyncIterator[tuple[int, str | None]]:
-        """Gives the cap that is reserved and, if it is lower than `worst`'s, why that one does not fit.
+        """Reserves a call's worst case for the length of the block.
 
-        Raises `Unfinished` when no useful cap fits and nothing in flight can make room for one.
+        Yields the token cap that was reserved and, if that is lower than the call's own, the reason. Raises
+        `Unfinished` when no useful cap fits and nothing in flight can make room for one.
         """
         async with self._queue:
             while self._in_flight and (self.shortfall(self._widened(worst)) or self._is_probing(worst.model)):
@@ -206,7 +213,7 @@ class Budget:
         return self._max_cost < math.inf and self._accounts[model].at_most(0, 0) is None
 
     def _is_probing(self, model: str) -> bool:
-        """A model's first call goes alone when its cost can only be learnt from the reply."""
+        """Whether a model's first call is in flight alone, because its cost can only be learnt from the reply."""
         return any(
             self._cost_is_unknown(name) and (name == model or any(held))
             for name, held in self._reserved.items()

@@ -29,7 +29,10 @@ GRACE = 2.0
 
 
 class Caller:
-    """An async context manager. `check` also works before it is entered, and `use` and `finish` after."""
+    """Answers calls from the journal, or sends them within the limits.
+
+    It is an async context manager. `check` also works before it is entered, and `use` and `finish` after.
+    """
 
     def __init__(
         self,

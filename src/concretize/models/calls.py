@@ -20,7 +20,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Call:
-    """`key` is the journal's. `sampling` holds the request's settings, apart from the cap and the seed."""
+    """One request to a model.
+
+    `key` is the journal's. `sampling` holds the request's settings, apart from the cap and the seed.
+    """
 
     key: str
     messages: Messages
@@ -43,7 +46,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Reply:
-    """`text` is the content as it came, and `reasoning` what the server returned apart from it.
+    """A model's reply. `text` is the content as it came, and `reasoning` what the server returned apart from it.
 
     Attributes:
         reasoning_tokens: Those of the `completion_tokens` that went into reasoning, if they were reported.

@@ -41,7 +41,10 @@ def _keywords(function: ModelFunction, settings: dict[str, Any]) -> dict[str, An
 
 
 class FunctionBackend:
-    """A sync function gets one call at a time unless `concurrency` was set, since few samplers are thread-safe."""
+    """Calls the user's function.
+
+    A sync function gets one call at a time unless `concurrency` was set, since few samplers are thread-safe.
+    """
 
     def __init__(self, name: str, function: ModelFunction, limits: Limits) -> None:
         self._name = name

@@ -79,7 +79,7 @@ class Usage(NamedTuple):
 
 
 class Journal:
-    """The file is made on first use. With `read_only`, nothing beside it is made or changed."""
+    """A journal's file, which is made on first use. With `read_only`, nothing beside it is made or changed."""
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path = path
@@ -131,6 +131,16 @@ class Journal:
 
     def add_unconfirmed(self, worst: Usage, *, cut: bool) -> None:
         self._write_later("INSERT INTO unconfirmed VALUES (?, ?, ?, ?)", (*worst[:3], cut))
+
+    @contextmanager
+    def in_flight(self, worst: Usage) -> Iterator[None]:
+        """Lists an attempt as unconfirmed until the block ends, so that it counts if the process is killed."""
+        self.add_unconfirmed(worst, cut=False)
+        row = self._run("SELECT last_insert_rowid()", ())[0]
+        try:
+            yield
+        finally:
+            self._write("DELETE FROM unconfirmed WHERE rowid = ?", row)
 
     def unconfirmed(self) -> list[tuple[Usage, bool]]:
         """Each attempt that may have been billed, at its worst case, and whether it was cut."""

@@ -15,7 +15,10 @@ _LONGEST_VALUE = 24
 
 
 def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested request fields, such as `chat_template_kwargs`, go by their innermost names."""
+    """The settings without nesting.
+
+    Nested request fields, such as `chat_template_kwargs`, go by their innermost names.
+    """
     flat: dict[str, Any] = {}
     for name, value in settings.items():
         flat |= _flat(value) if isinstance(value, dict) else {name: value}
@@ -28,7 +31,10 @@ def _short(value: Any) -> str:
 
 
 def _distinct(names: Sequence[str], settings: Sequence[Mapping[str, Any]], runs: Sequence[str]) -> list[str]:
-    """Each name that occurs twice gets the settings that differ, then its run's name, then a number."""
+    """The names, made distinct.
+
+    Each name that occurs twice gets the settings that differ, then its run's name, then a number.
+    """
     flat = [_flat(one) for one in settings]
     notes: list[list[str]] = [[] for _ in names]
 

@@ -12,7 +12,10 @@ def _usage(model: str, reply: Reply) -> Usage:
 
 
 class Ledger:
-    """`waiting` has the unanswered calls of batches. `cut_models` have had a call cut, in any attempt."""
+    """A run's journal and budget, kept in step.
+
+    `waiting` has the unanswered calls of batches. `cut_models` have had a call cut, in any attempt.
+    """
 
     def __init__(self, journal: Journal, budget: Budget) -> None:
         self.journal = journal

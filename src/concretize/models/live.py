@@ -42,7 +42,7 @@ class LiveRoute:
         return task.result()
 
     def instructions(self) -> None:
-        """Running the same command again is all that a live model needs."""
+        """Nothing: running the same command again is all that a live model needs."""
 
     @cached_property
     def _retrier(self) -> Retrier:

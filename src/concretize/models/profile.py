@@ -83,7 +83,10 @@ class Profile:
         )
 
     def call(self, stage: str, messages: Messages, sample: int) -> Call:
-        """The seed leaves the model out, so that the same weights give the same replies on another port."""
+        """The call for these messages.
+
+        The seed leaves the model out, so that the same weights give the same replies on another port.
+        """
         system = [{"role": "system", "content": self.model.system}] if self.model.system else []
         messages = [
             {**message, "content": well_formed(message["content"])} for message in (*system, *messages)

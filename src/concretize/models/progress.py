@@ -18,9 +18,10 @@ _ENOUGH_TO_PROJECT = 3
 
 @dataclass
 class Progress:
-    """`done` counts replies, and `fresh` those of them that did not come from the journal.
+    """The counts behind the progress line.
 
-    Each of `forecasts` estimates calls that are still to come and are not `expected` yet.
+    `done` counts replies, and `fresh` those of them that did not come from the journal. Each of `forecasts`
+    estimates calls that are still to come and are not `expected` yet.
     """
 
     expected: int = 0
@@ -37,7 +38,10 @@ class Progress:
         self.cost += reply.cost or 0
 
     def line(self, budget: Budget) -> str:
-        """Tokens and cost are totals for the output, earlier attempts included, as the budgets count them."""
+        """The progress line.
+
+        Tokens and cost are totals for the output, earlier attempts included, as the budgets count them.
+        """
         ended = self.done + self.failed + self.deferred
         guessed = sum(forecast() for forecast in self.forecasts)
         left = max(self.expected - ended, 0) + guessed

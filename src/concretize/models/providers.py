@@ -1,7 +1,7 @@
 """The providers, one record each. A provider is the part of a model's name before the first slash.
 
 A service that speaks OpenAI's chat format needs only a line in `PROVIDERS`. One that pydantic-ai speaks also
-needs a function of its name in `sdk/vendors.py`. Backends are imported on first use.
+needs a function in `sdk/vendors.py`. Backends are imported on first use.
 """
 
 from collections.abc import Callable, Mapping
@@ -34,7 +34,7 @@ def _sdk(profile: "Profile", session: "Session") -> "Backend":
     from concretize.models.sdk import client, vendors
 
     endpoint = Endpoint(profile.model)
-    connect = getattr(vendors, profile.address.kind.replace("-", "_"))
+    connect = getattr(vendors, profile.address.provider.sdk or "")
     return ChatBackend(endpoint, client.SdkClient(endpoint, session.limits, connect))
 
 
@@ -73,6 +73,7 @@ class Provider:
         url: The default base URL, which `KIND_BASE_URL` replaces.
         key_env: The environment variable that holds the key.
         backend: Opens the client that makes one attempt at a call.
+        sdk: For a provider that pydantic-ai speaks, the function in `sdk/vendors.py` that opens its SDK.
         route: Opens what gets a call its reply. The default sends it to `backend`, with retries.
         place: What follows `@` in a model's name, if anything does.
         remote: Calls go to a server as they are made.
@@ -92,6 +93,7 @@ class Provider:
     url: str = ""
     key_env: str | None = None
     backend: Callable[["Profile", "Session"], "Backend"] = _chat
+    sdk: str | None = None
     route: Callable[["Profile", "Session"], "Route"] = _live
     place: Literal["URL", "FOLDER"] | None = None
     remote: bool = True
@@ -106,10 +108,6 @@ class Provider:
     may_report_cost: bool = False
     free: bool = False
     cuts_prompts: bool = False
-
-    @property
-    def sdk(self) -> bool:
-        return self.backend is _sdk
 
 
 _OPENAI = Provider(
@@ -133,13 +131,20 @@ PROVIDERS = {
     ),
     "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", may_report_cost=True),
     "ollama": Provider("http://localhost:11434/v1", host_env="OLLAMA_HOST", free=True, cuts_prompts=True),
-    "openai-responses": replace(_OPENAI, backend=_sdk),
-    "anthropic": Provider("https://api.anthropic.com", "ANTHROPIC_API_KEY", _sdk),
-    "azure": Provider("", "AZURE_OPENAI_API_KEY", _sdk, url_env="AZURE_OPENAI_ENDPOINT"),
+    "openai-responses": replace(_OPENAI, backend=_sdk, sdk="openai_responses"),
+    "anthropic": Provider("https://api.anthropic.com", "ANTHROPIC_API_KEY", _sdk, "anthropic"),
+    "azure": Provider("", "AZURE_OPENAI_API_KEY", _sdk, "azure", url_env="AZURE_OPENAI_ENDPOINT"),
     "bedrock": Provider(
-        "", "AWS_BEARER_TOKEN_BEDROCK", _sdk, url_env="AWS_ENDPOINT_URL_BEDROCK_RUNTIME", cloud="AWS"
+        "",
+        "AWS_BEARER_TOKEN_BEDROCK",
+        _sdk,
+        "bedrock",
+        url_env="AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+        cloud="AWS",
     ),
-    "vertex": Provider("", "GOOGLE_API_KEY", _sdk, url_env="GOOGLE_VERTEX_BASE_URL", cloud="Google Cloud"),
+    "vertex": Provider(
+        "", "GOOGLE_API_KEY", _sdk, "vertex", url_env="GOOGLE_VERTEX_BASE_URL", cloud="Google Cloud"
+    ),
     "server": Provider(place="URL", may_report_cost=True),
     "hf": Provider(backend=_local, remote=False, local_weights=True, free=True),
     "batch": Provider(route=_batch, place="FOLDER", remote=False, cap_field="max_completion_tokens"),

@@ -10,7 +10,10 @@ from contextlib import asynccontextmanager
 
 
 class RateLimiter:
-    """`replies` counts the model's successes, and `failures` its failed calls since the last success."""
+    """An adaptive limit on one model's calls in flight.
+
+    `replies` counts the model's successes, and `failures` its failed calls since the last success.
+    """
 
     def __init__(self, most: int) -> None:
         self.replies = 0
@@ -24,7 +27,7 @@ class RateLimiter:
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[int]:
-        """Callers enter in the order that they came. Each is given the round to quote to `slow_down`."""
+        """Waits in turn for room. Yields the number of times that the limit has been halved, for `slow_down`."""
         self._queue.append(turn := asyncio.get_running_loop().create_future())
         self._admit()
         try:
@@ -41,7 +44,10 @@ class RateLimiter:
         self._width = min(self._most, self._width + 1 / self._width)
 
     def slow_down(self, round: int, pause: float) -> None:
-        """Calls that were sent together are turned away together, so they halve the limit only once."""
+        """Halves the limit, and pauses if the server asked for that.
+
+        Calls that were sent together are turned away together, so they halve the limit only once.
+        """
         loop = asyncio.get_running_loop()
         if pause > 0 and (self._pause is None or self._pause.when() < loop.time() + pause):
             if self._pause:
@@ -56,7 +62,7 @@ class RateLimiter:
         self._admit()
 
     def _admit(self) -> None:
-        """All who fit are let in at once. One for each turn of a busy loop would leave slots standing empty."""
+        """Lets in all waiting calls that fit. One for each turn of a busy event loop would leave slots empty."""
         while self._queue and not self._pause and self._inside < int(self._width):
             if not (turn := self._queue.popleft()).cancelled():
                 turn.set_result(None)

@@ -8,7 +8,9 @@ import asyncio
 import logging
 import random
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from concretize.core.errors import ConcretizeError, ModelError, Unfinished
 from concretize.models.budget import worst_case
@@ -33,8 +35,8 @@ FIRST_WAIT = 0.5
 LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 1800
 FAILURES_IN_A_ROW = 50
-# A call that is cut this often, though streamed, is not retried again: each try may be paid for in full.
-MOST_STREAMED_CUTS = 2
+# A call that is cut this often, with no streaming left to try, is given up: each try may be paid for in full.
+MOST_CUTS = 2
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ class PendingCall:
     sent: bool = False
     wanted: bool = True
     failed_before: bool = False
-    streamed_cuts: int = 0
+    cuts: int = 0
     last_error: str | None = None
     # Set when this call's outcome shows that the run should stop.
     stop_reason: ConcretizeError | None = None
@@ -83,7 +85,7 @@ class Retrier:
                     raise CallDeferred("the run has stopped") from None
                 pause = self._pause(fault, tries)
                 replies.append(self.limiter.replies)
-                if tries >= self.retries or pending.streamed_cuts >= MOST_STREAMED_CUTS:
+                if tries >= self.retries or pending.cuts >= MOST_CUTS:
                     if fault.fatal and replies[0] == replies[-1]:
                         raise ModelError(fault.fatal) from None
                     raise self._failed(pending, fault) from None
@@ -101,13 +103,21 @@ class Retrier:
             call = replace(pending.call, cap=cap, stream=self._streams)
             if shortfall and self.ledger.journal.find(call):  # it has been cut off under this cap before
                 raise Unfinished(shortfall)
-            reply = await self._send(pending, call, round)
+            with (
+                self.ledger.journal.in_flight(worst_case(self.model, call))
+                if self._is_remote
+                else nullcontext()
+            ):
+                reply = self.ledger.record(call, self.model, await self._send(pending, call, round))
             self.limiter.succeeded()
-            reply = self.ledger.record(call, self.model, reply)
             # The budget cut this reply off and not the user's cap, so it is no result.
             if shortfall and reply.finish_reason == "length":
                 raise Unfinished(shortfall)
             return reply
+
+    @cached_property
+    def _is_remote(self) -> bool:
+        return self.settings.address.provider.remote
 
     @property
     def _streams(self) -> bool:
@@ -132,14 +142,14 @@ class Retrier:
                 self.limiter.slow_down(round, error.wait or 0)
             raise
         except asyncio.CancelledError:
-            if self.settings.address.provider.remote:
+            if self._is_remote:
                 self.ledger.record_unconfirmed(call, self.model, cut=False)
             raise
         finally:
             pending.sent = False
 
     def _note_cut(self, pending: PendingCall, call: Call, error: AttemptError, seconds: float) -> None:
-        pending.streamed_cuts += call.stream and seconds >= SLOW_FAILURE
+        pending.cuts += (call.stream or self.settings.stream is False) and seconds >= SLOW_FAILURE
         fix = (
             "raise any gateway's time limit, or lower --max-tokens"
             if call.stream

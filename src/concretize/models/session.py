@@ -27,7 +27,10 @@ class Route(Protocol):
 
 
 class Session:
-    """`pending` holds the calls in flight, by journal key and cap. `cleanup` runs when the caller closes."""
+    """The state of one caller's run.
+
+    `pending` holds the calls in flight, by journal key and cap. `cleanup` runs when the caller closes.
+    """
 
     def __init__(self, ledger: Ledger, limits: Limits, *, dry_run: bool) -> None:
         self.ledger = ledger

@@ -114,7 +114,10 @@ class Model(_Settings):
 
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: Callable[["Model"], dict[str, Any]]) -> dict[str, Any]:
-        """A resumed run compares its settings with the saved ones, which may be older than these fields."""
+        """Leaves out the newer fields that are unset.
+
+        A resumed run compares its settings with the saved ones, which may be older than these fields.
+        """
         unused = {name for name in ("label", "system", "stream") if getattr(self, name) is None}
         return {name: value for name, value in dump(self).items() if name not in unused}
 

@@ -38,7 +38,10 @@ class Item:
 
 @dataclass(frozen=True)
 class SuiteGrade:
-    """`answer` is what was read from a reply, or None. `lenient` is a second reader's verdict, if any."""
+    """A reply's grade.
+
+    `answer` is what was read from a reply, or None. `lenient` is a second reader's verdict, if any.
+    """
 
     correct: bool
     answer: str | None

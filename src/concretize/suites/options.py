@@ -37,5 +37,8 @@ class SuiteOptions(ShardOptions, total=False):
         int | None,
         Option("For typos, how many to make in each question; 0 if it has them. On GSM8K, 4.", least=0),
     ]
-    methods: Annotated[str | Sequence[str] | None, Option("natural, abstract or, by default, both.")]
+    methods: Annotated[
+        str | Sequence[str] | None,
+        Option("Any of {names}. By default all.", names="suites.items:METHODS"),
+    ]
     samples: Samples

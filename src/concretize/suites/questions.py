@@ -22,7 +22,7 @@ from concretize.suites.graders.markup import with_plain_numbers
 from concretize.suites.items import METHODS, Item, Published
 
 QUESTION = ("question", "problem", "input", "prompt")
-_ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label", "answerkey")
+ANSWER = ("answer", "final_answer", "target", "ground_truth", "solution", "label", "answerkey")
 REPLY = ("reply", "response", "completion")
 _BLANKS = ("", "nan", "n/a", "#n/a", "#value!", "#div/0!", "#ref!")
 _HUB = "hf/"
@@ -122,7 +122,7 @@ class ShortQuestion:
         return "\n".join([question, *(f"({letter}) {text}" for letter, text in self.choices().items())])
 
     def reference(self, question: str) -> Reference:
-        answer, choices = self.get(*_ANSWER), self.choices()
+        answer, choices = self.get(*ANSWER), self.choices()
         answer = answer[0] if isinstance(answer, list) and len(answer) == 1 else answer
         if not isinstance(answer, str | int | float) or str(answer).strip().lower() in _BLANKS:
             raise InputError(f"{self.where}: has no 'answer' or 'solution'; add one")
@@ -143,7 +143,10 @@ class ShortQuestion:
         return reference
 
     def _letter(self, answer: str | float, choices: dict[str, str]) -> str:
-        """An answer beside choices is a position from 0, a letter, or a choice's text."""
+        """The letter of the right choice.
+
+        An answer beside choices is a position from 0, a letter, or a choice's text.
+        """
         if isinstance(answer, float) and answer.is_integer():  # as pandas saves a column with a gap in it
             answer = int(answer)
         text = str(answer).strip()
@@ -235,12 +238,12 @@ def read_problems(data: str, missing: str, config: str | None = None) -> list[Sh
 
 
 def _problem(place: int, where: str, row: dict[str, Any]) -> ShortQuestion:
-    row = {_column(name, value): value for name, value in row.items()}
+    row = {column(name, value): value for name, value in row.items()}
     own = ShortQuestion("", where, row).get("id", "unique_id", "problem_id", "question_id", "idx")
     return ShortQuestion(str(place if own is None else own).strip(), where, row)
 
 
-def _column(name: str, value: Any) -> str:
+def column(name: str, value: Any) -> str:
     """A column's name as we look it up. One that holds a model's reply is that model's name, and is kept."""
     return name if isinstance(value, dict) else "_".join(name.lower().split())
 

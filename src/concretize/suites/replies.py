@@ -1,28 +1,38 @@
 """Scores replies that were obtained elsewhere: a benchmark's own result file, or rows of `id` and `reply`."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field
 
 from concretize.core.errors import InputError
 from concretize.core.runs import MANIFEST, RESULTS, ModelUse, read_manifest
 from concretize.core.validation import validated
 from concretize.data.rows import SUFFIXES, read_rows
-from concretize.suites.items import Item, Published, Selection, Suite
-from concretize.suites.questions import QUESTION, REPLY, check_data
+from concretize.puzzles.methods import NATURAL
+from concretize.suites.items import METHODS, Item, Published, Selection, Suite
+from concretize.suites.questions import ANSWER, QUESTION, REPLY, check_data, column
 from concretize.suites.records import SuiteResult
 from concretize.suites.runner import score
+
+_log = logging.getLogger(__name__)
+
+
+def _known_method(name: str) -> str:
+    if name not in METHODS:
+        raise ValueError(f"give one of {', '.join(METHODS)}")
+    return name
 
 
 class _Reply(BaseModel):
     id: Annotated[str, BeforeValidator(str)]
     reply: str = Field("", validation_alias=AliasChoices(*REPLY))
     model: str | None = None
-    method: Literal["natural", "abstract"] = "natural"
+    method: Annotated[str, AfterValidator(_known_method)] = NATURAL.name
     finish_reason: str | None = None
     status: str | None = None
     domain: str | None = None
@@ -31,11 +41,18 @@ class _Reply(BaseModel):
     item: str | None = None
 
 
-def _has_ids(path: Path) -> bool:
+def _refers_by_id(path: Path, selection: Selection) -> bool:
+    """Whether a file's rows name their questions by id, and do not hold them.
+
+    Rows with a key of their own are a problem set, and are never graded against a default data set. In a run's
+    results, which have a `status`, `answer` is what was read.
+    """
     if path.is_dir() or path.suffix.lower() not in SUFFIXES:
         return False
     _, first = next(read_rows(path), ("", {}))
-    return "id" in first and bool(set(REPLY) & set(first)) and not set(QUESTION) & set(first)
+    names = {column(name, value) for name, value in first.items()}
+    has_key = not names.isdisjoint(ANSWER) and "status" not in names and selection.data is None
+    return "id" in first and not first.keys().isdisjoint(REPLY) and names.isdisjoint(QUESTION) and not has_key
 
 
 def _answered(row: _Reply, items: Iterable[Item], where: str) -> Item:
@@ -82,7 +99,11 @@ def read_replies(suite: Suite, path: Path, selection: Selection) -> list[Publish
         raise InputError(f"{path}: does not exist; check the path after --replies")
     if (path / MANIFEST).is_file():
         raise InputError(f"{path}: is a run's folder; give --replies {path / RESULTS}")
-    read = None if _has_ids(path) else suite.published
+    read = None if _refers_by_id(path, selection) else suite.published
+    if read is None and selection.data is None:
+        _log.warning(
+            "%s holds no questions and --data names none, so its ids are looked up in the default set", path
+        )
     found = list(read(path, selection) if read else _by_id(suite, path, selection))
     # A file that holds its own questions needs neither, but a slip in them is not passed over.
     check_data(selection.data)

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from concretize.models.caller import Caller
 from concretize.models.settings import Model
 from concretize.puzzles.prompts import user
 from concretize.runs.folder import RunFolder
-from concretize.runs.grid import Grid, result_fields
+from concretize.runs.grid import Grid, in_turn, result_fields
 from concretize.runs.results import Results
 from concretize.suites.items import METHODS, Item, Suite
 from concretize.suites.records import QUESTIONS, Question
@@ -39,13 +38,6 @@ def score(suite: Suite, item: Item, method: str, reply: str, finish_reason: str 
     return {"status": status, "answer": verdict.answer, "lenient": verdict.lenient, "note": verdict.note}
 
 
-def _in_turn(items: Sequence[Item]) -> list[Item]:
-    """The domains take turns, so that a run which stops early has some of each."""
-    domains = dict.fromkeys(item.domain for item in items)
-    each = [[item for item in items if item.domain == domain] for domain in domains]
-    return [item for turn in zip_longest(*each) for item in turn if item]
-
-
 def _item_of(row: Answered) -> str:
     return str(getattr(row, "item", ""))
 
@@ -57,7 +49,8 @@ async def ask(caller: Caller, suite: Suite, items: Sequence[Item], grid: Grid) -
         return result_fields(reply, grade)
 
     results = Results((item.about()["item"] for item in items), _item_of)
-    await grid.ask_all(caller, [(item.id, item) for item in _in_turn(items)], answer, results, Item.about)
+    order = in_turn([item.domain for item in items])
+    await grid.ask_all(caller, [(items[i].id, items[i]) for i in order], answer, results, Item.about)
     return results
 
 

@@ -8,6 +8,7 @@ from support.asking import ask
 from support.server import HANG_UP, Response, ScriptedServer, events
 
 from concretize.core.errors import ModelError, Unfinished
+from concretize.models import calls
 from concretize.models.sdk import wire
 
 KEY = "dummy-key-0123456789abcdef"
@@ -216,6 +217,14 @@ def test_an_oversized_body_is_not_read_to_its_end(journal, server, monkeypatch):
     monkeypatch.setattr(wire, "LARGEST_BODY", 1000)
     asked = call(journal, server, "anthropic/claude-haiku-4-5", text="x" * 2000)
     assert ("longer than the limit" in str(asked.error), len(server.requests)) == (True, 1)
+
+
+@every_model
+def test_an_oversized_reply_fails_its_call_with_no_retry(journal, server, monkeypatch, name):
+    monkeypatch.setattr(calls, "LONGEST_REPLY", 1000)
+    asked = call(journal, server, name, text="x" * 2000)
+    assert (asked.texts, "longer than the limit" in str(asked.error)) == (["CallFailed"], True)
+    assert len(server.requests) == 1
 
 
 def test_bedrock_signs_with_aws_credentials_and_hides_their_token(journal, server, monkeypatch):

@@ -27,7 +27,10 @@ Renaming = dict[Node, Node]
 
 @dataclass(frozen=True)
 class Colouring:
-    """`edges` describes the groups that two variables share. `is_exact` is false if a table was out of reach."""
+    """A program's variables, coloured by how they are used.
+
+    `edges` describes the groups that two variables share. `is_exact` is false if a table was out of reach.
+    """
 
     colours: dict[Node, int]
     edges: dict[tuple[Node, Node], tuple[str, ...]]

@@ -31,9 +31,10 @@ Group = frozenset[Node]
 
 @dataclass(frozen=True, eq=False)
 class CanonicalForm:
-    """`pieces` maps each piece to the one it was written as, which differs where a multiple was eliminated.
+    """A program as pieces over a domain.
 
-    In `program` and in the pieces, enumerations are integers.
+    `pieces` maps each piece to the one it was written as, which differs where a multiple was eliminated. In
+    `program` and in the pieces, enumerations are integers.
     """
 
     program: Program
@@ -76,7 +77,10 @@ def line_of(stated: Constraint) -> str:
 
 
 def in_order(pieces: Iterable[Piece]) -> list[Piece]:
-    """Z3's work depends on the order of its questions, and a set's order on the process."""
+    """The pieces in a fixed order.
+
+    Z3's work depends on the order of its questions, and a set's order on the process.
+    """
     return sorted(pieces, key=lambda piece: repr(piece.term))
 
 
@@ -100,7 +104,10 @@ def pieces_of(
 
 
 def with_integers(program: Program) -> Program:
-    """Each enumeration variable that is used becomes an integer, with its values as its range."""
+    """The program without enumerations.
+
+    Each enumeration variable that is used becomes an integer, with its values as its range.
+    """
     if not program.enums:
         return program
     used = {name for stated in program.stated for _, name in variables(stated.term)}
@@ -130,7 +137,7 @@ def _users(pieces: Iterable[Piece]) -> dict[Node, list[Piece]]:
 
 
 def candidate_form(program: Program, template: CanonicalForm, work: WorkLimit) -> CanonicalForm:
-    """An integer that the template lacks may be an auxiliary multiple."""
+    """The candidate's canonical form. An integer that the template lacks may be an auxiliary multiple."""
     program = with_integers(program)
     widest = template.width + 2  # room for a multiple and its modulus
     pieces = pieces_of(program.stated, work, SpreadLimit(widest))
@@ -144,7 +151,10 @@ def candidate_form(program: Program, template: CanonicalForm, work: WorkLimit) -
 
 
 def template_form(program: Program, work: WorkLimit) -> CanonicalForm:
-    """An integer counts as an auxiliary multiple if it multiplies the modulus, or has no range."""
+    """The template's canonical form.
+
+    An integer counts as an auxiliary multiple if it multiplies the modulus, or has no range.
+    """
     program = with_integers(program)
     pieces = pieces_of(program.stated, work)
     form = CanonicalForm(program, pieces, _variables(pieces))
@@ -189,7 +199,7 @@ class Entailment:
         return {group for group, own in groups if any(is_ambiguous(p.term, self.domain) for p in own)}
 
     def meaning(self, piece: Piece) -> Node:
-        """`%` keeps Z3's meaning unless the template needs the other, or `7 % MOD == 7` would say nothing."""
+        """The term to compare for a piece: its own, or a congruence where the template's `%` needs that reading."""
         return as_congruence(piece.term, self.domain) if piece.variables in self._ambiguous else piece.term
 
     def table(self, space: truth_tables.Space, pieces: Iterable[Piece]) -> int:

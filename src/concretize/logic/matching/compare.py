@@ -15,7 +15,10 @@ from concretize.logic.work import Undecided, WorkLimit
 
 @dataclass
 class Mismatch:
-    """`unsettled` says why some group could not be compared. The three counts are of groups."""
+    """How a candidate differs from a template.
+
+    `unsettled` says why some group could not be compared. The three counts are of groups.
+    """
 
     missing: list[Piece] = field(default_factory=list)
     extra: list[Piece] = field(default_factory=list)

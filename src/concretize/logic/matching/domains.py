@@ -65,9 +65,10 @@ def _span(term: Node) -> Span | None:
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    """Each integer lies in its span, and below the variable that it is linked to, as `g` is to `MOD`.
+    """The values that the variables may take.
 
-    `pieces` are those that the domain stands for. Any other piece is a constraint.
+    Each integer lies in its span, and below the variable that it is linked to, as `g` is to `MOD`. `pieces` are
+    those that the domain stands for. Any other piece is a constraint.
     """
 
     spans: dict[Node, Span]
@@ -78,7 +79,7 @@ class Domain:
         return ((0, 1),) if variable[0] == "bool" else self.spans.get(variable, EVERYTHING)
 
     def closed(self, variables: frozenset[Node]) -> frozenset[Node]:
-        """With the variables that these are linked to, on which their values depend."""
+        """These variables, and those that they are linked to, on which their values depend."""
         if self.links.keys().isdisjoint(variables):
             return variables
         return variables.union([self.links[v] for v in variables if v in self.links])
@@ -174,7 +175,10 @@ _cached = lru_cache(maxsize=512)(_domain)
 
 
 def domain_of(pieces: Iterable[Piece], *, fixed_values: bool = True) -> Domain:
-    """With `fixed_values`, `x == 34` counts as the range of an `x` that has no other."""
+    """The domain that the pieces' ranges describe.
+
+    With `fixed_values`, `x == 34` counts as the range of an `x` that has no other.
+    """
     bounds = frozenset([piece for piece in pieces if piece.may_bound])
     is_small = len(bounds) <= 100 and all(piece.is_small for piece in bounds)
     return (_cached if is_small else _domain)(bounds, fixed_values)

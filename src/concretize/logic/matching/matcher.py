@@ -72,7 +72,10 @@ _cached = lru_cache(maxsize=1024)(_template)
 
 
 def read_template(code: str) -> CanonicalForm:
-    """Raises `InputError` for an unreadable template, and `Undecided` for one too large to cut."""
+    """A template's canonical form.
+
+    Raises `InputError` for an unreadable template, and `Undecided` for one too large to cut.
+    """
     return _cached(code) if len(code) <= _CACHED_LENGTH else _template(code)
 
 
@@ -129,7 +132,10 @@ def _by_syntax(template: CanonicalForm, program: Program, work: WorkLimit) -> Ve
 
 
 def _renamed(program: Program, renaming: Renaming, values: Renaming) -> Program:
-    """A variable that is not renamed, such as an auxiliary multiple, moves out of the way if it must."""
+    """The program under other names.
+
+    A variable that is not renamed, such as an auxiliary multiple, moves out of the way if it must.
+    """
     names = {theirs[1]: ours[1] for theirs, ours in renaming.items()}
     names = {name: f"{name}\0" for name in names.values()} | names
     full = {(sort, name): (sort, names.get(name, name)) for sort, name in program.variables} | values

@@ -26,7 +26,10 @@ Clauses = list[frozenset[Node]]
 
 
 class Piece(NamedTuple):
-    """`may_bound` marks what could be a range: a piece over one integer, or `u < v`."""
+    """A part of a constraint that is not cut further.
+
+    `may_bound` marks what could be a range: a piece over one integer, or `u < v`.
+    """
 
     variables: frozenset[Node]
     term: Node
@@ -122,7 +125,7 @@ def weighted_conditions(total: Term) -> tuple[list[tuple[int, Node]], int] | Non
 
 
 class _Spreader:
-    """Spreads one part into clauses, or raises `_TooMany`."""
+    """Converts a term to conjunctive normal form, or raises `_TooMany`."""
 
     def __init__(self) -> None:
         self.work = 0
@@ -242,7 +245,7 @@ def _cached(term: Node) -> tuple[tuple[Piece, ...], int] | None:
 
 
 def cut(term: Node, parts: int, work: WorkLimit, spread_limit: SpreadLimit | None = None) -> Iterable[Piece]:
-    """The pieces of a constraint of about that many parts. A large one is cut lazily and not cached."""
+    """The pieces of a constraint whose term has about `parts` nodes. A large one is cut lazily and not cached."""
     is_cached = parts <= _CACHED_SIZE and not (spread_limit and spread_limit.left <= 0)
     if not (found := is_cached and _cached(term)):
         return _cut(term, work, spread_limit)

@@ -71,7 +71,7 @@ def outside(node: ast.AST) -> Unreadable:
 
 
 class Evaluator:
-    """A method named after a kind of node handles it. A kind without one is unreadable."""
+    """Evaluates expressions. A method named after a kind of node handles it. A kind without one is unreadable."""
 
     def __init__(self, state: State, implicit: Mapping[str, Any]) -> None:
         self.state = state

@@ -15,7 +15,7 @@ from concretize.logic.terms import is_variable
 
 
 def native(function: Callable[..., Any], state: State, *arguments: Any, **keywords: Any) -> Any:
-    """For a function whose work and result are no larger than its arguments."""
+    """Calls a real Python function, whose work and result must be no larger than its arguments."""
     state.charged((arguments, keywords))
     return checked(state, function(*arguments, **keywords))
 
@@ -146,7 +146,7 @@ BUILTINS = (
 
 
 def _method(name: str, owner: Any, state: State, *arguments: Any) -> Any:
-    """For a method that may look at all of its owner."""
+    """Calls a real Python method, and counts steps for all of its owner."""
     return native(getattr(state.charged(owner), name), state, *arguments)
 
 

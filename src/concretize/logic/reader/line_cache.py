@@ -187,7 +187,10 @@ def _read_by_line(code: str) -> Program | None:
 
 
 def read_program(code: str, prose_from: int | None = None) -> Program:
-    """From the line `prose_from` on, statements may be a model's reasoning: see `Interpreter`."""
+    """Reads code, with a cache of its lines.
+
+    From the line `prose_from` on, statements may be a model's reasoning: see `Interpreter`.
+    """
     if "\r" in code:
         code = code.replace("\r\n", "\n").replace("\r", "\n")
     code = code.removeprefix("\ufeff")

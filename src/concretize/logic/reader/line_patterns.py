@@ -76,7 +76,10 @@ def pattern(statement: str, words: Mapping[str, tuple[str, Term | None]]) -> tup
 
 
 def marked(pattern: str) -> tuple[str, dict[str, Expr], dict[Term, int]]:
-    """The pattern as code, the names that it needs, and the blank that each marker stands for."""
+    """The pattern as code, with a marker (a dummy variable or number) in each blank.
+
+    Also gives the markers' names, and the number of each one's blank.
+    """
     names: dict[str, Expr] = {}
     blanks: dict[Term, int] = {}
 
@@ -95,7 +98,7 @@ def marked(pattern: str) -> tuple[str, dict[str, Expr], dict[Term, int]]:
 
 
 def passes_markers_through(pattern: str) -> bool:
-    """False where a marker can come out unchanged although Python used its value, as in `a == a == True`."""
+    """Whether the pattern reads the same for any values in its blanks. `a == a == True` does not."""
     if "?n" in pattern and any(operator in pattern for operator in "&|^"):
         return False
     compared = [False]  # for each open bracket, whether its present item has had a comparison
@@ -112,7 +115,7 @@ def passes_markers_through(pattern: str) -> bool:
 
 
 def plan(term: Term, blanks: dict[Term, int]) -> Plan:
-    """Takes each marker that it meets out of `blanks`."""
+    """`term` with each marker replaced by the number of its blank, which is then taken out of `blanks`."""
     if not isinstance(term, int) and not is_variable(term):
         return (term[0], *(plan(part, blanks) for part in term[1:]))
     sign = -1 if isinstance(term, int) and term < 0 else 1

@@ -126,7 +126,10 @@ def _read_blocks(blocks: list[_Code]) -> Program:
 
 
 def _read_to_prose(lines: list[str], prose_from: int | None) -> Program:
-    """What follows the constraints may look like code without being any, as `x = 1, y = 2` does."""
+    """Reads the lines, up to an answer that follows the constraints.
+
+    What follows the constraints may look like code without being any, as `x = 1, y = 2` does.
+    """
     code = "\n".join(lines)
     try:
         return read_program(code, prose_from)

@@ -64,7 +64,10 @@ def _value(node: ast.AST, scope: Scope) -> object:
 
 @dataclass
 class Reach:
-    """`may_add` is true if the statement could change what a solver holds. `containers` are those it can get at."""
+    """Works out what a statement could touch.
+
+    `may_add` is true if the statement could change what a solver holds. `containers` are those it can get at.
+    """
 
     reader: Evaluator
     start: int = 0  # the steps left when the statement began; a call that finished since was followed
@@ -149,7 +152,7 @@ def _changed(node: ast.AST) -> ast.expr | None:
 
 
 def spoil(containers: list[Any], unknown: Opaque) -> None:
-    """Nothing is known any more of what these containers hold."""
+    """Replaces the containers' contents with `unknown`, since a skipped statement may have changed them."""
     for container in containers:
         if isinstance(container, list):
             container[:] = [unknown] * max(len(container), 1)

@@ -85,10 +85,11 @@ class Stream(list[Any]):
 
 @dataclass(eq=False, repr=False)
 class Solver:
-    """`marks` holds the length of `stated` at each open `push`.
+    """The constraints that the code gave to one `Solver()`.
 
-    `asked` is what the latest `check` was about. `answered` is what counts even if it is popped afterwards: the
-    first `check` if it had assumptions, and all that the first `model` was a model of.
+    `marks` holds the length of `stated` at each open `push`. `asked` is what the latest `check` was about.
+    `answered` is what counts even if it is popped afterwards: the first `check` if it had assumptions, and all that
+    the first `model` was a model of.
     """
 
     stated: list[Constraint] = field(default_factory=list)
@@ -118,7 +119,10 @@ def _merged(first: list[Constraint], second: list[Constraint]) -> list[Constrain
 
 
 def _joined(first: list[Constraint], second: list[Constraint]) -> list[Constraint]:
-    """Two sets of constraints are one problem if one repeats the other, or if they share no variable."""
+    """Two sets of constraints as one problem.
+
+    Two sets of constraints are one problem if one repeats the other, or if they share no variable.
+    """
     ours, theirs = ({constraint.term for constraint in stated} for stated in (first, second))
     if not (ours <= theirs or theirs <= ours):
         used = {variable for term in ours for variable in variables(term)}
@@ -132,7 +136,10 @@ class Exit(Exception):
 
 
 class State(StepLimit):
-    """Every operation on the code's values goes through here, so that each counts towards the step limit."""
+    """The variables and solvers of the program that is being read.
+
+    Every operation on the code's values goes through here, so that each counts towards the step limit.
+    """
 
     __slots__ = ("auxiliary", "checked", "enums", "open_branches", "solvers", "sorts", "variables")
 
@@ -182,7 +189,7 @@ class State(StepLimit):
         return items
 
     def charged(self, value: Any) -> Any:
-        """Count a step for everything inside `value`, before Python hashes, compares or prints it."""
+        """`value`, after counting a step for everything inside it. Call this before Python hashes or compares it."""
         level = [value]
         for _ in range(MAX_DEPTH):
             inner: list[Any] = []

@@ -52,9 +52,10 @@ _BREAK, _CONTINUE = _Jump(), _Jump()
 
 
 class Interpreter(Evaluator):
-    """From the line `prose_from` on, a statement may be a model's reasoning that only looks like code.
+    """Follows statements.
 
-    There, as after a check, one that fails is skipped if that is safe, and `a = True` leaves `a` a variable.
+    From the line `prose_from` on, a statement may be a model's reasoning that only looks like code. There, as after
+    a check, one that fails is skipped if that is safe, and `a = True` leaves `a` a variable.
     """
 
     def __init__(self, state: State, implicit: Mapping[str, Any], prose_from: int | None = None) -> None:
@@ -66,7 +67,10 @@ class Interpreter(Evaluator):
         self.exploring: set[ast.stmt] = set()
 
     def run(self, code: str, scope: Scope) -> None:
-        """Z3's names are known from the start, as in the paper, unless the code imports Z3 its own way."""
+        """Follows a whole program.
+
+        Z3's names are known from the start, as in the paper, unless the code imports Z3 its own way.
+        """
         tree = parse(code)
         if screen(code, tree):
             self.implicit = {}
@@ -136,7 +140,10 @@ class Interpreter(Evaluator):
         self.skips += 1
 
     def operand(self, node: ast.expr, scope: Scope) -> list[Any]:
-        """An argument that needs a solver's result stands for that result, so that the call is still followed."""
+        """The values that one argument of a call gives.
+
+        An argument that needs a solver's result stands for that result, so that the call is still followed.
+        """
         start = self.state.left
         try:
             return super().operand(node, scope)
@@ -230,7 +237,7 @@ class Interpreter(Evaluator):
         return self._loop(node, iter(lambda: self.truth(self.visit(node.test, scope)), False), scope)
 
     def Try(self, node: ast.Try, scope: Scope) -> _Jump | None:
-        """Handlers are never entered: code that raises is unreadable, unless it can be skipped."""
+        """Follows the body. Handlers are never entered: code that raises is unreadable, unless it can be skipped."""
         before = self.skips + self.failures
         jump = self.block(node.body, scope)
         for handler in node.handlers if self.skips + self.failures > before else ():
@@ -265,7 +272,10 @@ class Interpreter(Evaluator):
         scope.set(node.name, self._opaque(node, scope, (self.spread(node.bases, scope), inner.names)))
 
     def _opaque(self, node: ast.FunctionDef | ast.ClassDef, scope: Scope, holds: object) -> Opaque:
-        """A class or a decorated function may be defined, but not used."""
+        """The value for a class or a decorated function.
+
+        A class or a decorated function may be defined, but not used.
+        """
         opaque = Opaque(f"'{node.name}' is a class or has a decorator, which cannot be read", holds)
         for decorator in self.spread(node.decorator_list, scope):
             self.state.call(decorator, opaque)

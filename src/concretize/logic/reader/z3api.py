@@ -34,7 +34,7 @@ from concretize.logic.terms import is_variable
 
 
 def _spread(state: State, arguments: tuple[Any, ...]) -> list[Any]:
-    """Z3 takes either several arguments or one collection of them."""
+    """The arguments as a list. Z3 takes either several arguments or one collection of them."""
     if len(arguments) == 1 and isinstance(
         arguments[0], list | tuple | set | frozenset | KeysView | ValuesView
     ):
@@ -124,7 +124,10 @@ def _solver(state: State) -> Solver:
 
 
 def add(solver: Solver, state: State, *arguments: Any) -> None:
-    """A constraint that is built from a model, such as a blocking clause, is left out."""
+    """Adds constraints to a solver.
+
+    A constraint that is built from a model, such as a blocking clause, is left out.
+    """
     values = [boolean(value) for value in _spread(state, arguments) if value is not FROM_MODEL]
     for value in values:
         stated = Constraint(value.term, value.size)
@@ -135,7 +138,7 @@ def add(solver: Solver, state: State, *arguments: Any) -> None:
 
 
 def _track(solver: Solver, state: State, a: object, p: object) -> None:
-    """Z3 asserts that the label implies the constraint, and assumes the label."""
+    """`assert_and_track`. Z3 asserts that the label implies the constraint, and assumes the label."""
     label = state.declare("bool", p) if isinstance(p, str) else boolean(p)
     if not is_variable(label.term):
         raise Unreadable("the label of assert_and_track must be a Boolean variable or its name")

@@ -71,7 +71,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """At any depth, apart from hidden ones. Opening a journal would release this process's lock on it."""
+    """The files at any depth, apart from hidden ones and journals. Opening a journal would release its lock."""
     seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         seen.add(Path(parent).resolve())
@@ -81,7 +81,10 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 class BatchFolder:
-    """`unreadable` has the first place in each file that was passed over. `other_files` hold no batch rows."""
+    """An index of the requests and answers in a batch's folder.
+
+    `unreadable` has the first place in each file that was passed over. `other_files` hold no batch rows.
+    """
 
     def __init__(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
@@ -147,7 +150,10 @@ class BatchFolder:
             raise OSError(errno.ENOSPC, str(error), tempfile.gettempdir()) from None
 
     def _write_file(self, lines: list[str]) -> str:
-        """The digest in its name keeps a new file from taking the name of one that was moved away."""
+        """Writes one request file.
+
+        The digest in its name keeps a new file from taking the name of one that was moved away.
+        """
         self._request_files += 1
         name = f"requests-{self._request_files:03}-{digest(sorted(line[:80] for line in lines))[:8]}.jsonl"
         with writing(self.path / name) as file:

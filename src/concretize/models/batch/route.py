@@ -25,7 +25,10 @@ _FILES_NAMED = 6
 
 
 def _outcome(answer: Row, call: Call) -> Reply | ErrorResponse:
-    """OpenAI puts an error in the response's body or beside it. vLLM puts it beside, with a status."""
+    """The reply or the error in one row of an answer file.
+
+    OpenAI puts an error in the response's body or beside it. vLLM puts it beside, with a status.
+    """
     response = answer["response"] if isinstance(answer.get("response"), dict) else {}
     status = response["status_code"] if isinstance(response.get("status_code"), int) else 200
     outcome: Reply | ErrorResponse
@@ -76,7 +79,10 @@ class BatchRoute:
         return reply
 
     def _answer(self, profile: Profile, call: Call) -> Reply:
-        """Raises `Unfinished` when a new request would not fit the budget."""
+        """The call's reply from the folder, or else queues a request for it.
+
+        Raises `Unfinished` when a new request would not fit the budget.
+        """
         model, builder = profile.model.name, self._builder(profile, call)
         requests = self._folder.requests(call.key)
         bodies = {id: body for id, (_, body) in requests.items()}
@@ -140,7 +146,10 @@ class BatchRoute:
         return "; ".join(notes)
 
     def _builder(self, profile: Profile, call: Call) -> RequestBuilder:
-        """What an earlier round refused is not sent again, since each refusal costs a round of hours."""
+        """The model's request builder, taught by the errors of earlier rounds.
+
+        What an earlier round refused is not sent again, since each refusal costs a round of hours.
+        """
         if profile.model.name not in self._builders:
             self._builders[profile.model.name] = builder = RequestBuilder(profile.address, batched=True)
             for body, answer in self._folder.failures():
@@ -151,7 +160,7 @@ class BatchRoute:
         return self._builders[profile.model.name]
 
     def _outcomes(self, call: Call) -> dict[str, Reply | ErrorResponse]:
-        """By id. Where an id is answered more than once, its first reply counts."""
+        """The call's answers by request id. Where an id is answered more than once, its first reply counts."""
         outcomes: dict[str, Reply | ErrorResponse] = {}
         for answer in self._folder.answers(call.key):
             id = answer["custom_id"]

@@ -18,13 +18,19 @@ class Client(Protocol):
     """Sends a request in OpenAI's chat format, as it is or translated for another protocol."""
 
     async def send(self, body: Body, call: Call) -> Reply | ErrorResponse:
-        """Raises `Unreachable`, `TransientError` or `Refused` when there is no response to read."""
+        """The server's reply or error.
+
+        Raises `Unreachable`, `TransientError` or `Refused` when there is no response to read.
+        """
 
     async def close(self) -> None: ...
 
 
 def _prompt_was_cut(call: Call, reply: Reply) -> bool:
-    """Ollama gives no sign but the count: too few tokens for the text, or just enough to fill a context."""
+    """Whether the server shortened the prompt.
+
+    Ollama gives no sign but the count: too few tokens for the text, or just enough to fill a context.
+    """
     tokens = reply.prompt_tokens
     fills_a_context = any((tokens + short).bit_count() == 1 for short in (0, 1))
     return tokens >= 1000 and call.size > (3 if fills_a_context else 6) * tokens
@@ -38,7 +44,10 @@ class ChatBackend:
         self._has_answered = False
 
     async def complete(self, call: Call) -> Reply:
-        """A request that is refused for a setting costs nothing, so it is adjusted and sent again at once."""
+        """Makes one attempt.
+
+        A request that is refused for a setting costs nothing, so it is adjusted and sent again at once.
+        """
         cap = call.cap
         for _ in range(_MOST_ADJUSTMENTS):
             body, started = self._builder.body(call, cap), time.monotonic()

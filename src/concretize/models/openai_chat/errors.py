@@ -64,7 +64,10 @@ def _fix(error: ErrorResponse, endpoint: Endpoint) -> str | None:
 def classify(
     error: ErrorResponse, body: Body, endpoint: Endpoint, seconds: float, *, has_answered: bool
 ) -> Exception:
-    """`seconds` is how long the error took to come."""
+    """The exception for a server's error, whose type says whether to retry, fail the call or stop the run.
+
+    `seconds` is how long the error took to come.
+    """
     status = error.status
     said = f"HTTP {status}: {endpoint.redact(error.message)}"
     if error.tokens_over_limit:

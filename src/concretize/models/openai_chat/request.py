@@ -91,7 +91,7 @@ class RequestBuilder:
         return {"model": self._address.name, "messages": call.messages, **sent}
 
     def described(self, reply: Reply, call: Call, body: Body) -> Reply:
-        """`reply`, with a note of how `body` fell short of the call."""
+        """`reply`, with the settings that were dropped and the cap, if that was lowered."""
         ignored = {*reply.dropped, *_ignored(self._address, reply)}
         dropped = {name for name in call.settings if name not in body or name in ignored}
         cap = cap_of(body) or call.cap

@@ -41,7 +41,10 @@ class ErrorResponse:
 
     @property
     def is_throttled(self) -> bool:
-        """OpenRouter answers 402 while the calls in flight have reserved the account's credit."""
+        """Whether the error is a rate limit.
+
+        OpenRouter answers 402 while the calls in flight have reserved the account's credit.
+        """
         if self.status == 402:
             return self.wait is not None or "in_flight_budget_exhausted" in self.labels
         waits = self.status in (429, 529) or (self.status == 503 and self.wait is not None)
@@ -84,7 +87,10 @@ def message_parts(message: dict[str, Any]) -> tuple[str, str]:
 
 
 def _cost(usage: dict[str, Any]) -> float | None:
-    """With the user's own provider key, OpenRouter's `cost` is only its fee."""
+    """What the call cost, if the server says.
+
+    With the user's own provider key, OpenRouter's `cost` is only its fee.
+    """
     cost = _number(usage.get("cost"))
     if usage.get("is_byok") is not True:
         return cost
@@ -134,7 +140,10 @@ def _retry_after(headers: Mapping[str, str], body: Any) -> float | None:
 def read_error(
     status: int, body: Any, headers: Mapping[str, str], billed: Reply | None = None
 ) -> ErrorResponse:
-    """The error may be nested, flat (SGLang), in a list (Gemini), in a choice (OpenRouter) or plain text."""
+    """Reads an error's body.
+
+    The error may be nested, flat (SGLang), in a list (Gemini), in a choice (OpenRouter) or plain text.
+    """
     whole = first_object(body)
     inner = whole.get("error") or first_object(whole.get("choices")).get("error") or whole
     error = first_object(inner) or {"message": inner}
@@ -153,7 +162,7 @@ def read_error(
 
 
 def read(status: int, body: Any, headers: Mapping[str, str], call: Call) -> Reply | ErrorResponse:
-    """`body` is parsed JSON, or the text that would not parse."""
+    """The reply or the error in an HTTP response. `body` is parsed JSON, or the text that would not parse."""
     whole = first_object(body)
     choice, reply = first_object(whole.get("choices")), _reply(whole, call)
     has_words = reply.text or reply.reasoning
@@ -170,7 +179,10 @@ def read(status: int, body: Any, headers: Mapping[str, str], call: Call) -> Repl
 
 
 def or_cut_off(outcome: Reply | ErrorResponse, call: Call) -> Reply | ErrorResponse:
-    """OpenAI sends an error in place of a reply whose reasoning used up a small cap."""
+    """Turns one error into a cut-off reply.
+
+    OpenAI sends an error in place of a reply whose reasoning used up a small cap.
+    """
     if isinstance(outcome, ErrorResponse) and "model output limit was reached" in outcome.message:
         return counted_reply(call, "", None, "length", None, None)
     return outcome

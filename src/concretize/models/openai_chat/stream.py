@@ -8,7 +8,10 @@ from concretize.models.openai_chat.response import first_object, message_parts
 
 
 async def join(chunks: AsyncIterator[Any]) -> dict[str, Any]:
-    """A stream is whole once it has given a finish reason. One that ends before that raises `TransientError`."""
+    """The body that the chunks add up to.
+
+    A stream is whole once it has given a finish reason. One that ends before that raises `TransientError`.
+    """
     whole: dict[str, Any] = {}
     texts: list[str] = []
     thoughts: list[str] = []
@@ -37,5 +40,8 @@ async def join(chunks: AsyncIterator[Any]) -> dict[str, Any]:
 
 
 def _joined(pieces: list[str]) -> str:
-    """A character that was split between two chunks, as a surrogate pair, is put together again."""
+    """The pieces as one text.
+
+    A character that was split between two chunks, as a surrogate pair, is put together again.
+    """
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

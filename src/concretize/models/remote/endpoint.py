@@ -22,12 +22,12 @@ class Unreachable(Exception):
 
 
 def _shown(variable: str) -> str:
-    """People do paste the key itself where its variable's name belongs."""
+    """A variable's name for a message, unless it looks like a key that was pasted in its place."""
     return variable if re.fullmatch(r"[A-Z][A-Z0-9_]*", variable) else "the variable that --key-env names"
 
 
 def _default_url(provider: Provider) -> str:
-    """A provider's own variable holds a host, with or without a scheme and a port."""
+    """The provider's URL. A provider's own variable holds a host, with or without a scheme and a port."""
     host = os.environ.get(provider.host_env or "", "").strip().rstrip("/")
     if not host:
         return provider.url
@@ -50,9 +50,10 @@ def _spellings(value: str) -> Iterator[str]:
 
 
 class Endpoint:
-    """`key` and `headers` hold everything that identifies the user. Nothing else from the environment is sent.
+    """Where a model is called, and with which credentials.
 
-    For a cloud provider, `url` and `key` may be empty, and then its SDK finds them.
+    `key` and `headers` hold everything that identifies the user. Nothing else from the environment is sent. For a
+    cloud provider, `url` and `key` may be empty, and then its SDK finds them.
     """
 
     def __init__(self, model: Model) -> None:

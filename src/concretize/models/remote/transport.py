@@ -32,7 +32,7 @@ LARGEST_BODY = 7 * LONGEST_REPLY
 
 
 class HttpResponse(NamedTuple):
-    """`body` is parsed JSON, or the text that would not parse."""
+    """A server's response. `body` is parsed JSON, or the text that would not parse."""
 
     status: int
     body: Any
@@ -51,7 +51,10 @@ def _allow_more_sockets() -> None:
 
 
 def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
-    """A long reply leaves its connection silent for minutes, and routers drop such connections."""
+    """A socket with TCP keep-alive.
+
+    A long reply leaves its connection silent for minutes, and routers drop such connections.
+    """
     connection = socket.socket(*address[:3])
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     if idle := getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", None):
@@ -159,7 +162,10 @@ class Transport:
     async def post(
         self, path: str, body: Mapping[str, Any], join: Callable[[AsyncIterator[Any]], Awaitable[Any]]
     ) -> HttpResponse:
-        """`join` makes a body of a stream's events. The HTTP client's own messages may quote a proxy's password."""
+        """Posts `body`, and reads the whole response.
+
+        `join` makes a body of a stream's events. The HTTP client's own messages may quote a proxy's password.
+        """
         options: dict[str, Any] = {"headers": self._headers, "proxy": self._proxy, "allow_redirects": False}
         with _watching_for_cuts():
             try:

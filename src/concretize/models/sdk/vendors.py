@@ -24,10 +24,10 @@ _CLAUDE_UNSTREAMED_CAP = 21_000
 
 @dataclass(frozen=True)
 class Connection:
-    """`settings` go with every request. The other fields name pydantic-ai's settings for this vendor.
+    """A vendor's open SDK, and how to pass settings to it.
 
-    With `extras` at None, each extra field is a setting of its own. A call whose cap is over `streams_above`
-    is always streamed.
+    `settings` go with every request. The other fields name pydantic-ai's settings for this vendor. With `extras` at
+    None, each extra field is a setting of its own. A call whose cap is over `streams_above` is always streamed.
     """
 
     model: SdkModel
@@ -39,7 +39,10 @@ class Connection:
 
 
 def anthropic(endpoint: Endpoint, limits: Limits) -> Connection:
-    """Later versions of the API refuse `temperature` for every model, so requests name an earlier one."""
+    """The Messages API.
+
+    Later versions of the API refuse `temperature` for every model, so requests name an earlier one.
+    """
     from anthropic import AsyncAnthropic
 
     key = {"x-api-key": endpoint.key} if endpoint.key else {}
@@ -62,7 +65,10 @@ def _claude(endpoint: Endpoint, client: Any) -> Connection:
 
 
 def _openai_options(endpoint: Endpoint, limits: Limits) -> dict[str, Any]:
-    """The SDK would add headers from OpenAI's variables, whichever host it calls."""
+    """Options for OpenAI's SDK, without its own headers.
+
+    The SDK would add headers from OpenAI's variables, whichever host it calls.
+    """
     from openai import Omit
 
     custom = [

@@ -27,7 +27,7 @@ _EFFORT_FIELDS = {
 
 
 def _plain(name: str) -> str:
-    """Vendors spell one field as `top_p` or `topP`."""
+    """A field's name in one spelling. Vendors spell one field as `top_p` or `topP`."""
     return name.removeprefix("google_").replace("_", "").lower()
 
 
@@ -39,7 +39,7 @@ def _field_names(body: Any) -> set[str]:
 
 @dataclass
 class Exchange:
-    """One attempt. `fields` has the names in its request, at any depth, and is empty until that is sent."""
+    """The request of one attempt. `fields` has its names, at any depth, and is empty until it is sent."""
 
     fields: set[str] = field(default_factory=set)
 
@@ -52,7 +52,10 @@ current_exchange: ContextVar[Exchange] = ContextVar("exchange")
 
 
 def note_request(endpoint: Endpoint, body: bytes | str, headers: Mapping[str, Any]) -> None:
-    """Also has the short-lived cloud tokens in `headers` redacted, since an error may quote them."""
+    """Records the fields of a request that is leaving.
+
+    Also has the short-lived cloud tokens in `headers` redacted, since an error may quote them.
+    """
     current_exchange.get().fields = _field_names(json.loads(body))
     for name, value in headers.items():
         text = value.decode() if isinstance(value, bytes) else value
@@ -61,7 +64,10 @@ def note_request(endpoint: Endpoint, body: bytes | str, headers: Mapping[str, An
 
 
 class _Limited(httpx2.AsyncByteStream):
-    """An event stream is limited event by event, and the client limits the text that the events add up to."""
+    """A response body that raises `TooLong` past the limit.
+
+    An event stream is limited event by event, and the client limits the text that the events add up to.
+    """
 
     def __init__(self, stream: Any, *, events: bool) -> None:
         self._stream = stream

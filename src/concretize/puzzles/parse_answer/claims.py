@@ -117,7 +117,7 @@ class _Weighed:
 
 
 def _afterword(parts: Parts, index: int, values: Values, size: int, most: int) -> list[str | None]:
-    """The sentences after a claim, up to the next whole one. None stands for a claim of other values."""
+    """The sentences that follow a claim, up to the next whole claim. None stands for a claim of other values."""
     found: list[str | None] = []
     for place in range(index + 1, min(index + 1 + most, len(parts))):
         part = parts[place]
@@ -176,7 +176,7 @@ def _weigh(
 
 
 def _weighed(parts: Parts, size: int) -> Iterator[_Weighed | str]:
-    """Each part in turn. Claims of a few variables are gathered until they are whole."""
+    """The parts in order, each claim with what is said of it. Partial claims are gathered until whole."""
     gathered: Values = {}
     in_trial, under_rejection, listed = False, False, True
     for index, part in enumerate(parts):

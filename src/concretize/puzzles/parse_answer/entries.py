@@ -41,7 +41,7 @@ _END = Token("", 0, 0, None, 0)
 
 
 class Entry(NamedTuple):
-    """Tokens `start` up to `end`. A `loose` value was picked out of words, as in `x1: phase 2`."""
+    """Values given in a sentence, from token `start` up to `end`. A `loose` one was picked out of a phrase."""
 
     values: Values
     start: int
@@ -50,7 +50,10 @@ class Entry(NamedTuple):
 
 
 class Sentence:
-    """A sentence's tokens and its entries. `link` is always the token after a name, and `index` one to read."""
+    """One sentence, as tokens and entries.
+
+    In its methods, `link` is the place of the token after a name, and `index` that of the next token to read.
+    """
 
     def __init__(self, text: str, lexicon: Lexicon) -> None:
         self.text, self.lexicon = text, lexicon

@@ -25,7 +25,10 @@ def is_ambiguous_word(token: Token) -> bool:
 
 
 def is_hedged(lexicon: Lexicon, name: str, stated: Token, tail: Sequence[Token]) -> bool:
-    """`True or False`, `2 to 3` and `True (maybe False)` are. `2 (not 3)` and `2 (0 to 4)` are not."""
+    """Whether the tokens after a value take its certainty away.
+
+    `True or False`, `2 to 3` and `True (maybe False)` are. `2 (not 3)` and `2 (0 to 4)` are not.
+    """
     if not tail:
         return False
     words = [token.text for token in tail]
@@ -78,7 +81,7 @@ def is_hedged(lexicon: Lexicon, name: str, stated: Token, tail: Sequence[Token])
 
 
 def _is_offered(words: Sequence[str], index: int, is_truth: bool) -> bool:
-    """`could be 3` offers 3, but `can be 0, 1 or 2` gives a range."""
+    """Whether another value is offered as an answer. `could be 3` offers 3, but `can be 0, 1 or 2` gives a range."""
     before, after = words[max(0, index - 4) : index], words[index + 1 : index + 4]
     ends = not after or after[0] in (")", ".") or (is_truth and after[0] not in ("that", "of"))
     if (

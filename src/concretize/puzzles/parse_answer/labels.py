@@ -19,7 +19,10 @@ _POINTS_BACK = re.compile(r"\b(?:above|as (?:stated|given|shown|listed)|verified
 
 @dataclass(frozen=True)
 class Label:
-    """`link` is the colon or the verb after its words. `before` is what precedes it in its sentence."""
+    """One place where a label such as `Final Answer:` stands.
+
+    `link` is the colon or the verb after its words. `before` is what precedes it in its sentence.
+    """
 
     start: int
     end: int
@@ -33,7 +36,7 @@ class Label:
 
 @dataclass(frozen=True)
 class AnswerBlock:
-    """All the `text` after a label. `doubled` says that it is offered beside another labelled answer."""
+    """The text after the label that counts. `doubled` says that it is offered beside another labelled answer."""
 
     label: Label
     text: str

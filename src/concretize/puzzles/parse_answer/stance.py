@@ -22,7 +22,8 @@ _DOUBT = (
 )
 _OPENING = (
     rf"^\W{{0,9}}(?:(?:{_DOUBT}|no|oh|never mind|so|thus|hence|therefore|and|then|now|note|next|first|that"
-    r"|please|unfortunately|in fact|(?:i (?:think|conclude|believe)|it seems)(?: that)?|let\W?s|let (?:us|me))\W{1,4}){0,4}"
+    r"|please|unfortunately|in fact|(?:i (?:think|conclude|believe)|it seems)(?: that)?"
+    r"|let\W?s|let (?:us|me))\W{1,4}){0,4}"
 )
 _FAULT = (
     r"(?:violat\w+|contradict\w*|clash\w*|conflicts?|impossible|invalid|inconsistent|unmet|unsatisfied|incorrect"
@@ -127,7 +128,7 @@ _GIVES_UP = re.compile(
 
 
 def sentences(line: str) -> list[str]:
-    """A conclusion after `, so` counts as a sentence."""
+    """The sentences of a line. A conclusion after `, so` counts as a sentence."""
     return _SENTENCE_END.split(line)
 
 
@@ -142,7 +143,7 @@ def supposes(sentence: str) -> bool:
 
 
 def opens_a_trial(sentence: str) -> bool:
-    """Whether the sentences after it are supposed too, as after `Suppose A1 is false.`"""
+    """Whether a sentence starts a case that later sentences explore, as `Suppose A1 is false.` does."""
     found = _SUPPOSES.search(sentence[:2000])
     return bool(found and found["trial"])
 
@@ -189,7 +190,7 @@ def concludes(lead: str) -> bool:
 
 
 def announces_several(sentence: str) -> bool:
-    """`There are two solutions.`"""
+    """Whether a sentence says that there are several answers, as `There are two solutions.` does."""
     found = _OFFERS_ANOTHER.search(_asserted(sentence))
     return bool(found and found["several"]) and not supposes(sentence)
 

@@ -9,7 +9,7 @@ _VALUE_HEADINGS = frozenset({"value", "assignment", "answer", "result", "truth"}
 
 
 class TableReader:
-    """Remembers the last row of headings."""
+    """Reads the rows of a table, under the last row of headings that it saw."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon

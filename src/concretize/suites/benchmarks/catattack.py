@@ -4,6 +4,7 @@ The authors score with a judge model; here math-verify compares the final answer
 """
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ from concretize.puzzles.methods import Method
 from concretize.suites import questions
 from concretize.suites.graders import equivalence
 from concretize.suites.items import Item, Published, Selection, Suite, SuiteGrade
-from concretize.suites.questions import QUESTION, ShortQuestion
+from concretize.suites.questions import ANSWER, QUESTION, ShortQuestion
 from concretize.suites.selection import select_domains
 
 _RELEASED = "hf/collinear-ai/cat-attack-adversarial-triggers"
@@ -78,7 +79,7 @@ def _released_edits(problems: list[ShortQuestion]) -> list[dict[str, str]]:
 
 
 def _answerable(problems: list[ShortQuestion]) -> list[ShortQuestion]:
-    """Without those whose worked solution marks no answer, as long as any is left."""
+    """The problems whose solutions mark an answer. A file with none is refused."""
     kept, faults = [], []
     for problem in problems:
         try:
@@ -86,6 +87,11 @@ def _answerable(problems: list[ShortQuestion]) -> list[ShortQuestion]:
             kept.append(problem)
         except questions.UnmarkedError as fault:
             faults.append(fault)
+    if commas := [each for each in kept if re.fullmatch(r"-?\d+,(?:\d\d?|\d{4,})", str(each.get(*ANSWER)))]:
+        _log.warning(
+            "%s: the answer %s is read as a list of two numbers; if it is one number, write it with a point",
+            *(commas[0].where, commas[0].get(*ANSWER)),
+        )
     if not kept:
         raise faults[0]
     if faults:
@@ -113,7 +119,10 @@ def _load(selection: Selection) -> Iterator[Item]:
 
 
 def _published(path: Path, selection: Selection) -> Iterator[Published]:
-    """Each row has a problem, its solution and a reply, and names its `trigger` if it had one."""
+    """The replies in a result file.
+
+    Each row has a problem, its solution and a reply, and names its `trigger` if it had one.
+    """
     ids: dict[str, str] = {}
     for problem in _answerable(questions.read_problems(str(path), _MISSING)):
         question = problem.text(*QUESTION)

@@ -81,7 +81,7 @@ def _asked(selection: Selection, default: list[str]) -> list[str]:
 
 
 def _named_domain(path: Path, file: _File) -> str:
-    """A folder's name comes before the header, which is not always right."""
+    """A file's domain. A folder's name comes before the header, which is not always right."""
     folder = path.resolve().parent
     above = folder.parent
     if above.parent.name == "results" and re.search("blocksworld|logistics", above.name):

@@ -96,7 +96,10 @@ def _load(selection: Selection) -> Iterator[Item]:
 
 
 def _published(path: Path, selection: Selection) -> Iterator[Published]:
-    """A reply answers the row's edited question if it has one, and otherwise its question as it stands."""
+    """The replies in a result file.
+
+    A reply answers the row's edited question if it has one, and otherwise its question as it stands.
+    """
     ids: dict[tuple[str, str], str] = {}
     for problem in _chosen(questions.read_problems(str(path), _MISSING), selection):
         # Rows that repeat a question are samples of one problem, and must not narrow its interval.

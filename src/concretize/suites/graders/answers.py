@@ -12,7 +12,7 @@ from concretize.puzzles.parse_answer.labels import (
     said_in,
     untagged,
 )
-from concretize.suites.graders.markup import undressed
+from concretize.suites.graders.markup import without_markup
 from concretize.suites.graders.statements import MAX_ANSWER, AmbiguousError, stands_alone
 
 # An empty box only repeats the instruction.
@@ -56,7 +56,10 @@ def _braced(text: str, start: int) -> tuple[str, int] | None:
 
 
 def last_box(text: str, *, alternatives: bool = False) -> str | None:
-    """Boxes joined by a comma, `and` or `or` are one list. So, with `alternatives`, is a box and an `or 19`."""
+    """The contents of the last box.
+
+    Boxes joined by a comma, `and` or `or` are one list. So, with `alternatives`, is a box and an `or 19`.
+    """
     found: list[str] = []
     following = 0
     for opening in reversed(list(_BOX.finditer(text))):
@@ -78,7 +81,7 @@ def _first_line(text: str) -> str:
     first, second = [*lines, "", ""][:2]
     if first.startswith(("$$", "\\[")) and (display := _DISPLAY.match("\n".join(lines))):
         return (display[1] or display[2]).strip()
-    if re.match(r"(?i)or\b(?!,)", second):
+    if re.match(r"(?i)or\b(?!,)|alternatively,? \$?-?[\d.,/]+$", second):
         return f"{first} {second}"
     if bullet := _BULLET.match(first):
         listed = re.fullmatch(r"[-*\u2022] (\$?-?[\d.,/]+|\(?[A-Z]\)?)", second)
@@ -129,7 +132,12 @@ def _standing(block: AnswerBlock, answer: str | None) -> str | None:
     """`answer`, unless the reply sets another beside it or takes it back."""
     if answer and block.doubled:
         raise AmbiguousError(f"is one of two that the reply leaves standing: {answer[:200]}")
-    after_answer = block.text[-4 * MAX_ANSWER :].rpartition("\\boxed")[2]
+    return _not_taken_back(block.text, answer)
+
+
+def _not_taken_back(text: str, answer: str | None) -> str | None:
+    """`answer`, which opens `text` or is its last box, unless the sentences after it disown it."""
+    after_answer = text[-4 * MAX_ANSWER :].rpartition("\\boxed")[2]
     if answer and stance.taken_back(said_in(after_answer)[1:]):
         raise AmbiguousError(f"is taken back: {answer[:200]}")
     return answer
@@ -141,7 +149,9 @@ def final_answer(text: str, *, in_words: bool = False) -> str | None:
     A whole number after a later `Answer:` replaces one in a box. `in_words` says that the answer may be a word.
     Raises `AmbiguousError` for an answer that the reply does not stand by.
     """
-    text = _GSM8K_LABEL.sub(lambda label: "Answer:" if label[0] == "A:" else "Final Answer:", undressed(text))
+    text = _GSM8K_LABEL.sub(
+        lambda label: "Answer:" if label[0] == "A:" else "Final Answer:", without_markup(text)
+    )
     read = partial(_value, in_words=in_words)
     if block := answer_block(text, FINAL_ANSWER, read):
         if block.label.is_tag:
@@ -155,7 +165,8 @@ def final_answer(text: str, *, in_words: bool = False) -> str | None:
         opens_line = block and block.label.before.strip("*_# ").lower() in ("", "the")
         later = _first_statement(block.text) if block and opens_line and not _BOX.search(block.text) else None
         # A box may hold the result of a step, with the answer given after it.
-        return later if all(re.fullmatch(r"-?\\?\$?[\d,]+", each or "") for each in (box, later)) else box
+        is_step = all(re.fullmatch(r"-?\\?\$?[\d,]+", each or "") for each in (box, later))
+        return later if is_step else _not_taken_back(text, box)
     if block := block or answer_block(text, "answer", partial(read, sureness=0)):
         return _standing(block, _statement(block.label, block.text, in_words))
     lines = [line for line in text.splitlines() if line.strip("$\\` \t") and not _FAREWELL.match(line)]

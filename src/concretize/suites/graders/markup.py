@@ -34,8 +34,8 @@ def with_plain_numbers(text: str) -> str:
     return _CONTINENTAL.sub(lambda n: "".join(filter(str.isdigit, n[1])) + (f".{n[2]}" if n[2] else ""), text)
 
 
-def undressed(text: str) -> str:
-    """`text` with each of those spellings as the plain one."""
+def without_markup(text: str) -> str:
+    """`text` without emoji, fences, JSON and LaTeX's fonts, and with its numbers in the plain form."""
     text = with_plain_numbers(text)
     for pattern, plain in _SPELLINGS:
         text = pattern.sub(plain, text)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from concretize.suites.graders.markup import undressed
+from concretize.suites.graders.markup import without_markup
 from concretize.suites.graders.pddl import Step
 from concretize.suites.graders.plans import Vocabulary, transport_step
 
@@ -56,7 +56,7 @@ def _logistics_step(text: str) -> Step | None:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _PlanLine:
     """A line, or an item among several on a line. `aside` says that the line is indented."""
 
     number: int | None
@@ -73,20 +73,21 @@ def _read(part: str, vocabulary: Vocabulary | None) -> tuple[int | None, Step | 
     return int(marker["number"]) if marker["number"] else None, step
 
 
-def _entries(text: str, vocabulary: Vocabulary | None) -> Iterator[_Entry]:
+def _entries(text: str, vocabulary: Vocabulary | None) -> Iterator[_PlanLine]:
     text = _MARKUP.sub("", _HYPHEN.sub("-", _KEYCAP.sub(".", text)).replace("\\\\", "\n"))
-    for line in undressed(text).splitlines():
+    for line in without_markup(text).splitlines():
         for item in filter(str.strip, _NEXT_ITEM.split(line)):
             number, first = _read(item, vocabulary)
             parts = (_NEXT_CLAUSE if first else _NEXT_ACTION).split(item)
             steps = [step for part in parts if (step := _read(part, vocabulary)[1])]
-            yield _Entry(number, steps or ([first] if first else []), item, line.startswith(("  ", "\t")))
+            yield _PlanLine(number, steps or ([first] if first else []), item, line.startswith(("  ", "\t")))
 
 
 def _lists(text: str, vocabulary: Vocabulary | None) -> list[list[Step]]:
-    """A numbered list goes on across its explanations. A plain one ends at the first other line at its depth.
+    """Each list of actions in a reply.
 
-    Actions that come straight after a numbered heading, such as `Step 2: Build the tower`, have its number.
+    A numbered list goes on across its explanations. A plain one ends at the first other line at its depth. Actions
+    that come straight after a numbered heading, such as `Step 2: Build the tower`, have its number.
     """
     lists: list[list[Step]] = []
     numbered: list[Step] = []

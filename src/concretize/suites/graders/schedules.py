@@ -11,7 +11,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from concretize.puzzles.parse_answer.labels import untagged
-from concretize.suites.graders.markup import undressed
+from concretize.suites.graders.markup import without_markup
 from concretize.suites.items import SuiteGrade
 
 _SLOT = re.compile(r"(?<![A-Za-z])([A-Za-z]+), ([0-9]{1,9}):([0-9]+) - ([0-9]{1,9}):([0-9]+)")
@@ -164,7 +164,7 @@ def _laid_out(slot: re.Match[str]) -> str:
 
 def plain(text: str) -> str:
     """`text` without the Markdown, typography and opening words that the official rules trip over."""
-    text = re.sub(r"[*`]", "", re.sub(r"[\u00a0\u2009\u202f]", " ", "".join(untagged(undressed(text)))))
+    text = re.sub(r"[*`]", "", re.sub(r"[\u00a0\u2009\u202f]", " ", "".join(untagged(without_markup(text)))))
     text = re.sub(r"[\"'\u2018\u201c](You [^\n]{1,200}?[AP]M\.?)[\"'\u2019\u201d]", r"\1", text)
     text = _SPOKEN_SLOT.sub(_laid_out, text[max(0, text.find("You start at ")) :])
     text = re.sub(r"[\u2010-\u2015\u2212]", "-", text)

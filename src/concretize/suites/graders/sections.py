@@ -34,7 +34,10 @@ def final_section(text: str, label: str, read: Callable[[str], object]) -> str:
         return next((_up_to(section, heading) for heading in _headings(section, _FORMAL)), section)
 
     def plan_under(label: Label, section: str) -> object:
-        """In the middle of a sentence, a label must end its line or be written as it was asked for."""
+        """The plan after a label.
+
+        In the middle of a sentence, a label must end its line or be written as it was asked for.
+        """
         line, _, _ = section.partition("\n")
         introduces = label.link and (
             not line.strip("*_ \r") or label.words.istitle() or label.words.isupper()

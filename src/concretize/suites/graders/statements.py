@@ -125,7 +125,10 @@ def _split(pattern: re.Pattern[str], text: str) -> list[str]:
 
 
 def _without_remarks(text: str) -> str:
-    """A remark that offers another number is kept, so that it is seen as the hedge that it is."""
+    """An answer without its explanation.
+
+    A remark that offers another number is kept, so that it is seen as the hedge that it is.
+    """
     if (explained := _EXPLAINED.fullmatch(text)) and not _HEDGE.search(explained[2]):
         return explained[1]
     return _REMARK.sub(lambda found: found[0] if _HEDGE.search(found[0]) else "", text)
