@@ -78,7 +78,7 @@ _MOST_LISTED = 12
 
 
 class Card:
-    """Counts how the pairs were made, one pair at a time."""
+    """The data card of an export. `add` counts how each pair was made, and `text` gives the Markdown."""
 
     def __init__(self, seed: int, worked: bool) -> None:
         self._seed, self._worked, self._any_solution = seed, worked, False

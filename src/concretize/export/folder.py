@@ -12,7 +12,7 @@ _MARK = ".concretize-export.json"
 
 @contextmanager
 def exporting(folder: Path, kind: str) -> Iterator[Callable[[str], Path]]:
-    """Gives a function from a file's name to the scratch path to write it at.
+    """Writes an export whole or not at all. Yields a function from a file's name to its scratch path.
 
     Files that the earlier export wrote and this one does not are removed. A user's other files stay.
     """

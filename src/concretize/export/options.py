@@ -36,6 +36,7 @@ class LmEvalOptions(TypedDict, total=False):
     ]
     name: Annotated[str, Option("The tasks are NAME_METHOD, and NAME runs them all.", default="concretize")]
     max_tokens: Annotated[
-        int | None, Option("Token cap for one reply, reasoning included. Default: as in eval.", least=1)
+        int | None,
+        Option("Token cap for one reply, reasoning included. Default: as in eval.", least=1, most=10**9),
     ]
     prompts: _Prompts

@@ -215,6 +215,7 @@ def _settings(config: Grpo, phase: _Phase, prompt_tokens: int) -> dict[str, Any]
         f"{rollout}.log_prob_micro_batch_size_per_gpu": config.micro_batch,
         f"{rollout}.name": "vllm",
         f"{rollout}.load_format": "safetensors",
+        f"{rollout}.max_model_len": prompt_tokens + config.max_tokens,
         f"{rollout}.n": config.rollouts,
         f"{rollout}.temperature": config.temperature,
         f"{rollout}.top_p": config.top_p,

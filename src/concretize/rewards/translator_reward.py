@@ -74,7 +74,7 @@ def story_pair(reply: str, code: str, family: str) -> Pair | None:
 
 @functools.lru_cache(maxsize=4096)
 def _solved(code: str) -> tuple[list[str], Solution, bool]:
-    """The variables' names, a solution (empty if there is none), and whether it is the only one."""
+    """Solves a template: its variables' names, a solution (empty if it has none), and whether that is unique."""
     try:
         problem = read_code(code)
         found = solutions(problem, limit=2)
@@ -120,7 +120,7 @@ def translator_parts(pairs: Sequence[Pair | None], judges: Judges) -> list[Parts
 
 
 def _parts(pair: Pair | None, same: bool | None, grades: list[str]) -> Parts:
-    """As in `build`, only a wrong answer shows hardness. One that is cut off or malformed does not."""
+    """A story's reward and its parts. As in `build`, only a wrong answer shows hardness, not a cut-off one."""
     score = 0.5 + grades.count("wrong") / len(grades) / 2 if grades else 0.0 if same is False else None
     return {
         "score": score,

@@ -4,19 +4,12 @@ import re
 from itertools import product
 
 import pytest
+from support.meanings import MEANINGS
 from support.story_reader import PREFACES, TABLE_OF, WRAPPERS, truth
 
 from concretize.core.seeds import Rng
 from concretize.puzzles.narrator.english import number
 from concretize.puzzles.narrator.forms import Deck, forms
-
-MEANINGS = {
-    "fact": lambda p, q, r: p,
-    "pair": lambda p, q, r: not (p and q),
-    "triple": lambda p, q, r: p or q or r,
-    "branch": lambda p, q, r: q if p else r,
-    "same": lambda p, q, r: p == q,
-}
 
 
 def each(*tables):

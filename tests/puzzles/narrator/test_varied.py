@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice, pairwise, product
 
 import pytest
+from support.meanings import MEANINGS
 from support.stories import custom, generated, stated
 
 from concretize.logic.reader import read_code
@@ -18,13 +19,6 @@ from concretize.puzzles.narrator.grammar import OPTIONS, PART, TONES, grammar
 from concretize.puzzles.narrator.lexicon import lexicon, without_not
 from concretize.puzzles.parse_story import Story
 
-MEANINGS = {
-    "fact": lambda p, q, r: p,
-    "pair": lambda p, q, r: not (p and q),
-    "triple": lambda p, q, r: p or q or r,
-    "branch": lambda p, q, r: q if p else r,
-    "same": lambda p, q, r: p == q,
-}
 KINDS = (*MEANINGS, "linear", "modular", "count", "score", "distinct")
 VARIED = Style(("varied",))
 
@@ -95,6 +89,58 @@ def test_half_a_uses_no_phrase_that_is_particular_to_half_b():
     common = {"must be", "the case", "each of", "makes", "out of", "then either"}
     common |= set(grammar("b", "neutral").parts["witness"])
     assert {run for run in particular - common if re.search(rf"\b{run}\b", of_a)} == set()
+
+
+IF = r"(?:\[?if\b|<if>|\[<if>|<where-ever>|<should>|<suppose>|<maybe>|<ask>|<unknown>|\[when\||\[were it)"
+DENIES = r"<never>|<banned>|<clash>|no plan|rule out|discard|most|never both|nobody can|no having|cannot all be true"
+# What the English of a frame says of its clauses, in the order of the text. The first cue that fits decides.
+CUES = {
+    2: [
+        (r"<never>.*(unless|without)", lambda a, b: b or not a),
+        (r"^unless.*discard", lambda a, b: a or not b),
+        (r"unless", lambda a, b: a or b),
+        (
+            r"and only|other way round|\[exactly.*when|both true or|stand or fall|same answer",
+            lambda a, b: a == b,
+        ),
+        (r"\] one of <two>.*, or\]|just one, of|exactly one of the two|but not both", lambda a, b: a != b),
+        (r"^only|sufficient", lambda a, b: a or not b),
+        (r"@ only", lambda a, b: b or not a),
+        (r"cannot both be \[false", lambda a, b: a or b),
+        (rf"{DENIES}|\[is false", lambda a, b: not (a and b)),
+        (r"<or-both>|<at-least-one>|<one-or-other>|if not both", lambda a, b: a or b),
+        (r"@ (if|<whenever>|\[if\|whenever\]) @", lambda a, b: a or not b),
+        (rf"^{IF}|(<where>|in which) @|enough to|would be to|implies|one could", lambda a, b: b or not a),
+    ],
+    3: [
+        (r"<if-not>", lambda a, b, c: b if a else c),
+        (r"^unless", lambda a, b, c: a or b or c),
+        (r"^only|<whenever> both", lambda a, b, c: a or not (b and c)),
+        (r"cannot all be \[false|^@, or|^<at-least-one>|^one or more", lambda a, b, c: a or b or c),
+        (DENIES, lambda a, b, c: not (a and b and c)),
+        (r"@ or @|<at-least-one>", lambda a, b, c: b or c or not a),
+        (r"@ and (also that )?@", lambda a, b, c: c or not (a and b)),
+    ],
+    4: [
+        (r"unless", lambda a, b, c, d: (b or not a) and (c or d)),
+        (r"^only|^@ (if|<whenever>)", lambda a, b, c, d: (a or not b) and (c or not d)),
+        (rf"^{IF}|^@ only", lambda a, b, c, d: (b or not a) and (d or not c)),
+    ],
+}
+
+
+@pytest.mark.parametrize("half", "ab")
+def test_the_english_of_every_frame_has_the_truth_table_of_its_kind(half):
+    for form in {form for tone in TONES for form in frames(grammar(half, tone).forms, MEANINGS)}:
+        slots = [slot for slot in form.mentions if slot != "plan"]
+        text = re.sub(r"<(should|ask) \w+>", r"<\1> @", form.text.replace("{plan}", "plan"))
+        text = re.sub(r"\{\w+\}|<\w+ \w+>", "@", text)
+        cues = CUES.get(len(slots), [("", lambda a: a)])
+        reading = next(reading for cue, reading in cues if re.search(cue, text))
+        for row in product((False, True), repeat=3):
+            values = dict(zip("pqr", row, strict=True))
+            said = reading(*(values[slot[-1]] != slot.startswith("not_") for slot in slots))
+            assert said == MEANINGS[form.table](**values), form.text
 
 
 def pattern(text, parts):

@@ -137,7 +137,10 @@ def _replayed(pair: Pair) -> tuple[Problem, dict[int, Sequence[RuleSentence]]]:
 
 
 def _stand_in(pair: Pair, problem: Problem, shape: GridShape | None, negated: bool) -> Cast:
-    """A cast that leads to the same forms as the real one. Only whether a number is a quantity matters."""
+    """Placeholder words for the variables, with which the writer picks the same forms as for the real story.
+
+    Of the real words, only whether a number is a quantity affects that choice.
+    """
     if shape and (grid := grid_settings()[0].grid) and shape.places <= 6 >= len(shape.attributes):
         return cast_grid(grid, shape, negated, Rng())
     counted = pair.made is not None and not pair.made.vocabulary

@@ -33,9 +33,9 @@ class FactWords(NamedTuple):
 
 @dataclass(frozen=True)
 class Noun:
-    """The words for a variable that is no Boolean.
+    """The noun phrase for an integer or an enumeration variable.
 
-    A quantity also has a clause: `before`, an amount of its unit, `after`.
+    A quantity also has a clause, in parts: "Zoe packs " (`before`), "apple" (`one`), "apples" (`many`), `after`.
     """
 
     kind: str
@@ -51,7 +51,7 @@ class Noun:
 
 @dataclass(frozen=True)
 class Cast:
-    """Each variable's words and their paraphrase. Where `negated`, a Boolean stands for its fact's opposite."""
+    """The words for every variable, each with a paraphrase. If `negated`, a Boolean is its fact's opposite."""
 
     facts: Mapping[str, tuple[FactWords, ...]]
     nouns: Mapping[str, tuple[Noun, ...]]

@@ -34,7 +34,7 @@ _NESTED = "its arithmetic is nested too deeply to have one reading in English"
 
 @dataclass(frozen=True)
 class Voice:
-    """Speaks of the variables in `aliased` by their paraphrases."""
+    """Puts literals and sums into the cast's words, using the paraphrase for each variable in `aliased`."""
 
     cast: Cast
     aliased: frozenset[str] | set[str] = frozenset()
@@ -99,7 +99,7 @@ class Voice:
         return ", ".join([first, *rest]) + "," if fenced else " ".join([first, *rest])
 
     def steps(self, total: Sum) -> str:
-        """What follows "take": "A, add B, subtract C"."""
+        """A sum as the steps that follow "take", such as "A, add B, subtract C"."""
         return ", ".join(self._parts(total, "add", "subtract"))
 
     def tally(self, total: Sum) -> str | None:

@@ -14,7 +14,7 @@ from concretize.puzzles.narrator.style import Style
 
 @dataclass(slots=True)
 class Context:
-    """`grammar` is set under the wording `varied`."""
+    """One story's problem, words, style and random streams. It has a `grammar` under the wording `varied`."""
 
     problem: Problem
     setting: Setting

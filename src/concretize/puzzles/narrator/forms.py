@@ -45,7 +45,7 @@ class Form:
 
 
 def without_stray_commas(text: str) -> str:
-    """A fenced sum ends in a comma, which other punctuation replaces."""
+    """Drops the comma that ends a long sum where other punctuation follows it."""
     return _STRAY_COMMA.sub("", text)
 
 

@@ -37,7 +37,7 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.?]) ")
 
 @dataclass(frozen=True)
 class Grammar:
-    """`forms` are the frames by kind. A kind that the grammar lacks keeps the half's plain forms."""
+    """The frames and parts of one half in one tone. A kind of sentence that has no frames keeps its plain forms."""
 
     half: Half
     tone: Tone
@@ -66,7 +66,7 @@ class Grammar:
 
 @cache
 def bound(part: str, slot: str) -> str:
-    """The part with `slot` as its x. A negation that the part moves out of the verb is marked with "~"."""
+    """Puts `slot` in the place of the part's {x}, and "~" before a clause whose negation the part states."""
     part = part.replace("{not_x", f"~{{{opposite_slot(slot)}")
     return part.replace("{x", f"{{{slot}").replace(" x>", f" {slot}>")
 
@@ -82,6 +82,7 @@ def fill(construction: str, values: Mapping[str, str]) -> str:
 
 @cache
 def grammar(half: Half, tone: Tone) -> Grammar:
+    """Reads a half's grammar, without the texts that are marked for other tones."""
     marks = {tone, "past" if tone == "past" else "present", "formal" if tone == "formal" else "informal"}
 
     def in_tone(texts: list[str]) -> list[str]:

@@ -61,10 +61,10 @@ def fits(grid: GridScene | None, shape: GridShape) -> bool:
 
 
 class GridWords:
-    """Gives each variable a value of one of the setting's attributes. The first attribute is always used.
+    """The words for a grid puzzle, in which each variable is a value of one of the setting's attributes.
 
-    Where `mirrored`, a variable counts places from the end opposite to the story's. The clues follow suit, so
-    every variable keeps its value.
+    The setting's first attribute is always used. Where `mirrored`, a variable counts places from the end
+    opposite to the story's. The clues follow suit, so every variable keeps its value.
     """
 
     def __init__(self, grid: GridScene, shape: GridShape, mirrored: bool, rng: Rng) -> None:

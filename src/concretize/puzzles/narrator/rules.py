@@ -136,7 +136,7 @@ def _scored(compared: SumComparison) -> Rule | None:
 
 
 def _lifted(term: Node, choice: Node) -> Node:
-    """`If(p, x, y) == 3` as `If(p, x == 3, y == 3)`."""
+    """Moves an `If` out of a comparison: `If(p, x, y) == 3` becomes `If(p, x == 3, y == 3)`."""
 
     def replaced(part: Term, side: Term) -> Term:
         if part == choice:
@@ -185,7 +185,7 @@ def _simpler(term: Node) -> Node:
 
 
 def _negation(term: Node) -> Node:
-    """The opposite of a term, in a shape that multiplies out as briefly as the term itself."""
+    """The opposite of a term, written so that it takes no more clauses than the term itself."""
     match term:
         case ("if", p, q, r):
             return ("if", p, ("not", q), ("not", r))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 @dataclass(slots=True)
 class Segment:
-    """Filler has no `kind`."""
+    """A run of a story's text, and the constraint that it states. Text that states none has no `kind`."""
 
     text: str
     kind: Literal["rule", "symbols", "range"] | None = None

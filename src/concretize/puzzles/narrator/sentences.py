@@ -85,7 +85,7 @@ class SentenceWriter:
         return list(map(self._sentence, rules))
 
     def _plain_pair(self, rule: Rule) -> RuleSentence:
-        """What `_sentence` gives for two facts under no wording, with the same draws and in fewer steps."""
+        """A fast path of `_sentence` for a plain forbidden pair of facts. It makes the same random draws."""
         random, facts = self.order.random, self.cast.facts
         if random() >= 0.5:
             rule = _arranged(rule, 1, 0)[0]
@@ -127,7 +127,7 @@ class SentenceWriter:
             return _CLUE
 
         def fits(form: Form) -> bool:
-            """A denial of a negative clause would be a double negation."""
+            """Whether the form can state the rule. A denial of a negative clause would be a double negation."""
             return not (negative and form.group == "denials") and usable >= form.slots
 
         negative = any(map(self.plain_voice.negative, rule.literals))
@@ -146,7 +146,7 @@ class SentenceWriter:
 
 @lru_cache(maxsize=16_384)
 def _arranged(rule: Rule, *order: int) -> tuple[Rule, tuple[str, ...]]:
-    """The rule with its literals in this order, but for those best affirmed, and the slots that would deny those."""
+    """Reorders the rule's literals, equalities first, and names the slots to avoid because they negate one."""
     literals = sorted((rule.literals[at] for at in order), key=lambda one: not _best_affirmed(one))
     denied = (slot for (_, slot), one in zip(_SLOTS, literals, strict=False) if _best_affirmed(one))
     return replace(rule, literals=tuple(literals)), tuple(denied) if rule.kind == "pair" else ()
@@ -157,7 +157,7 @@ def _is_no_denial(form: Form) -> bool:
 
 
 def _best_affirmed(literal: Literal) -> bool:
-    """People write "Aldo bakes exactly one pie" more readily than "the number of pies is not one"."""
+    """Whether it is an equality, which reads better as "Aldo bakes exactly one pie" than negated."""
     return isinstance(literal, SumComparison) and literal.op == "==" and literal.right != Sum()
 
 

@@ -23,7 +23,7 @@ _FIRST_WORDINGS = frozenset(WORDINGS)
 
 @dataclass(slots=True)
 class Told:
-    """A constraint and its sentences."""
+    """A constraint of the template, with the sentences that state it."""
 
     constraint: int
     term: Node
@@ -36,7 +36,7 @@ class Told:
 
     @property
     def text(self) -> str:
-        """With no capital at the start yet."""
+        """The sentences joined, with no capital at the start yet."""
         text = self.sentences[0].text
         if len(self.sentences) == 1:
             return text
@@ -91,7 +91,7 @@ class StoryLayout:
         return [passages[index] for index in order]
 
     def _symbolize(self, told: Sequence[Told], passages: list[Passage]) -> None:
-        """A third of the rules become code. One stays in prose for the other wordings to show in."""
+        """Replaces a third of the rules by their code. One always stays in prose, for other wordings to change."""
         deck = self.context.deck("symbols")
         kept = next((index for index, rule in enumerate(told) if rule.branching), 0)
         others = [index for index in range(len(told)) if index != kept] or [kept]
@@ -100,7 +100,7 @@ class StoryLayout:
             passages[index] = [Segment(capital(deck.say("symbols")) + " `"), code, Segment("`.")]
 
     def _pad(self, asides: list[list[Passage]]) -> None:
-        """The setting's own padding leads, and stock sentences are spread evenly over the whole story."""
+        """Adds the setting's own padding, and spreads stock sentences evenly over the whole story."""
         deck, people, own = self.context.deck("padding"), cycle(self.setting.cast), self.setting.padding
         asides[0] += ([Segment(text)] for text in own[:2])
         for text in own[2:]:
@@ -111,7 +111,7 @@ class StoryLayout:
             asides[index * len(asides) // len(stock)].append([Segment(text)])
 
     def _distract(self, asides: list[list[Passage]]) -> None:
-        """A remark follows half of the rules. Two in three are guesses, and the third is beside the point."""
+        """Adds a remark after half of the rules. Two in three are guesses, and the third is trivia."""
         deck = self.context.deck("distractors")
         names = cycle(deck.rng.shuffled([*self.cast.facts, *self.cast.nouns]))
         places = range(1, len(asides)) or range(1)
@@ -159,7 +159,7 @@ class StoryLayout:
                 yield spaced([head, *[spaced([rule, *after]) if after else rule for rule, after in group]])
 
     def _interludes(self, count: int, deck: Deck) -> list[str]:
-        """The setting's own come first and keep their order. When all run out, paragraphs start bare."""
+        """Sentences to open `count` paragraphs: the setting's own in order, then stock ones, then empty ones."""
         own = self.setting.interludes
         chosen = [own[index] for index in sorted(deck.rng.sample(range(len(own)), min(count, len(own))))]
         for _ in range(count - len(chosen)):

@@ -18,7 +18,7 @@ from concretize.puzzles.narrator.style import HALVES, Style
 
 
 class Register(NamedTuple):
-    """`marker` starts each line of rules. Without one, the rules stand in paragraphs."""
+    """A kind of document, such as a policy. `marker` starts each line of rules; without one they form paragraphs."""
 
     name: str
     weight: int
@@ -49,7 +49,7 @@ _STARTS_WITH_IF = re.compile(r"if |when|where|assuming|supposing|in the event|ev
 
 
 def choose_grammar(style: Style, stream: Streams) -> tuple[Register, Grammar | None]:
-    """A story keeps to one half's grammar. Dialogue is a layout of its own, so it is told as prose."""
+    """Draws a story's register and grammar. Dialogue is a layout of its own, so its register is prose."""
     if "varied" not in style.wordings:
         return PROSE, None
     rng = stream("grammar")
@@ -60,7 +60,10 @@ def choose_grammar(style: Style, stream: Streams) -> tuple[Register, Grammar | N
 
 
 class VariedWriter(SentenceWriter):
-    """The frame, which fixes the logical form, never depends on the facts' words. Only the parts do."""
+    """Writes each rule by drawing a frame of the grammar and filling in its parts.
+
+    The choice of frame never depends on the facts' words, so `as_told` can repeat it without them.
+    """
 
     def __init__(self, context: Context, branching: bool) -> None:
         super().__init__(context, branching)
@@ -95,7 +98,7 @@ class VariedWriter(SentenceWriter):
 
     def compose(self, form: Form, rule: Rule, slots: dict[str, str], doubled: str) -> tuple[str, str]:
         def fits(part: str) -> bool:
-            """A modal, a question or a negation in front needs a positive clause."""
+            """Whether the part suits its clause. A modal, a question or a negation in front needs a positive one."""
             found = SLOT.search(part)
             if not found or not (found[2] or "~" in part):
                 return True
@@ -117,6 +120,8 @@ class VariedWriter(SentenceWriter):
 
 
 class VariedLayout(StoryLayout):
+    """Lays rules out in a register, and joins some of them two to a sentence."""
+
     def __init__(self, context: Context, register: Register) -> None:
         super().__init__(context)
         assert context.grammar
@@ -141,7 +146,7 @@ class VariedLayout(StoryLayout):
     def _joined(
         self, texts: dict[int, str], entries: Sequence[tuple[Passage, list[Passage]]]
     ) -> list[tuple[Passage, list[Passage]]]:
-        """Some short rules share a sentence with the next. Each keeps a span of its own."""
+        """Joins some short rules to the next in one sentence. Each keeps a span of its own."""
 
         def short(passage: Passage) -> str:
             last = passage[-1]
@@ -172,7 +177,7 @@ class VariedLayout(StoryLayout):
             yield spaced(passage for rule, after in entries[start : start + 3] for passage in (rule, *after))
 
     def _lines(self, entries: Sequence[tuple[Passage, list[Passage]]]) -> Iterator[Passage]:
-        """Asides are no part of the document, so they break it into blocks."""
+        """One rule a line. Asides are no part of the document, so they break it into blocks."""
         lines: list[Passage] = []
         for number, (rule, after) in enumerate(entries, start=1):
             marker = self.register.marker.format(number=number, speaker=self.rng.choice(self.setting.cast))

@@ -9,29 +9,31 @@ from concretize.puzzles.narrator.segments import Segment
 
 @dataclass(frozen=True)
 class Wording:
-    """`forms` replace the sentence forms of some kinds of rule, in the notation of data/forms/a.toml.
+    """A way to change a story's text. One that needs more than these fields acts in the module named below.
 
-    `reword` gives new text for each run of prose in the finished story. A wording that needs more than these two
-    acts in the module that its line below names.
+    Attributes:
+        forms: Replace the sentence forms of some kinds of rule, in the notation of data/forms/a.toml.
+        reword: Gives new text for each run of prose in the finished story.
+        by_default: Whether `--wording random`, `--search` and `diagnose` use it without its being named. Seeded
+            output depends on which do, so a new wording leaves this off.
     """
 
     forms: Mapping[str, Sequence[str]] = field(default_factory=dict)
     reword: Callable[[Segment, Rng], str] | None = None
+    by_default: bool = False
 
 
 ALL_WORDINGS = {
-    "conditionals": Wording(),  # sentences.py
-    "double-negation": Wording(),  # sentences.py
-    "negated-definitions": Wording(),  # cast.py
-    "aliases": Wording(),  # sentences.py
-    "dialogue": Wording(),  # story.py
-    "padding": Wording(),  # story.py
-    "distractors": Wording(),  # story.py
-    "symbols": Wording(),  # story.py
-    "typos": Wording(),  # typos.py
-    "shuffle": Wording(),  # story.py
+    "conditionals": Wording(by_default=True),  # sentences.py
+    "double-negation": Wording(by_default=True),  # sentences.py
+    "negated-definitions": Wording(by_default=True),  # cast.py
+    "aliases": Wording(by_default=True),  # sentences.py
+    "dialogue": Wording(by_default=True),  # story.py
+    "padding": Wording(by_default=True),  # story.py
+    "distractors": Wording(by_default=True),  # story.py
+    "symbols": Wording(by_default=True),  # story.py
+    "typos": Wording(by_default=True),  # typos.py
+    "shuffle": Wording(by_default=True),  # story.py
     "varied": Wording(),  # varied.py
 }
-# What `--wording random`, `--search` and `diagnose` draw on. Seeded output depends on it, so any wording after
-# these is used only when it is named.
-WORDINGS = tuple(ALL_WORDINGS)[:10]
+WORDINGS = tuple(name for name, wording in ALL_WORDINGS.items() if wording.by_default)
