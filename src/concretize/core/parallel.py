@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from concretize.core.errors import Unfinished
 
@@ -63,10 +63,15 @@ def _cores() -> int:
     return 1 if multiprocessing.current_process().daemon else int(loky.cpu_count())
 
 
-def _in_workers(function: Callable[[T], R], source: Iterator[T], size: int, workers: int) -> Iterator[R]:
+def worker_pool(workers: int) -> Any:
+    """An executor whose processes never outlive this one."""
     import loky
 
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
+    return loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
+
+
+def _in_workers(function: Callable[[T], R], source: Iterator[T], size: int, workers: int) -> Iterator[R]:
+    pool = worker_pool(workers)
     queue: deque[Future[list[R]]] = deque()
     try:
         while batch := list(islice(source, size)):

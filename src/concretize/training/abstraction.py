@@ -1,18 +1,14 @@
-"""`train abstraction`: GRPO with LoRA from story to code, on the prompt of `z3`, or to answer, on `natural`."""
+"""`train abstraction`: GRPO with LoRA that rewards a story's code (method `z3`) or its answer (`natural`)."""
 
 import functools
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
 from transformers import TrainerCallback
 
 from concretize import rewards
+from concretize.core.parallel import worker_pool
 from concretize.core.records import Pair
 from concretize.puzzles.methods import NATURAL, Z3
 from concretize.rewards.abstraction_reward import abstraction_parts
@@ -55,25 +51,13 @@ def _reward(config: Abstraction) -> Iterator[Reward]:
     if not config.workers:
         yield reward
         return
-    with ProcessPoolExecutor(config.workers, initializer=_end_with_parent) as pool:
+    with worker_pool(config.workers) as pool:
 
         def in_workers(completions: list[Any], log_metric: LogMetric, **columns: Any) -> Any:
             arguments = [completion_texts(completions), *(columns[name] for name in needs)]
             return logged_scores(list(pool.map(parts, *arguments, chunksize=config.rollouts)), log_metric)
 
         yield in_workers
-
-
-def _end_with_parent() -> None:
-    """A worker that outlived a killed run would keep its folder locked."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 class _HeldOutScores(TrainerCallback):  # type: ignore[misc]

@@ -117,7 +117,7 @@ class Stage(_Table):
 
 
 class Warmup(TrainConfig):
-    """`tasks` says how many batches of each kind make up a cycle."""
+    """The config of `train warmup`. `tasks` says how many batches of each kind make up a cycle."""
 
     architecture: Path | dict[str, Any] | None = None
     weights: Literal["lora", "all"] | None = None
@@ -167,7 +167,7 @@ class Warmup(TrainConfig):
 
 
 class Grpo(TrainConfig):
-    """A step samples `rollouts` replies to each of `batch` prompts. `kl` weighs the pull to the start."""
+    """What the GRPO commands share. A step samples `rollouts` replies to each of `batch` prompts."""
 
     model: str
     pairs: Sources = Field(min_length=1)
@@ -186,7 +186,7 @@ class Grpo(TrainConfig):
 
 
 class Abstraction(Grpo):
-    """`reward` is the paper's, for the story's code, or `answer`, for its solution."""
+    """The config of `train abstraction`. `reward` pays for the story's code, or for its answer."""
 
     reward: Literal["abstraction", "answer"] = "abstraction"
     partial_credit: bool = False
@@ -201,7 +201,7 @@ class Abstraction(Grpo):
 
 
 class Translators(Grpo):
-    """A `translator` or `back_translator` that is named here is fixed, and only the other one is trained."""
+    """The config of `train translators`. A `translator` or `back_translator` that it names is not trained."""
 
     rounds: int = Field(default=3, ge=1, le=1000)
     back_steps: _Count | None = None
@@ -240,9 +240,6 @@ def read_train_config(
     for key, value in overrides.items():
         table = _with(table, key.split("."), value)
     return validated(CONFIGS[name], table, f"{where} with its overrides" if overrides else where)
-
-
-read_recipe = read_train_config
 
 
 def _with(table: Mapping[str, Any], path: list[str], value: Any) -> dict[str, Any]:

@@ -23,7 +23,7 @@ _TRAINING_SEED = 1
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _StorySource:
     template: Template
     style: Style | None
 
@@ -61,7 +61,7 @@ def read_held_out(sources: Sequence[Source]) -> list[Pair]:
             read_pairs(source.file)[: source.n] if source.file else take(_spec(source), seed, source.n or 1)
         )
         for template in found:
-            pair = _Entry(template, _style(source)).told(seed, 0)
+            pair = _StorySource(template, _style(source)).told(seed, 0)
             renamed = {"id": f"{number}/{pair.id}", "template_id": pair.cluster}
             pairs.append(pair.model_copy(update=renamed) if len(sources) > 1 else pair)
     return pairs
@@ -103,16 +103,16 @@ class Supply:
     def __init__(self, sources: Sequence[Source], screen: Screen, seed: int) -> None:
         self._seed, self.screen = seed, screen
         self._entries = [entry for source in sources for entry in self._screened(source, screen)]
-        self._order: tuple[int, list[_Entry]] = (-1, [])
+        self._order: tuple[int, list[_StorySource]] = (-1, [])
 
     @staticmethod
-    def _screened(source: Source, screen: Screen) -> list[_Entry]:
+    def _screened(source: Source, screen: Screen) -> list[_StorySource]:
         seed = _TRAINING_SEED if source.seed is None else source.seed
         found = (
             read_pairs(source.file)[: source.n] if source.file else _generated(_spec(source), seed, source.n)
         )
         style = _style(source)
-        entries = [_Entry(template, style) for template in found if not screen.holds(template.code)]
+        entries = [_StorySource(template, style) for template in found if not screen.holds(template.code)]
         if not entries:
             raise InputError(
                 f"{source.file or 'pairs'}: every template is a held-out one under some renaming; "

@@ -74,7 +74,7 @@ def build_dataset(row: Callable[[int], dict[str, Any]], start: int, count: int) 
 
 
 class Trainer(GrpoBase):
-    """`reward` is set once the trainer exists, since a reward may need its `sampler`."""
+    """The GRPO trainer. Set `reward` once it exists, since a reward may need its `sampler`."""
 
     reward: Reward
 
@@ -97,13 +97,10 @@ class Trainer(GrpoBase):
         self.sampler = Sampler(self)
 
     def total(self, completions: list[Any], completion_ids: list[list[int]], **columns: Any) -> Any:
-        """The reward. A reply that was cut off counts as empty, since `eval` never counts it as correct."""
-        whole = [
-            one if self.sampler.finished(ids) else ""
-            for one, ids in zip(completions, completion_ids, strict=True)
-        ]
+        """The reward. It reads the tokens, since TRL's `completions` hide what was cut off or was reasoning."""
+        texts = list(map(self.sampler.text, completion_ids))
         with self._timed("seconds/reward"):
-            rewards = list(self.reward(completions=whole, **columns))
+            rewards = list(self.reward(completions=texts, **columns))
         if self._config.shuffle_rewards:
             everyone = Rng(self.args.seed, self.state.global_step).shuffled(gather_object(rewards))
             return everyone[rank() * len(rewards) : (rank() + 1) * len(rewards)]

@@ -20,8 +20,9 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 @dataclass(frozen=True)
 class Inputs:
-    """`supplies` has one entry for each stage. `left_out` counts training templates that were held-out ones.
+    """A run's data.
 
+    `supplies` has one entry for each stage. `left_out` counts training templates that were held-out ones.
     `solutions` has what the file of `puzzles` knows of each one's solution.
     """
 

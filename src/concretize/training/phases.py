@@ -12,16 +12,14 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from peft import PeftModel, set_peft_model_state_dict
-from safetensors.torch import load_file
 from transformers import PrinterCallback, ProgressCallback, TrainerCallback
 from transformers.utils import logging
 
 from concretize.core.errors import InputError
 from concretize.training.config import TrainConfig
 from concretize.training.runs import CURVES, TrainingRun, processes, rank
-from concretize.training.trl_compat import scoring_replies_alone
-from concretize.training.weights import ADAPTER, TRAINED, on_cpu, uses_bf16
+from concretize.training.trl_compat import restore_adapter, scoring_replies_alone
+from concretize.training.weights import on_cpu, uses_bf16
 
 WEIGHTS = "weights"
 _WHOLE = "complete"
@@ -74,11 +72,11 @@ def run_phase(run: TrainingRun, name: str, trainer: Any, shown: tuple[str, ...])
     folder = run.phase(name)
     for noisy in (PrinterCallback, ProgressCallback):
         trainer.remove_callback(noisy)
-    trainer.callback_handler.callbacks.insert(0, _Progress(run, name, shown))
+    trainer.callback_handler.callbacks.insert(0, _StepLogger(run, name, shown))
     checkpoint = _last_checkpoint(folder)
     if checkpoint is not None:
         run.say(f"{name}: continuing from {checkpoint}")
-        _restore_adapter(trainer.model, checkpoint)
+        restore_adapter(trainer.model, checkpoint)
     # cuDNN's attention plans anew for each length, and lengths change at every step.
     torch.backends.cuda.enable_cudnn_sdp(False)
     with scoring_replies_alone(on_cpu()), _without_bars():
@@ -132,13 +130,7 @@ def _last_checkpoint(folder: Path) -> Path | None:
     return max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
 
 
-def _restore_adapter(model: Any, checkpoint: Path) -> None:
-    """Before 5.23, transformers skips the `default` adapter of a checkpoint that holds a second one."""
-    if isinstance(model, PeftModel) and (checkpoint / ADAPTER).exists():
-        set_peft_model_state_dict(model, load_file(checkpoint / ADAPTER), adapter_name=TRAINED)
-
-
-class _Progress(TrainerCallback):  # type: ignore[misc]
+class _StepLogger(TrainerCallback):  # type: ignore[misc]
     """Times steps, shows progress, and marks a checkpoint once every process has written its share."""
 
     def __init__(self, run: TrainingRun, name: str, shown: tuple[str, ...]) -> None:

@@ -114,11 +114,11 @@ def _check_same(folder: Path, earlier: dict[str, Any], command: str, settings: d
         # A setting that the folder does not record is newer than the folder.
         if key in _FREE or key not in before or (key == _LENGTH.get(command) and value > before[key]):
             continue
-        if _meaning(key, before[key]) != _meaning(key, value):
+        if _comparable(key, before[key]) != _comparable(key, value):
             what = _DIGESTS.get(key, f"another '{key}'")
             raise InputError(f"{folder}: was started with {what}; restore that, or {fix}")
 
 
-def _meaning(key: str, value: Any) -> Any:
-    """A served model may come back at another address."""
+def _comparable(key: str, value: Any) -> Any:
+    """A setting without its server's address, since a served model may come back at another."""
     return {**value, "name": without_place(value["name"])} if key in _ROLES and value else value

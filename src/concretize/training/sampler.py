@@ -25,15 +25,16 @@ class Sampler:
         self.sharded = trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled
 
     def replies(self, prompts: Sequence[str], adapter: str | None, temperature: float) -> list[str]:
-        """`adapter` None is the base model. A reply that was cut off comes back empty."""
+        """The text of a reply to each prompt, under `adapter`, or from the base model if that is None."""
         tokenizer = self._trainer.processing_class
         with self._under(adapter):
             written = self.tokens([prompt_ids(tokenizer, user(prompt)) for prompt in prompts], temperature)
-        texts = (tokenizer.decode(tokens, skip_special_tokens=True) for tokens in written)
-        return [text if self.finished(tokens) else "" for text, tokens in zip(texts, written, strict=True)]
+        return list(map(self.text, written))
 
-    def finished(self, tokens: Sequence[int]) -> bool:
-        return bool(tokens) and tokens[-1] in self._trainer.eos_token_ids
+    def text(self, tokens: Sequence[int]) -> str:
+        """A reply as `eval` would grade it: with the special tokens that mark reasoning, or empty if cut off."""
+        finished = bool(tokens) and tokens[-1] in self._trainer.eos_token_ids
+        return str(self._trainer.processing_class.decode(tokens[:-1])) if finished else ""
 
     def tokens(self, prompts: list[list[int]], temperature: float) -> list[list[int]]:
         """Each reply's seed comes from the step, so a resumed run samples what an unbroken one would."""

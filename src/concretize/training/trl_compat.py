@@ -1,11 +1,16 @@
-"""Every use of TRL's private methods. Check this file first when TRL's range in pyproject.toml is raised."""
+"""Every use of TRL's private methods, and every fix to its trainers. Check it when TRL's version is raised."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from peft import PeftModel, set_peft_model_state_dict
+from safetensors.torch import load_file
 from trl import GRPOTrainer, SFTTrainer
 from trl.trainer import utils as trl_utils
+
+from concretize.training.weights import ADAPTER, TRAINED
 
 
 class SftBase(SFTTrainer):  # type: ignore[misc]
@@ -59,6 +64,12 @@ class GrpoBase(GRPOTrainer):  # type: ignore[misc]
 
     def _send_telemetry(self) -> None:
         """Nothing is sent."""
+
+
+def restore_adapter(model: Any, checkpoint: Path) -> None:
+    """Before 5.23, transformers skips the `default` adapter of a checkpoint that holds a second one."""
+    if isinstance(model, PeftModel) and (checkpoint / ADAPTER).exists():
+        set_peft_model_state_dict(model, load_file(checkpoint / ADAPTER), adapter_name=TRAINED)
 
 
 @contextmanager

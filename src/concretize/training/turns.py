@@ -24,7 +24,7 @@ class Turn:
 
 
 def turns(config: Translators) -> list[Turn]:
-    """A role that the config gives to a fixed model has no turns."""
+    """The turns of dual learning, in order. A role that the config gives to a fixed model has none."""
     steps = {FORTH: config.steps, BACK: config.back_steps or config.steps}
     fixed = {FORTH: config.translator, BACK: config.back_translator}
     rounds = range(1, config.rounds + 1)

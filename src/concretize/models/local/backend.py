@@ -20,7 +20,7 @@ def _advance(engine: "Engine") -> None:
 
 
 class Local:
-    """The weights load on the first call. The calls in flight make up the batch."""
+    """The backend of `hf/` models. It loads the weights at the first call, and batches the calls in flight."""
 
     def __init__(self, model: Model) -> None:
         self._model = model

@@ -23,7 +23,7 @@ _GPU_STEPS = 16
 
 @dataclass(eq=False)
 class Row:
-    """`ending` is None while the row runs. It is then "stop", "length", "memory" or "withdrawn"."""
+    """One prompt and its reply. `ending` is None while it runs, then stop, length, memory or withdrawn."""
 
     prompt: list[int]
     cap: int

@@ -25,7 +25,7 @@ class Sampling(NamedTuple):
 
 
 def uniform(seed: int, place: int) -> float:
-    """It has few enough bits to stay below 1 in float32."""
+    """A random number in [0, 1), with few enough bits to stay below 1 in float32."""
     return (derive(seed, place) >> 41) / 2**23
 
 

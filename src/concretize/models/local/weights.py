@@ -69,11 +69,17 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str | None]:
 
 
 def base_of(folder: Path) -> str | None:
-    """The model that the adapter in `folder` was trained on, or None if it holds a whole model."""
+    """The model that the adapter in `folder` was trained on, or None if it holds a whole model.
+
+    A path that starts with `../` and is not found from the working directory is read from the adapter's folder,
+    so that the two folders can be moved together.
+    """
     if not (folder / ADAPTER).is_file():
         return None
     config = read_json(folder / ADAPTER)
     base = config.get("base_model_name_or_path") if isinstance(config, dict) else None
+    if isinstance(base, str) and base.startswith("../") and not Path(base).is_dir():
+        base = str((folder / base).resolve())
     if not isinstance(base, str) or not base or Path(base).resolve() == folder.resolve():
         raise InputError(f"{folder / ADAPTER}: names no base model; set 'base_model_name_or_path'")
     return base
