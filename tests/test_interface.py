@@ -121,6 +121,12 @@ def test_bad_usage_gets_one_line(words):
     assert (ran.status, len(ran.err.splitlines())) == (2, 1)
 
 
+def test_help_gives_whole_summaries_and_puts_the_options_of_run_under_headings():
+    assert "..." not in cli("--help").out.partition("Commands:")[2]
+    sections = re.split(r"^\w.*:$", cli("run", "--help").out, flags=re.MULTILINE)
+    assert 0 < max(len(re.findall(r"^  -", section, re.MULTILINE)) for section in sections) <= 20
+
+
 def test_an_error_line_holds_no_control_character():
     assert cli("eval", "a\x1b[2J\nb", "--model", "batch/m@b", "-o", "run").err[:-1].isprintable()
 

@@ -49,6 +49,15 @@ def test_a_json_file_past_the_limit_is_refused_unread(tmp_path):
         read_json(tmp_path / "a.json")
 
 
+def test_only_a_runs_own_results_may_have_a_line_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("concretize.core.files.MAX_LINE", 50)
+    for name in ("results.jsonl", "pairs.jsonl"):
+        write_jsonl(tmp_path / name, [{"reply": "x" * 60}])
+    assert [row["reply"] for _, row in read_jsonl(tmp_path / "results.jsonl")] == ["x" * 60]
+    with pytest.raises(InputError, match="line 1: is longer than the limit"):
+        list(read_jsonl(tmp_path / "pairs.jsonl"))
+
+
 def test_a_second_holder_is_turned_away(tmp_path):
     with locked(tmp_path / "lock", tmp_path), pytest.raises(Unfinished), locked(tmp_path / "lock", tmp_path):
         pass

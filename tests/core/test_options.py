@@ -4,6 +4,7 @@ import pytest
 
 from concretize import InputError
 from concretize.core.options import checked
+from concretize.export.options import HfOptions
 from concretize.pipeline.options import RunOptions
 
 
@@ -27,3 +28,10 @@ def test_defaults_are_filled_in_and_usual_spellings_are_taken():
 def test_a_bad_value_names_its_flag(given, message):
     with pytest.raises(InputError, match=message):
         checked(RunOptions, given, "run")
+
+
+def test_a_mapping_stays_a_mapping():
+    assert checked(HfOptions, {"splits": {"train": 0.5, "test": 0.5}}, "export")["splits"] == {
+        "train": 0.5,
+        "test": 0.5,
+    }

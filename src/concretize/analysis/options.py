@@ -49,7 +49,7 @@ class DiversityOptions(TypedDict, total=False):
         ),
     ]
     n: Annotated[int, Option("The most texts to sample from a set.", default=2000, flag="-n", least=2)]
-    seed: Annotated[int, Option("Seeds that sample.", default=0)]
+    seed: Annotated[int, Option("Chooses the sample.", default=0)]
 
 
 class AuditOptions(TypedDict, total=False):
@@ -61,11 +61,11 @@ class AuditOptions(TypedDict, total=False):
             least=1,
         ),
     ]
-    seed: Annotated[int, Option("Seeds the draw.", default=0)]
+    seed: Annotated[int, Option("Chooses the puzzles and their order.", default=0)]
 
 
 class StudyOptions(AuditOptions, total=False):
-    surveys: Annotated[int, Option("How many surveys.", default=1, least=1, most=1000)]
+    surveys: Annotated[int, Option("How many different surveys to make.", default=1, least=1, most=1000)]
 
 
 class RaterOptions(TypedDict, total=False):

@@ -45,14 +45,14 @@ def explain(
         ModelError: When the model cannot be loaded.
         Unfinished: After Ctrl-C, or when GPU memory runs out. Its `result` is the report so far.
     """
-    options = checked(ExplainOptions, options, "explain")
+    options = checked(ExplainOptions, {**options, "dtype": _dtype(options.get("dtype"))}, "explain")
     texts, methods = Prompts.load(options["prompts"]), read_methods(options["methods"], METHODS)
-    models, dtype = _models(as_model(model, temperature=0), options["compare"]), _dtype(options["dtype"])
+    models = _models(as_model(model, temperature=0), options["compare"])
     asked, easy = _pairs(pairs, options["compare"])
     shown = to_show(
         [*asked, *easy], [options["show"]] if isinstance(options["show"], str) else options["show"]
     )
-    details = {"dtype": dtype, "shown": shown}
+    details = {"dtype": options["dtype"], "shown": shown}
     manifest = Manifest(kind="explain", methods=list(methods), prompts=texts.digests(), details=details)
 
     from concretize.analysis.explain.run import run_explain
@@ -85,7 +85,8 @@ def _models(model: Model, compare: bool) -> list[Model]:
     return [model, Model(name=f"hf/{base}")] if base and compare else [model]
 
 
-def _dtype(given: str | None) -> str | None:
+def _dtype(given: object) -> str | None:
+    """The full name of a precision that is given as `bf16`, `bfloat16` or `torch.bfloat16`."""
     if given is None:
         return None
     name = str(given).strip().lower().removeprefix("torch.")

@@ -3,6 +3,7 @@
 import errno
 import functools
 import importlib
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -63,6 +64,11 @@ def _listed_only(command: Callable[..., None]) -> Callable[..., None]:
     return stand_in
 
 
+def _summary(documented: object) -> str:
+    """The first sentence of a docstring, for a list of commands. Typer would cut it short."""
+    return re.split(r"(?<=\.)\s", documented.__doc__ or "")[0]
+
+
 @functools.cache
 def command_line(*names: str) -> Any:
     """The commands `names`, with their flags. With none, all commands are listed without flags, which is quick."""
@@ -71,12 +77,14 @@ def command_line(*names: str) -> Any:
     for name in names or COMMANDS:
         module = importlib.import_module(f"concretize.cli.{name}")
         if hasattr(module, "command"):
-            app.command(name, cls=CommandWithHeadings)(prepared(module.command))
+            app.command(name, cls=CommandWithHeadings, short_help=_summary(module.command))(
+                prepared(module.command)
+            )
             continue
         group = typer.Typer(no_args_is_help=True, help=module.__doc__)
         for subname, command in module.COMMANDS.items():
-            group.command(subname, cls=CommandWithHeadings)(prepared(command))
-        app.add_typer(group, name=name)
+            group.command(subname, cls=CommandWithHeadings, short_help=_summary(command))(prepared(command))
+        app.add_typer(group, name=name, short_help=_summary(module))
     return typer.main.get_command(app)
 
 

@@ -71,11 +71,13 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 def read_lines(path: PathLike) -> Iterator[str]:
     """Each line with its ending. One past the limit is refused before the rest of it is read."""
+    # Release 0.1.0 put no limit on a reply's size, and its results must stay readable.
+    limit = _MAX_JSON if Path(path).name == "results.jsonl" else MAX_LINE
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
-            if len(line) > MAX_LINE:
+        for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), start=1):
+            if len(line) > limit:
                 raise InputError(
-                    f"{path}, line {number}: is longer than the limit of {MAX_LINE:,} characters; shorten it"
+                    f"{path}, line {number}: is longer than the limit of {limit:,} characters; shorten it"
                 )
             yield line
 

@@ -111,7 +111,7 @@ def _valid(option: Option, name: str, value: Any) -> Any:
     kinds = get_args(option.type) or (option.type,)
     if isinstance(value, bool) and bool not in kinds:
         raise InputError(f"{where}: give a value, not true or false")
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         value = list(value)
     finite = False if float in kinds else None
     bounds = Field(ge=option.least, le=option.most, allow_inf_nan=finite)
