@@ -57,7 +57,11 @@ def test_an_exception_fails_its_call_and_stops_a_function_that_never_answers(jou
     assert ask(journal, "m", [1, 0, 2], function=invert).texts == ["1.0", "CallFailed", "0.5"]
 
 
-@pytest.mark.parametrize("returned", [None, ["a"], {"content": "a"}, {"text": 1}])
+def test_a_function_may_return_a_chat_message(journal):
+    assert ask(journal, "chat", function=lambda _: {"role": "assistant", "content": "hi"}).texts == ["hi"]
+
+
+@pytest.mark.parametrize("returned", [None, ["a"], {"answer": "a"}, {"text": 1}])
 def test_a_wrong_return_value_stops_the_run(journal, returned):
     assert isinstance(ask(journal, "m", function=lambda _: returned).error, ModelError)
 

@@ -14,6 +14,7 @@ from concretize.core.options import checked, documents, listed
 from concretize.core.records import write_records
 from concretize.core.runs import JOURNAL, RESULTS, Manifest
 from concretize.puzzles.methods import NATURAL
+from concretize.report.text import counted
 from concretize.runs.folder import RunFolder
 from concretize.runs.grid import Grid, Models, models_to_measure, read_methods
 from concretize.runs.shards import read_shard
@@ -137,9 +138,16 @@ def _chosen(name: str, items: list[Item], options: SuiteOptions) -> list[Item]:
 
 
 def _plan(folder: RunFolder, benchmark: Suite, items: list[Item], grid: Grid) -> Plan:
-    factors = f"{len(items):,} questions x {len(grid.models)} models x {len(grid.methods)} methods"
+    factors = {
+        "question": len(items),
+        "model": len(grid.models),
+        "method": len(grid.methods),
+        "sample": grid.samples,
+    }
     sets = Counter(domain for domain, _ in dict.fromkeys((item.domain, item.id) for item in items))
-    notes = [f"  of {len(items) * grid.calls_each:,} ({factors} x {grid.samples} samples)"]
+    notes = [
+        f"  of {len(items) * grid.calls_each:,} ({' x '.join(counted(n, noun) for noun, n in factors.items())})"
+    ]
     prompt = benchmark.prompt(items[-1], METHODS[grid.methods[-1]])
     return plan_for(prompt, folder.caller.deferred, sets, notes, cost=folder.caller.cost_estimate())
 

@@ -52,7 +52,7 @@ class Caller:
         self._routes: dict[Profile, Route] = {}
         self._owners: dict[object, Model] = {}
         self._unasked: set[tuple[str, int]] = set()
-        self._costs: dict[Profile, ModelCost] = {}
+        self._costs: dict[object, ModelCost] = {}
         self._last_failure = ""
         self._cleanup = AsyncExitStack()
 
@@ -133,7 +133,8 @@ class Caller:
     def plan(self, model: Model, messages: Messages, times: int) -> None:
         """Add to `cost_estimate` calls that a dry run cannot ask yet, with prompts like `messages`."""
         profile = self._profile(model)
-        self._costs.setdefault(profile, ModelCost.of(profile)).add(profile.call("", messages, 0), times)
+        cost = ModelCost.of(profile)
+        self._costs.setdefault((model.key, cost.prices), cost).add(profile.call("", messages, 0), times)
 
     def cost_estimate(self) -> list[ModelCost]:
         """For each model, the calls that a dry run deferred or was told to `plan`."""

@@ -11,9 +11,9 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictStr
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictStr
 
 from concretize.core.errors import InputError, ModelError
 from concretize.core.validation import validated
@@ -24,9 +24,12 @@ _log = logging.getLogger(__name__)
 
 
 class _Returned(BaseModel):
+    """A function's reply. A chat message, with its `role` and `content`, is one too."""
+
     model_config = ConfigDict(extra="forbid")
 
-    text: StrictStr
+    text: StrictStr = Field(validation_alias=AliasChoices("text", "content"))
+    role: Literal["assistant"] = Field(default="assistant", exclude=True)
     reasoning: str | None = None
     finish_reason: str | None = None
     prompt_tokens: int | None = Field(default=None, ge=0, lt=10**12)

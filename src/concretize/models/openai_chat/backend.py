@@ -48,13 +48,16 @@ class ChatBackend:
 
         A request that is refused for a setting costs nothing, so it is adjusted and sent again at once.
         """
-        cap = call.cap
+        cap, over_limit = call.cap, None
         for _ in range(_MOST_ADJUSTMENTS):
             body, started = self._builder.body(call, cap), time.monotonic()
             outcome = or_cut_off(await self._send(body, call), call)
             if isinstance(outcome, Reply):
                 return self._accepted(outcome, call, body)
             error = outcome
+            if error.tokens_over_limit == over_limit:  # a lower cap made no difference
+                break
+            over_limit = error.tokens_over_limit or None
             if lower := self._builder.lower_cap(error, call, body):
                 cap = lower
             elif not self._builder.learn(error, body):

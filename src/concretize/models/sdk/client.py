@@ -4,6 +4,7 @@ So these providers share the chat backend's handling of refused settings, caps, 
 """
 
 import asyncio
+import logging
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -28,6 +29,8 @@ from concretize.models.settings import Limits
 _SAME_NAME = ("temperature", "top_p", "seed")
 _NOT_EXTRA = {"model", "messages", "stream", "stream_options", "reasoning_effort", *CAP_FIELDS, *_SAME_NAME}
 _NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, BotoConnectionError)
+
+_log = logging.getLogger(__name__)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -74,11 +77,14 @@ class SdkClient:
         self._endpoint = endpoint
         self._timeout = limits.timeout
         try:
-            self._connection = connect(endpoint, limits)
+            with warnings.catch_warnings(record=True) as raised:
+                self._connection = connect(endpoint, limits)
         except ModelError:
             raise
         except Exception as error:  # the SDKs' errors have no common base
             raise self._setup_error(error) from None
+        for warning in raised:  # such as that the model is retired
+            _log.warning("%s: %s", endpoint.model, warning.message)
 
     async def send(self, body: Body, call: Call) -> Reply | ErrorResponse:
         settings = self._settings(body)
