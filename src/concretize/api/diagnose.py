@@ -87,15 +87,17 @@ def _details(experiment: Experiment, options: DiagnoseOptions) -> DiagnosisDetai
         raise InputError(
             f"--margin {options['margin']}: give a share above 0 and up to 0.5, such as 0.1 for 10 points"
         )
-    if recipe.wanted > MAX_TEMPLATES:
-        raise InputError(f"{own}: holds over {MAX_TEMPLATES:,} templates; give -n to take the first of them")
-    if own and recipe.wanted > recipe.supply:
+    if recipe.tellings > 1 and not own:
+        raise InputError("--tellings is for --templates; for a family, raise -n")
+    if experiment.templates * recipe.tellings > MAX_TEMPLATES:
+        raise InputError(f"{own}: gives over {MAX_TEMPLATES:,} plain stories; lower -n or --tellings")
+    if own and experiment.templates > (held := recipe.supply // recipe.tellings):
         raise InputError(
-            f"-n {recipe.wanted}: {own} holds only {recipe.supply:,}; ask for fewer, or leave -n out"
+            f"-n {recipe.n}: {own} holds only {held:,}; leave -n out, and tell each more often with --tellings"
         )
     # A vocabulary names the variables of one size.
     sized = options["size"] or own or options["vocabulary"]
-    if shard and (not sized or shard.of > recipe.wanted or options["abstract"] == "harmful"):
+    if shard and (not sized or shard.of > experiment.templates or options["abstract"] == "harmful"):
         raise InputError("--shard: give --size, no more shards than -n, and --abstract all or none if any")
     wordings = Style(recipe.wordings or WORDINGS).wordings
     # What the narrator cannot tell is refused here, before the search for a size is paid for.
@@ -108,6 +110,7 @@ def _details(experiment: Experiment, options: DiagnoseOptions) -> DiagnosisDetai
         margin=options["margin"],
         abstract=options["abstract"] or ("all" if shard else "harmful"),
         source=own.stem if own else None,
+        tellings=recipe.tellings,
     )
 
 
@@ -156,7 +159,7 @@ async def _ask_and_save(folder: RunFolder, experiment: Experiment, details: Diag
 
 
 def _plan(folder: RunFolder, experiment: Experiment, details: DiagnosisDetails) -> Plan:
-    pairs, n, notes = experiment.pairs(details), experiment.recipe.wanted, []
+    pairs, n, notes = experiment.pairs(details), experiment.templates * details.tellings, []
     folder.check_pairs(pairs)
     folder.call(lambda: experiment.run(pairs, details))
     if details.size is None:

@@ -1,6 +1,5 @@
 """`concretize report` as a function."""
 
-import base64
 import importlib
 import os
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from concretize.core.runs import MANIFEST, PAGE, SUMMARY, read_manifest
 from concretize.core.version import FORMAT
 from concretize.report.eval.gate import is_above, why_unseen
 from concretize.report.frame import call_rows
-from concretize.report.page import Part, render, write_page
+from concretize.report.page import Part, notebook_html, write_page
 from concretize.report.text import printable
 
 if TYPE_CHECKING:
@@ -40,7 +39,11 @@ class Report:
 
         With `low` these gaps are shown to be above the limit; with `high` they are not shown to be within it.
         A row also fails if such a gap could not be seen in it: the model is at chance on code, or replies with
-        no answer could hide it. A model with no gap at all is refused, so that it never passes for lack of one.
+        no answer could hide it.
+
+        Raises:
+            InputError: When the report has no gap, so that it never passes for lack of one.
+            Unfinished: When no row fails, but a model has no gap yet because its calls are missing.
         """
         if not 0 <= limit <= 1 or end not in ("low", "high"):
             raise InputError(
@@ -100,13 +103,8 @@ def publish(kind: type[R], parts: dict[str, Part], runs: list[Path], target: Pat
     if page != target:
         _write_beside(target, parts, summary)
     terminal = "\n\n".join(part.terminal.strip("\n") for part in parts.values() if part.terminal)
-    html = render("notebook.html", parts=[(part, _first_picture(part)) for part in parts.values()], page=page)
-    return kind(summary, page, printable(terminal), tuple(run.resolve() for run in runs), printable(html))
-
-
-def _first_picture(part: Part) -> str:
-    svg = next((content for name, content in part.files.items() if name.endswith(".svg")), "")
-    return base64.b64encode(svg.encode()).decode()
+    html = notebook_html(list(parts.values()), page)
+    return kind(summary, page, printable(terminal), tuple(run.resolve() for run in runs), html)
 
 
 def distinct_runs(runs: PathLike | Iterable[PathLike]) -> list[Path]:

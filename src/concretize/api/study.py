@@ -10,7 +10,7 @@ from typing import Literal, Unpack, overload
 from concretize.analysis.options import RaterOptions, StudyOptions
 from concretize.analysis.studies import audit
 from concretize.analysis.studies.cues import guessability
-from concretize.analysis.studies.model_rater import answer_sheet, prompt
+from concretize.analysis.studies.model_rater import answer_sheet, prompt, rater_name
 from concretize.analysis.studies.questions import audit_study, harder_study
 from concretize.analysis.studies.records import ANSWERS, STUDY, Sheet, Study, read_sheets, read_study
 from concretize.api.plan import Plan, plan_for
@@ -24,14 +24,12 @@ from concretize.core.seeds import digest
 from concretize.core.version import FORMAT
 from concretize.data.pairs import read_pairs
 from concretize.models.address import without_place
-from concretize.models.settings import Model, ModelLike, as_model
-from concretize.report.page import Part, write_page
+from concretize.report.page import Part, notebook_html, write_page
 from concretize.report.study import RATED_TABLES, audit_part, harder_part
 from concretize.report.study_forms import write_forms, write_third_form
 from concretize.report.text import printable
 from concretize.runs.folder import RunFolder
-
-Models = ModelLike | Sequence[ModelLike]
+from concretize.runs.grid import Models, models_to_measure
 
 _USUAL_N = {"harder": 30, "audit": 20}
 _KIND = "study"
@@ -101,14 +99,17 @@ def answer_study(
         Unfinished: When calls are left. Its `result` is the files so far.
     """
     options = checked(RaterOptions, options, "study answer")
-    listed = [models] if isinstance(models, str | Model) or callable(models) else models
-    raters, group = [as_model(one, temperature=0) for one in listed], options["group"]
+    raters, group = models_to_measure(models), options["group"]
     questions = read_study(Path(study))
     if not raters:
         raise InputError("there is no model to ask; pass --model")
     if not 0 < len(group.strip()) <= 200:
         raise InputError("--group: give a name of 1 to 200 characters")
     with RunFolder(study, _KIND, raters, options["limits"], dry_run=dry_run) as folder:
+        for rater in raters:
+            name = without_place(rater.name)
+            if _sheet_path(folder.path, rater_name(rater)).exists() and name not in folder.journalled():
+                raise folder.journal_missing(f"answers of {name}")
 
         async def work() -> list[Sheet]:
             return [await answer_sheet(questions, rater, group, folder.caller) for rater in raters]
@@ -164,9 +165,13 @@ def _gathered(
     return ", ".join(map(str, files)), list(found.values())
 
 
+def _sheet_path(folder: Path, rater: str) -> Path:
+    name = re.sub(r"[^\w.]+", "-", without_place(rater))[-60:].strip("-.")
+    return folder / ANSWERS / f"{name}-{digest(rater)[:6]}.json"
+
+
 def _saved(folder: Path, sheet: Sheet) -> Path:
-    name = re.sub(r"[^\w.]+", "-", without_place(sheet.rater))[-60:].strip("-.")
-    path = folder / ANSWERS / f"{name}-{digest(sheet.rater)[:6]}.json"
+    path = _sheet_path(folder, sheet.rater)
     write_json(path, sheet.row())
     return path
 
@@ -188,4 +193,5 @@ def _written(folder: Path, part: Part) -> Report:
         write_text(folder / name, text)
     write_json(folder / SUMMARY, part.summary)
     write_page(folder / PAGE, [part])
-    return Report({"format": FORMAT, **part.summary}, folder / PAGE, printable(part.terminal))
+    summary, page = {"format": FORMAT, **part.summary}, folder / PAGE
+    return Report(summary, page, printable(part.terminal), _html=notebook_html([part], page))

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from concretize.cli.report import as_fraction, print_text, show
+from concretize.cli.output import print_text, show
+from concretize.cli.report import as_fraction
 
 if TYPE_CHECKING:
     from concretize.api.compare import Comparison

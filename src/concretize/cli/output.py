@@ -1,10 +1,24 @@
 """Prints what a command's function returns, also when it ends with work left."""
 
+import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from concretize.cli.report import print_text, show
 from concretize.core.errors import Unfinished
+
+if TYPE_CHECKING:
+    from concretize.api.report import Report
+
+
+def show(report: "Report") -> None:
+    """Print a report's short tables, and where its page is."""
+    print_text(f"{report.terminal}\n\nReport: {report.page}".lstrip("\n"))
+
+
+def print_text(text: str) -> None:
+    """Print, with a `?` for each character that the terminal cannot encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, errors="replace").decode(encoding))
 
 
 def _print(result: Any) -> None:

@@ -1,12 +1,12 @@
 """`concretize report`."""
 
 import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from concretize.cli.output import print_text, show
 from concretize.core.errors import InputError, Unfinished
 
 if TYPE_CHECKING:
@@ -51,17 +51,6 @@ def command(
     show(report)
     if limit is not None:
         _check(report, limit, "high" if gap_end == "high" else "low")
-
-
-def show(report: "Report") -> None:
-    """Print a report's short tables, and where its page is."""
-    print_text(f"{report.terminal}\n\nReport: {report.page}".lstrip("\n"))
-
-
-def print_text(text: str) -> None:
-    """Print, with a `?` for each character that the terminal cannot encode."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, errors="replace").decode(encoding))
 
 
 def as_fraction(flag: str, given: str) -> float:

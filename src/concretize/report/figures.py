@@ -53,7 +53,7 @@ _STYLE: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Picture:
-    """`svg` is a file's text; `html` goes on the page."""
+    """A drawn figure: `svg` is its file's text, and `html` goes on the page."""
 
     svg: str
     html: Markup

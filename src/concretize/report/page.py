@@ -114,6 +114,17 @@ def write_page(path: Path, parts: Sequence[Part], *, title: str | None = None) -
         file.writelines(pieces)
 
 
+def notebook_html(parts: Sequence[Part], page: Path) -> str:
+    """The short version for a notebook's cell: each part's headline, table and first figure."""
+
+    def first_figure(part: Part) -> str:
+        svg = next((content for name, content in part.files.items() if name.endswith(".svg")), "")
+        return base64.b64encode(svg.encode()).decode()
+
+    html = render("notebook.html", parts=[(part, first_figure(part)) for part in parts], page=page)
+    return text.printable(text.without_addresses(html))
+
+
 @dataclass(frozen=True)
 class _Article:
     title: str

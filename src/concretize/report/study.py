@@ -55,7 +55,7 @@ def _part(
     noted = [f"The page has {counted(len(notes), 'note')} by raters."] if notes else []
     terminal = "\n\n".join([headline, *(table.terminal() for table in tables.values()), *noted])
     html = render("study.html", headline=headline, tables=tables, picture=picture, kind=kind, notes=notes)
-    return Part(title, html, summary, files, terminal, next(iter(tables.values()), None))
+    return Part(title, html, summary, files, terminal)
 
 
 def _score_table(heading: str, scores: Sequence[harder.Score], caption: str) -> Table:

@@ -32,7 +32,7 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class Table:
-    """The first `labels` columns name a row and are set left; the others hold figures and are set right."""
+    """A table of results. The first `labels` columns name a row, and the others hold figures."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]

@@ -5,6 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,13 +59,16 @@ class _Trained:
 
 def part(runs: list[Path]) -> Part:
     trained = [_read(run, runs) for run in runs]
-    sections = [_section(run) for run in trained]
+    sections = [
+        _section(run, "training" if len(runs) == 1 else f"training-{number}")
+        for number, run in enumerate(trained, start=1)
+    ]
     comparison, differences = _comparison(trained)
     tables = [table for section in sections for table in (section["held_out"], section["cost"]) if table]
     warnings = [warning for section in sections for warning in section["warnings"]]
     files: dict[str, str] = {}
-    for number, section in enumerate(sections, start=1):
-        stem = "training" if len(runs) == 1 else f"training-{number}"
+    for section in sections:
+        stem = section["stem"]
         files |= section["held_out"].files(stem) if section["held_out"] else {}
         files |= {f"{stem}.svg": section["picture"].svg} if section["picture"] else {}
     summary = {
@@ -86,19 +90,24 @@ def _read(folder: Path, runs: list[Path]) -> _Trained:
     return _Trained(name, run.details, run.rows(CURVES), by_point(run.rows(HELD_OUT)))
 
 
-def _section(run: _Trained) -> dict[str, Any]:
+def _section(run: _Trained, stem: str) -> dict[str, Any]:
     warnings = list(run.details.get("warnings", []))
     if not run.details.get("finished"):
         warnings.append(
             {"code": "unfinished", "text": f"{run.name} is not finished; the same command continues it"}
         )
-    picture = (
-        figures.draw(f"Curves of {run.name}", lambda figure: _paint(figure, run), (9, 3.4))
-        if run.curves
-        else None
-    )
+    phone = partial(_paint, run=run, stacked=True), (figures.PHONE_WIDTH, 6)
+    paint = partial(_paint, run=run, stacked=False)
+    picture = figures.draw(f"Curves of {run.name}", paint, (9, 3.4), phone=phone) if run.curves else None
     tables = {"held_out": _held_out(run) if run.points else None, "cost": _cost(run) if run.curves else None}
-    return {"name": run.name, "details": run.details, "warnings": warnings, "picture": picture, **tables}
+    return {
+        "name": run.name,
+        "details": run.details,
+        "stem": stem,
+        "warnings": warnings,
+        "picture": picture,
+        **tables,
+    }
 
 
 def _changes(after: Sequence[Row], before: Sequence[Row], measures: list[str]) -> dict[str, Interval | None]:
@@ -160,7 +169,7 @@ def _costs(run: _Trained) -> dict[str, dict[str, Any]]:
 
 def _cost(run: _Trained) -> Table:
     rows = [[phase, *cost.values()] for phase, cost in _costs(run).items()]
-    columns = ["phase", "steps", "s a step", "s generating", "s on rewards", "peak GPU GiB"]
+    columns = ["phase", "steps", "seconds a step", "generating", "on rewards", "peak GPU GiB"]
     return Table(columns, rows, caption=f"{run.name}: the median step of each phase.")
 
 
@@ -198,13 +207,15 @@ def _summary(run: _Trained) -> dict[str, Any]:
     return {"run": run.name, **known, "held_out": points, "change": _rows(change), "phases": _costs(run)}
 
 
-def _paint(figure: "Figure", run: _Trained) -> None:
-    """Phases follow one another on one axis of steps, and a line breaks between them."""
+def _paint(figure: "Figure", run: _Trained, stacked: bool) -> None:
+    """Draws the curves. Phases follow one another on one axis of steps."""
     panels = _PANELS["warmup" if run.details["command"] == "warmup" else "reinforced"]
     starts, total = {}, 0
     for phase, cost in _costs(run).items():
         starts[phase], total = total, total + cost["steps"]
-    for axes, (title, prefixes) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+    grid = figure.subplots(len(panels), 1) if stacked else figure.subplots(1, len(panels))
+    for axes, (title, prefixes) in zip(grid, panels.items(), strict=True):
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
         keys = list(dict.fromkeys(key for row in run.curves for key in row if key.startswith(prefixes)))
         for index, key in enumerate(keys):
             label: str | None = shortened(key.rpartition("/")[2].replace("_", " "), 20)

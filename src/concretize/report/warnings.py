@@ -1,10 +1,13 @@
-"""A report's warning, and the warnings about a model that every kind of report shares."""
+"""A report's warning, and the warnings that several kinds of report share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from concretize.core.records import Pair
 from concretize.core.runs import ModelUse
+from concretize.logic.names import telling_names
+from concretize.logic.reader import Unreadable, read_code
 from concretize.report.text import listed
 
 # For each field of a reply that says what served it: its name in a sentence, and how to hold it fixed.
@@ -30,6 +33,27 @@ class Caution:
 
     def row(self) -> dict[str, Any]:
         return asdict(self) | {"sets": list(self.sets)}
+
+
+def telling_name(pair: Pair) -> str | None:
+    """A meaningful name in a user's own code, such as `eligible`, if the narrator told a story about other things."""
+    if pair.family != "custom" or not pair.made or pair.made.writer != "narrator" or pair.made.vocabulary:
+        return None
+    try:
+        return next(iter(telling_names(read_code(pair.code))), None)
+    except Unreadable:
+        return None
+
+
+def telling_names_warning(names: Iterable[tuple[str, str | None]]) -> Iterator[Caution]:
+    """Warns that the gap is confounded. `names` has each pair's set and its `telling_name`."""
+    if found := {set_name: name for set_name, name in names if name}:
+        text = (
+            f"The code of {listed(found)} has telling names, such as {next(iter(found.values()))!r}, and the "
+            "stories are about something else, so the gap also measures the help of those names. Tell them with "
+            "--vocabulary, or rename them with --neutral-names."
+        )
+        yield Caution("telling_names", "Telling names", text, sets=tuple(found))
 
 
 def model_warnings(use: ModelUse, label: str, samples: int) -> Iterator[Caution]:

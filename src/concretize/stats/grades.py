@@ -13,7 +13,8 @@ from typing import Any
 from concretize.stats.intervals import Difference, Interval, direction, paired
 
 UNGRADED = ("error", "undecided")
-UNSETTLED = ("truncated", "format_error", *UNGRADED)
+UNANSWERED = ("truncated", "format_error")
+UNSETTLED = (*UNANSWERED, *UNGRADED)
 
 Grades = Mapping[Any, Sequence[str]]  # the statuses of each unit's calls
 ClusterOf = Callable[[Any], Hashable] | None  # by default each unit is its own cluster
@@ -40,6 +41,12 @@ def scores(grades: Grades, *, right: Collection[str] = (), wrong: Collection[str
         if kept := [s for s in statuses if s not in UNGRADED or s in right or s in wrong]:
             found[unit] = sum(status == "correct" or status in right for status in kept) / len(kept)
     return found
+
+
+def mostly_unanswered(grades: Grades) -> bool:
+    """Whether over half of the graded replies are cut off or unreadable."""
+    graded = [status for statuses in grades.values() for status in statuses if status not in UNGRADED]
+    return 2 * sum(status in UNANSWERED for status in graded) > len(graded)
 
 
 def clustered(by_unit: Mapping[Any, float], cluster: ClusterOf) -> dict[Hashable, list[float]]:

@@ -35,7 +35,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Difference(Interval):
-    """`p` is two-sided, against no difference. It is under 1 - confidence when the interval leaves out 0."""
+    """A paired difference. `p` is two-sided, and is under 1 - confidence when the interval leaves out 0."""
 
     p: float
     test: str

@@ -25,7 +25,7 @@ class DiagnosisDetails(BaseModel):
     """The `details` of a diagnosis's manifest. `search` is empty when the user gave the size.
 
     `stream` is a digest of the options that choose and tell the templates, which the shards of one diagnosis
-    share. `source` names the user's own templates.
+    share. `source` names the user's own templates, which are each told `tellings` times.
     """
 
     family: str
@@ -36,19 +36,27 @@ class DiagnosisDetails(BaseModel):
     abstract: Abstract = "harmful"
     search: list[Probe] = []
     source: str | None = None
+    tellings: int = 1
 
     @property
     def set_name(self) -> str:
         return self.source or f"{self.family} {self.size}"
 
 
-def tell(template: Template, wording: str, style: Style, seed: int) -> Pair:
-    """The narrator's choice of setting does not depend on the wording."""
-    pair = narrate(template, replace(style, wordings=() if wording == PLAIN else (wording,)), seed=seed)
-    return pair.model_copy(update={"id": f"{template.id}/{wording}", "set": wording})
+def tell(template: Template, wording: str, style: Style, seed: int, telling: int = 0) -> Pair:
+    """The template's story under one wording, in a setting that does not depend on the wording.
+
+    Each further telling is a unit of its own, so intervals describe other tellings of these same templates.
+    """
+    style = replace(style, wordings=() if wording == PLAIN else (wording,))
+    unit = f"{template.id}~{telling}" if telling else template.id
+    pair = narrate(template, style, seed=seed, telling=telling)
+    return pair.model_copy(update={"id": f"{unit}/{wording}", "set": wording, "template_id": unit})
 
 
-def tellings(templates: Iterable[Template], wordings: Iterable[str], style: Style, seed: int) -> list[Pair]:
-    """Template by template, so that a run stopped early has whole comparisons."""
+def tellings(
+    templates: Iterable[Template], wordings: Iterable[str], style: Style, seed: int, times: int = 1
+) -> list[Pair]:
+    """Each template told plainly and under each wording, one after another, so that a stopped run is balanced."""
     arms = (PLAIN, *wordings)
-    return [tell(template, wording, style, seed) for template in templates for wording in arms]
+    return [tell(one, arm, style, seed, k) for one in templates for k in range(times) for arm in arms]

@@ -57,7 +57,7 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class Effect:
-    """`change` is the wording's accuracy minus the plain one's, over the templates that have both.
+    """What one wording does: `change` is its accuracy minus the plain one's, on the templates that have both.
 
     `pairs_needed` is the number of templates, in all, that would settle an open verdict 4 times in 5 if the
     effect is as measured. It is None at the floor, where no number would.
@@ -77,9 +77,10 @@ class Effect:
 
 @dataclass(frozen=True)
 class Recovery:
-    """`gain` is `abstract` minus `natural` under the wording, and `share` is that gain over the loss.
+    """How much of a wording's loss `abstract` wins back.
 
-    `remaining` is the wording's effect when both tellings are put by `abstract`.
+    `gain` is `abstract` minus `natural` under the wording, and `share` is that gain over the loss. `remaining`
+    is the wording's effect when both tellings are put by `abstract`.
     """
 
     gain: Difference
@@ -88,7 +89,7 @@ class Recovery:
 
 
 def effects(outcomes: Outcomes, wordings: Sequence[str], margin: float) -> list[Effect]:
-    """The most harmful first."""
+    """Each wording's effect, the most harmful first."""
     level, plain = corrected(len(wordings)), outcomes.scores(PLAIN)
     found = (_effect(wording, outcomes.scores(wording), plain, level, margin) for wording in wordings)
     bounded = (_with_bounds(effect, outcomes, level, margin) for effect in found)
@@ -96,7 +97,7 @@ def effects(outcomes: Outcomes, wordings: Sequence[str], margin: float) -> list[
 
 
 def _with_bounds(effect: Effect, outcomes: Outcomes, level: float, margin: float) -> Effect:
-    """A failed call says nothing about the model, so a verdict that such calls could overturn is withheld."""
+    """The effect with its bounds. A verdict that failed calls could overturn is withheld."""
     if (change := effect.change) is None:
         return effect
     sides = outcomes.statuses(effect.wording), outcomes.statuses(PLAIN)
@@ -133,7 +134,7 @@ def _effect(wording: str, worded: Scores, plain: Scores, level: float, margin: f
 
 
 def recovery(outcomes: Outcomes, wording: str) -> Recovery | None:
-    """Over the templates that have all three grades: plain, worded, and worded by `abstract`."""
+    """What `abstract` wins back, on the templates that have a grade plain, worded, and worded by `abstract`."""
     plain, worded = outcomes.scores(PLAIN), outcomes.scores(wording)
     abstract = {
         t: s for t, s in outcomes.scores(wording, ABSTRACT.name).items() if t in plain and t in worded

@@ -34,21 +34,26 @@ class Experiment:
     outcomes: Outcomes = field(default_factory=Outcomes)
     methods: list[str] = field(default_factory=list)
 
+    @property
+    def templates(self) -> int:
+        """How many templates are told."""
+        return self.recipe.n or self.recipe.wanted // self.recipe.tellings
+
     async def sized(self, details: DiagnosisDetails) -> DiagnosisDetails:
         """`details` with the size that the search finds, which is None while calls are left."""
         size, probes = await find_size(self.spec, self.recipe.seed, self.recipe.wanted, self._solves)
         return details.model_copy(update={"size": size, "search": probes})
 
     def pairs(self, details: DiagnosisDetails) -> list[Pair]:
-        """At the family's default size while none has been found."""
+        """Every story of the diagnosis, at the family's default size while none has been found."""
         recipe = self.recipe
         templates = (
-            islice(recipe.source(), recipe.wanted)
+            islice(recipe.source(), self.templates)
             if recipe.templates
             else take(self.spec.at(details.size or self.spec.size), recipe.seed, recipe.wanted)
         )
         share = self.shard.share(templates) if self.shard else templates
-        return tellings(share, details.wordings, recipe.style(()), recipe.seed)
+        return tellings(share, details.wordings, recipe.style(()), recipe.seed, recipe.tellings)
 
     async def run(self, pairs: Sequence[Pair], details: DiagnosisDetails) -> tuple[Results, int]:
         """The rows, and the number of calls that have none yet."""

@@ -23,6 +23,15 @@ class DiagnoseOptions(TemplateOptions, OwnLogicOptions, NarratorOptions, JobOpti
             most=MAX_TEMPLATES,
         ),
     ]
+    tellings: Annotated[
+        int,
+        Option(
+            "With --templates, tell each this many times, so that a few problems can settle a verdict.",
+            default=1,
+            least=1,
+            most=1000,
+        ),
+    ]
     seed: Annotated[int, Option("Chooses the templates and how they are told.", default=0)]
     wordings: Annotated[
         str | Sequence[str],

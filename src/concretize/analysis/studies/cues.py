@@ -7,14 +7,14 @@ much of a cue as one that is reliably right, since it can be inverted.
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from concretize.analysis.tellings import grouped
 from concretize.analysis.words import is_function_word, is_negation, words
 from concretize.core.records import Pair
+from concretize.logic.polarity import polarity_votes
 from concretize.logic.reader import Unreadable, read_code
-from concretize.logic.terms import Term
 from concretize.stats.intervals import proportion
 
 # Evidence for each variable: above zero guesses True and below zero False. None is no guess at all.
@@ -28,29 +28,11 @@ def _always_true(pair: Pair) -> Evidence:
     return dict.fromkeys(pair.solution, 1)
 
 
-def _signs(term: Term, sign: int) -> Iterator[tuple[str, int]]:
-    """Each mention of a Boolean, with -1 where it stands under an odd number of negations."""
-    match term:
-        case ("bool", name):
-            yield name, sign
-        case ("not", inner):
-            yield from _signs(inner, -sign)
-        case ("implies", condition, consequence):
-            yield from (*_signs(condition, -sign), *_signs(consequence, sign))
-        case ("and" | "or", *parts):
-            for part in parts:
-                yield from _signs(part, sign)
-
-
 def _negations_in_code(pair: Pair) -> Evidence:
     try:
-        constraints = read_code(pair.code).constraints
+        return polarity_votes(read_code(pair.code))
     except Unreadable:
         return None
-    evidence: Counter[str] = Counter()
-    for name, sign in _signs(("and", *constraints), 1):
-        evidence[name] += sign
-    return evidence
 
 
 def _stems(text: str) -> set[str]:

@@ -97,6 +97,14 @@ def _calls(study: Study) -> Iterator[tuple[StudyQuestion, bool]]:
             yield question, True
 
 
+def rater_name(model: Model) -> str:
+    """The model's name, with the settings that make it another rater."""
+    temperature = f"temperature {model.temperature:g}" if model.temperature else None
+    system = f"system prompt {digest(model.system)[:6]}" if model.system else None
+    variant = ", ".join(filter(None, [model.revision, model.reasoning_effort, temperature, system]))
+    return f"{model.key} [{variant}]" if variant else model.key
+
+
 async def answer_sheet(study: Study, model: Model, group: str, caller: Caller) -> Sheet:
     """The model's answers. A call that failed or was not made leaves none, and the caller counts it."""
 
@@ -112,12 +120,9 @@ async def answer_sheet(study: Study, model: Model, group: str, caller: Caller) -
     calls = list(_calls(study))
     caller.expect(len(calls))
     answers = [answer async for answer in in_order(calls, ask, caller.limits.concurrency) if answer]
-    temperature = f"temperature {model.temperature:g}" if model.temperature else None
-    system = f"system prompt {digest(model.system)[:6]}" if model.system else None
-    variant = ", ".join(filter(None, [model.revision, model.reasoning_effort, temperature, system]))
     return Sheet(
         study=study.id,
-        rater=f"{caller.use(model).key} [{variant}]" if variant else caller.use(model).key,
+        rater=rater_name(model),
         group=group,
         model_labelled=True,
         both_orders=study.kind == "harder",

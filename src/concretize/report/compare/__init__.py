@@ -9,12 +9,10 @@ from concretize.core.errors import InputError
 from concretize.models.address import without_place
 from concretize.report.compare import figures
 from concretize.report.compare.differences import COMPARED, ModelChange, changes
-from concretize.report.compare.verdicts import ChangeVerdict, verdict_of
+from concretize.report.compare.verdicts import SHOWN_AS, ChangeVerdict, headline, verdict_of
 from concretize.report.eval import browser, run_warnings
 from concretize.report.eval.columns import columns
-from concretize.report.eval.headline import ladder_advice
 from concretize.report.eval.load import Merged, Subject, merge
-from concretize.report.eval.measures import CEILING
 from concretize.report.eval.warnings import filtered
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table, without_repeats
@@ -25,9 +23,9 @@ _WORK_LEFT = ("unfinished", "missing_shards", "failed_calls", "missing_pairs")
 
 
 def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
-    """`margin` is the change in accuracy within which two models are called the same."""
+    """Compares the runs' models. Two are called the same if their accuracies are within `margin`."""
     merged = merge(runs, keep_reruns_apart=True)
-    subjects = sorted(merged.subjects, key=lambda subject: merged.merger.models.index(subject.source))
+    subjects = merged.in_given_order
     baseline, found = _baseline(subjects, baseline_name), columns(merged)
     rows, confidence = changes(merged, baseline, found)
     warnings = [*_warnings(merged, baseline, rows), *filtered([one for one, _ in found if not one.pooled])]
@@ -42,7 +40,7 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
     column, items = min(compared or found, key=lambda one: bool(one[0].filtered_by))
     points = figures.curve_points(merged, subjects, items)
     summary: dict[str, Any] = {
-        "headline": _headline(verdicts, column.name),
+        "headline": headline(verdicts, column.name),
         "baseline": baseline.label,
         "complete": not any(warning.code in _WORK_LEFT for warning in warnings),
         "confidence": confidence,
@@ -58,6 +56,7 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
     packed = browser.pack(merged, flipped, baseline) if flipped else None
     html = render(
         "compare.html",
+        shown_as=SHOWN_AS,
         summary=summary,
         verdicts=[(row, verdict) for row, verdict in verdicts if row.overall],
         pictures=pictures,
@@ -129,35 +128,6 @@ def _warnings(merged: Merged, baseline: Subject, rows: list[ModelChange]) -> Ite
     yield from run_warnings.settings(merged)
 
 
-def _headline(verdicts: list[tuple[ModelChange, ChangeVerdict]], column: str) -> str:
-    lead = [(row, verdict) for row, verdict in verdicts if row.set == column]
-    if not lead:
-        return "No pair has been answered by both the baseline and another model yet."
-    if len(lead) == 1:
-        sentences = [lead[0][1].sentence]
-    else:
-        groups: dict[str, list[str]] = {}
-        for row, verdict in lead:
-            groups.setdefault("the same" if verdict.verdict == "same" else verdict.verdict, []).append(
-                row.model
-            )
-        states = (
-            f"{listed(names)} {'is' if len(names) == 1 else 'are'} {word}" for word, names in groups.items()
-        )
-        sentences = [f"Against {lead[0][0].baseline}: {'; '.join(states)}."]
-    for row, verdict in lead:
-        for word in (
-            ("worse", "better") if verdict.verdict in ("better", "same", "unsettled") else ("better",)
-        ):
-            sets = [r.set for r, v in verdicts if r.model == row.model and not r.pooled and v.verdict == word]
-            if sets and word != verdict.verdict:
-                sentences.append(f"On {listed(sets)}, {row.model} is {word}.")
-    perfect = [row for row, _ in lead if all(min(m.before, m.after) >= CEILING for m in row.methods.values())]
-    if perfect:
-        sentences.append(ladder_advice([perfect[0].baseline, *(row.model for row in perfect)]))
-    return " ".join(sentences)
-
-
 def _row(row: ModelChange, verdict: ChangeVerdict) -> dict[str, Any]:
     methods = row.methods
     return {
@@ -168,6 +138,7 @@ def _row(row: ModelChange, verdict: ChangeVerdict) -> dict[str, Any]:
         **{name: asdict(methods[name].change) if name in methods else None for name in COMPARED},
         "gap": row.gap and asdict(row.gap),
         "tokens": row.tokens and row.tokens.row(),
+        "tokens_estimated": row.tokens_estimated,
         "accuracy": {name: {"baseline": one.before, "model": one.after} for name, one in methods.items()},
         "flipped": {
             name: {"fixed": len(one.fixed), "broken": len(one.broken)} for name, one in methods.items()

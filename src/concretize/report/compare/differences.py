@@ -14,16 +14,15 @@ from concretize.report.eval.columns import Column
 from concretize.report.eval.gaps import difference, shared_scores, token_ratio
 from concretize.report.eval.load import Calls, Merged, PairInfo, Subject, statuses, template_of
 from concretize.report.eval.measures import at_chance
-from concretize.stats.grades import UNGRADED, Bounds, bounds, clustered
+from concretize.stats.grades import UNANSWERED, UNGRADED, Bounds, bounds, clustered, mostly_unanswered
 from concretize.stats.intervals import Difference, Interval, corrected
 
 COMPARED = (FORMAL.name, NATURAL.name)
-NO_ANSWER = ("truncated", "format_error")
 
 
 @dataclass(frozen=True)
 class MethodChange:
-    """One method's accuracy `before` (the baseline's) and `after`, and what could make the change mislead.
+    """The change in one method's accuracy, from `before` (the baseline's) to `after`.
 
     `fixed` and `broken` are the pairs that flipped; a pair is right if more than half of its samples are.
     `discordance` is the mean squared change of a template's score. `ungraded` bounds the change over failed
@@ -54,6 +53,7 @@ class ModelChange(SetRow):
     methods: dict[str, MethodChange]
     gap: Difference | None
     tokens: Interval | None
+    tokens_estimated: bool
     dead: str | None
     missing: int
 
@@ -73,10 +73,10 @@ class _Match:
 def changes(
     merged: Merged, baseline: Subject, columns: list[tuple[Column, list[PairInfo]]]
 ) -> tuple[list[ModelChange], float]:
-    """The rows, and the confidence of each of their intervals."""
+    """A row for each model and column, and the corrected confidence that their intervals have."""
     matches = [
         match
-        for subject in merged.subjects
+        for subject in merged.in_given_order
         for column, items in columns
         if subject is not baseline and (match := _match(merged, baseline, subject, column, items))
     ]
@@ -122,6 +122,12 @@ def _row(match: _Match, baseline: Subject, confidence: float) -> ModelChange:
         methods=methods,
         gap=_gap_change(before, after, confidence) if len(methods) == len(COMPARED) else None,
         tokens=token_ratio(calls_after, calls_before, confidence),
+        tokens_estimated=any(
+            call.tokens_estimated
+            for side in (calls_before, calls_after)
+            for own in side.values()
+            for call in own
+        ),
         dead=dead,
         missing=match.missing,
     )
@@ -141,7 +147,7 @@ def _method_change(
         # One imagined flip, so that a small sample with none does not promise too much.
         discordance=(1 + sum(fmean(own) ** 2 for own in by_template)) / (1 + len(by_template)),
         ungraded=bounds(*grades, UNGRADED, cluster=template_of, confidence=confidence),
-        unanswered=bounds(*grades, NO_ANSWER, cluster=template_of, confidence=confidence),
+        unanswered=bounds(*grades, UNANSWERED, cluster=template_of, confidence=confidence),
     )
 
 
@@ -149,7 +155,7 @@ _ScoresByMethod = Mapping[str, Mapping[PairInfo, float]]
 
 
 def _gap_change(before: _ScoresByMethod, after: _ScoresByMethod, confidence: float) -> Difference:
-    """A pair's gap runs from -1 to 1, so it is put on a scale from 0 to 1 and the result is doubled."""
+    """The change in the gap. A pair's gap runs from -1 to 1, so it is scaled to run from 0 to 1, and back."""
     old, new = (
         {item: (1 + score - side[NATURAL.name][item]) / 2 for item, score in side[FORMAL.name].items()}
         for side in (before, after)
@@ -160,7 +166,6 @@ def _gap_change(before: _ScoresByMethod, after: _ScoresByMethod, confidence: flo
 
 def _no_answers(subject: Subject, calls: dict[str, Calls]) -> str | None:
     for method, by_pair in calls.items():
-        found = [status for own in statuses(by_pair).values() for status in own if status not in UNGRADED]
-        if 2 * (count := sum(status in NO_ANSWER for status in found)) > len(found):
-            return f"{count:,} of the {len(found):,} replies of {subject.label} by {method} have no answer to grade"
+        if mostly_unanswered(statuses(by_pair)):
+            return f"most replies of {subject.label} by {method} have no answer to grade"
     return None

@@ -10,7 +10,7 @@ from concretize.report.eval.cells import rate
 from concretize.report.eval.figures import method_colour
 from concretize.report.eval.gaps import difference, shared_scores
 from concretize.report.eval.load import Merged, PairInfo, Subject
-from concretize.report.figures import MUTED, PHONE_WIDTH, SERIES, Paint, Picture, Size, draw
+from concretize.report.figures import LINE, MUTED, PHONE_WIDTH, SERIES, Paint, Picture, Size, draw
 from concretize.report.text import shortened_apart
 from concretize.stats.intervals import Interval
 
@@ -106,6 +106,8 @@ def forest(rows: list[ModelChange]) -> Picture | None:
             grid = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False).flat
             for axes, ((title, colour), found) in zip(grid, panels.items(), strict=True):
                 for y, one in enumerate(found):
+                    if rows[y].pooled:
+                        axes.axhspan(y - 0.5, y + 0.5, color=LINE, alpha=0.5, linewidth=0)
                     if one:
                         axes.plot([100 * one.low, 100 * one.high], [y, y], color=colour, linewidth=2)
                         axes.plot(100 * one.value, y, "o", color=colour)
@@ -114,9 +116,10 @@ def forest(rows: list[ModelChange]) -> Picture | None:
                     title=title, ylim=(len(rows) - 0.5, -0.5), yticks=range(len(rows)), yticklabels=labels
                 )
                 axes.tick_params(axis="y", length=0)
+                axes.tick_params(axis="x", labelbottom=True)
                 axes.spines["left"].set_visible(False)
             figure.supxlabel("model minus baseline, points", color=MUTED, fontsize=9)
 
-        return paint, ((PHONE_WIDTH, (height - 0.3) * len(panels) + 0.3) if stacked else (10, height + 0.2))
+        return paint, ((PHONE_WIDTH, (height - 0.1) * len(panels) + 0.3) if stacked else (10, height + 0.2))
 
     return draw("Differences from the baseline", *layout(False), phone=layout(True)) if panels else None

@@ -9,20 +9,31 @@ from typing import Literal
 
 from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.report.compare.differences import MethodChange, ModelChange
+from concretize.report.eval.headline import ladder_advice
+from concretize.report.eval.measures import CEILING
 from concretize.report.text import counted, limits, listed, points
 from concretize.stats.grades import could_change
 from concretize.stats.intervals import direction
 from concretize.stats.power import pairs_needed
 
 MARGIN = 0.05  # within which two models are called the same, unless a limit is given
-_SHOWN_AS = {FORMAL.name: "code", NATURAL.name: "stories"}
+SHOWN_AS = {FORMAL.name: "code", NATURAL.name: "stories"}
+# A verdict as it is said of one model, and of several.
+_PHRASES = {
+    "better": ("is better", "are better"),
+    "worse": ("is worse", "are worse"),
+    "mixed": ("gains on one side and loses on the other", "gain on one side and lose on the other"),
+    "same": ("is the same", "are the same"),
+    "unsettled": ("cannot be judged yet", "cannot be judged yet"),
+}
 
 
 @dataclass(frozen=True)
 class ChangeVerdict:
-    """`within` is the largest change in accuracy that the intervals allow.
+    """Whether a model is better than the baseline on one set, in a word and in a sentence.
 
-    `more_pairs` would settle an open verdict 4 times in 5, if the changes are as measured.
+    `within` is the largest change in accuracy that the intervals allow. `more_pairs` would settle an open
+    verdict 4 times in 5, if the changes are as measured.
     """
 
     verdict: Literal["better", "worse", "mixed", "same", "unsettled"]
@@ -33,18 +44,20 @@ class ChangeVerdict:
 
 def verdict_of(row: ModelChange, margin: float, confidence: float) -> ChangeVerdict:
     methods = row.methods
-    up, down = ([_SHOWN_AS[m] for m in methods if direction(methods[m].change) == sign] for sign in (1, -1))
+    up, down = ([SHOWN_AS[m] for m in methods if direction(methods[m].change) == sign] for sign in (1, -1))
     within = max(max(-one.change.low, one.change.high) for one in methods.values())
     figures = listed(
-        f"{points(one.change.value)} points on {_SHOWN_AS[method]} {limits(one.change, signed=True)}"
+        f"{points(one.change.value)} points on {SHOWN_AS[method]} {limits(one.change, signed=True)}"
         for method, one in reversed(methods.items())
     )
     model, baseline, notes = row.model, row.baseline, _notes(row)
     if any(could_change(one.change, one.ungraded) for one in methods.values()):
         words = f"{model} cannot be judged against {baseline} until the failed calls are made again"
         return ChangeVerdict("unsettled", f"{words}; without them it is {figures}.", within)
-    if up and down:
-        words = f"{model} is better than {baseline} on {up[0]} but worse on {down[0]}"
+    # A gain on one side does not earn "better" if the other side fell by the uncorrected test.
+    slipped = [SHOWN_AS[method] for method, one in methods.items() if _probably_fell(one)]
+    if up and slipped:
+        words = f"{model} is better than {baseline} on {up[0]} but {'' if down else 'probably '}worse on {slipped[0]}"
         return ChangeVerdict("mixed", f"{words}: {figures}.{notes}", within)
     if up or down:
         word: Literal["better", "worse"] = "better" if up else "worse"
@@ -64,11 +77,18 @@ def verdict_of(row: ModelChange, margin: float, confidence: float) -> ChangeVerd
     return ChangeVerdict("unsettled", sentence, within, more)
 
 
+def _probably_fell(one: MethodChange) -> bool:
+    return one.change.value < 0 and one.change.p < 0.05
+
+
 def _notes(row: ModelChange) -> str:
     notes = []
     formal, natural = (row.methods.get(method.name) for method in (FORMAL, NATURAL))
     if row.gap and formal and natural:
-        if row.gap.value < 0 and direction(formal.change) < 0:
+        owed_to_code = (
+            direction(row.gap) and not direction(natural.change) and 2 * formal.change.value < row.gap.value
+        )
+        if row.gap.value < 0 and (_probably_fell(formal) or owed_to_code):
             notes.append("Its gap is smaller, but that is no improvement, because accuracy on code fell.")
         elif direction(row.gap):
             change = "narrower" if row.gap.value < 0 else "wider"
@@ -76,14 +96,15 @@ def _notes(row: ModelChange) -> str:
                 f"Its gap is {change}: {points(row.gap.value)} points {limits(row.gap, signed=True)}."
             )
     if row.tokens and not row.tokens.low <= 1 <= row.tokens.high:
-        notes.append(f"It uses {row.tokens.value:.2f} times the tokens.")
+        estimated = " (some were estimated)" if row.tokens_estimated else ""
+        notes.append(f"It uses {row.tokens.value:.2f} times the tokens{estimated}.")
     if any(could_change(one.change, one.unanswered) for one in row.methods.values()):
         notes.append("Cut-off replies and format errors, which count as wrong, could change this.")
     return "".join(f" {note}" for note in notes)
 
 
 def _more_pairs(row: ModelChange, margin: float, confidence: float) -> int:
-    """The fewer of those that would show one change, and those that would show all to be within the margin."""
+    """How many more pairs would show a change in one accuracy or, if that takes fewer, that both are the same."""
 
     def needed(one: MethodChange, distance: float) -> float:
         if distance < 1e-9:
@@ -97,3 +118,26 @@ def _more_pairs(row: ModelChange, margin: float, confidence: float) -> int:
     # Near the edge the formula may ask for no more than there are.
     more = max(min(to_differ, to_agree) - templates, templates / 10) * row.pairs / templates
     return int(float(f"{math.ceil(more):.2g}"))
+
+
+def headline(verdicts: list[tuple[ModelChange, ChangeVerdict]], column: str) -> str:
+    """Each model's verdict on `column`, then the sets where it has another, then the models at the ceiling."""
+    lead = [(row, verdict) for row, verdict in verdicts if row.set == column]
+    if not lead:
+        return "No pair has been answered by both the baseline and another model yet."
+    states = [
+        f"{listed(models)} {phrases[len(models) > 1]}"
+        for word, phrases in _PHRASES.items()
+        if (models := [row.model for row, verdict in lead if verdict.verdict == word])
+    ]
+    baseline = lead[0][0].baseline
+    sentences = [lead[0][1].sentence if len(lead) == 1 else f"Against {baseline}, {'; '.join(states)}."]
+    for row, verdict in lead:
+        for word in (word for word in ("worse", "mixed", "better") if word != verdict.verdict):
+            sets = [r.set for r, v in verdicts if r.model == row.model and not r.pooled and v.verdict == word]
+            sentences += [f"On {listed(sets)}, {row.model} {_PHRASES[word][0]}."] if sets else []
+    lowest = {baseline: min(one.before for row, _ in lead for one in row.methods.values())}
+    lowest |= {row.model: min(one.after for one in row.methods.values()) for row, _ in lead}
+    if perfect := [model for model, accuracy in lowest.items() if accuracy >= CEILING]:
+        sentences.append(ladder_advice(perfect))
+    return " ".join(sentences)

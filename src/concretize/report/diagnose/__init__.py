@@ -45,7 +45,6 @@ def _part(diagnosis: Diagnosis, suffix: str) -> Part:
         diagnosis=diagnosis,
         about=about,
         warnings=cautions,
-        token_gap=verdicts.token_gap(diagnosis),
         picture=picture,
         ranking=ranking,
         won=won,
@@ -55,13 +54,9 @@ def _part(diagnosis: Diagnosis, suffix: str) -> Part:
     numbers = Table(_NUMBERS, [["" if row[name] is None else row[name] for name in _NUMBERS] for row in rows])
     files = ranking.files(f"effects{suffix}") | {f"effects{suffix}.csv": numbers.csv()}
     files |= {f"forest{suffix}.svg": picture.svg} if picture else {}
-    notes = [
-        about["headline"],
-        verdicts.token_gap(diagnosis),
-        *(f"warning: {warning.text}" for warning in cautions),
-    ]
+    notes = [about["headline"], *(f"warning: {warning.text}" for warning in cautions)]
     blocks = [_opening(diagnosis), ranking.terminal(), *([won.terminal()] if won.rows else [])]
-    blocks.append(paragraphs(filter(None, notes)))
+    blocks.append(paragraphs(notes))
     summary = {
         "headline": about["headline"],
         "effects": rows,
@@ -75,7 +70,7 @@ def _about(diagnosis: Diagnosis) -> dict[str, Any]:
     accuracies = {"formal": diagnosis.accuracy(FORMAL.name), "plain": diagnosis.accuracy(NATURAL.name)}
     return {
         "model": diagnosis.model.use.key,
-        "headline": verdicts.headline(diagnosis),
+        "headline": f"{verdicts.headline(diagnosis)} {verdicts.token_gap(diagnosis)}".rstrip(),
         "complete": not (diagnosis.pending or diagnosis.model.missing_shards or diagnosis.totals["error"]),
         **diagnosis.details.model_dump(mode="json", exclude={"stream"}),
         "templates": diagnosis.templates,
@@ -157,7 +152,4 @@ def _won_back(diagnosis: Diagnosis) -> Table:
 
 def _opening(diagnosis: Diagnosis) -> str:
     formal, plain = (estimate(diagnosis.accuracy(method)) for method in (FORMAL.name, NATURAL.name))
-    return (
-        f"{one_line(diagnosis.label)} on {counted(diagnosis.templates, 'template')} of {diagnosis.details.set_name}\n"
-        f"Percent solved: {formal} as code, {plain} as a plain story"
-    )
+    return f"{one_line(diagnosis.scope)}\nPercent solved: {formal} as code, {plain} as a plain story"

@@ -14,6 +14,7 @@ from concretize.core.runs import MANIFEST, PAIRS, RESULTS
 from concretize.core.validation import validated
 from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import ABSTRACT, FORMAL, NATURAL
+from concretize.report.text import counted
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
 from concretize.stats.intervals import Interval, proportion, ratio
 
@@ -39,7 +40,13 @@ class Diagnosis:
 
     @property
     def templates(self) -> int:
-        return sum(pair.set_name == PLAIN for pair in self.pairs.values())
+        return sum(pair.set_name == PLAIN for pair in self.pairs.values()) // self.details.tellings
+
+    @property
+    def scope(self) -> str:
+        """What was tested, in words."""
+        times = f", each told {self.details.tellings} times" if self.details.tellings > 1 else ""
+        return f"{self.label} on {counted(self.templates, 'template')} of {self.details.set_name}{times}"
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -100,7 +107,7 @@ def _count(diagnosis: Diagnosis, merger: Merger) -> None:
 
 
 def _rows(run: SavedRun, pairs: dict[str, Pair]) -> Iterator[Result]:
-    """Without their texts. The rows themselves say which wordings `abstract` was asked of."""
+    """The run's results without their texts. They show which wordings `abstract` was asked of."""
     arms = {
         NATURAL.name: {pair.set_name for pair in pairs.values()},
         FORMAL.name: {PLAIN},

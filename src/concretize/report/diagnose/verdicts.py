@@ -43,10 +43,9 @@ def headline(diagnosis: Diagnosis) -> str:
     if not unsettled:
         return first
     needed = [effect.pairs_needed for effect in unsettled if effect.pairs_needed]
+    most = max(needed, default=0)
     enough = (
-        f"{max(needed, default=0):,} templates"
-        if diagnosis.details.source
-        else f"-n {max(needed, default=0)}"
+        f"--tellings {math.ceil(most / diagnosis.templates)}" if diagnosis.details.source else f"-n {most}"
     )
     more = f"; about {enough} would settle {'it' if len(needed) == 1 else 'them'}" if needed else ""
     return f"{first} There is not enough data on {counted(len(unsettled), 'wording')}{more}."

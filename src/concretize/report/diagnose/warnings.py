@@ -10,10 +10,11 @@ from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.report.diagnose.load import Diagnosis
 from concretize.report.one_model import UNSETTLED_KINDS
 from concretize.report.text import counted, listed, percent, points
-from concretize.report.warnings import Caution, model_warnings
-from concretize.stats.grades import scores
+from concretize.report.warnings import Caution, model_warnings, telling_name, telling_names_warning
+from concretize.stats.grades import Bounds, scores
 
 _MOSTLY, _CEILING = 0.5, 0.95
+_MOST_NAMED = 3
 _FORMS = {FORMAL.name: "as code", NATURAL.name: "as a plain story"}
 # A diagnosis was released with this code.
 _CODES = {"dropped_settings": "settings_dropped"}
@@ -21,7 +22,9 @@ _CODES = {"dropped_settings": "settings_dropped"}
 
 def warnings(diagnosis: Diagnosis) -> list[Caution]:
     own = [*_work_left(diagnosis), *_unsettled(diagnosis), *_difficulty(diagnosis), *_not_applied(diagnosis)]
-    found = [*own, *model_warnings(diagnosis.model.use, diagnosis.label, diagnosis.samples)]
+    plain = (pair for pair in diagnosis.pairs.values() if pair.set_name == PLAIN)
+    names = telling_names_warning((diagnosis.details.set_name, telling_name(pair)) for pair in plain)
+    found = [*own, *names, *model_warnings(diagnosis.model.use, diagnosis.label, diagnosis.samples)]
     about = {"model": diagnosis.model.use.key, "sets": (diagnosis.details.set_name,)}
     return [replace(one, code=_CODES.get(one.code, one.code), **about) for one in found]  # type: ignore[arg-type]
 
@@ -46,11 +49,10 @@ def _not_applied(diagnosis: Diagnosis) -> Iterator[Caution]:
 
 def _unsettled(diagnosis: Diagnosis) -> Iterator[Caution]:
     for status in UNSETTLED:
-        ranges = [
-            f"the effect of {effect.wording} lies between {points(one.lowest.value)} and {points(one.highest.value)}"
-            for effect in diagnosis.effects
-            if status in effect.doubts and (one := effect.bounds[status])
-        ]
+        bounds = {
+            effect.wording: effect.bounds[status] for effect in diagnosis.effects if status in effect.doubts
+        }
+        ranges = _effect_ranges(bounds)
         ranges += filter(None, (_accuracy_range(diagnosis, method, status) for method in _FORMS))
         if ranges:
             kind, outcomes = UNSETTLED_KINDS[status], diagnosis.outcomes
@@ -59,8 +61,19 @@ def _unsettled(diagnosis: Diagnosis) -> Iterator[Caution]:
             yield kind.caution(diagnosis.label, count, listed(ranges))
 
 
+def _effect_ranges(bounds: dict[str, Bounds]) -> list[str]:
+    """A clause for each wording's bounds or, if they are many, one for them all."""
+    ends = {
+        f"the effect of {name} lies": (one.lowest.value, one.highest.value) for name, one in bounds.items()
+    }
+    if len(ends) > _MOST_NAMED:
+        lows, highs = zip(*ends.values(), strict=True)
+        ends = {f"the effects of {len(ends)} wordings lie": (min(lows), max(highs))}
+    return [f"{what} between {points(low)} and {points(high)}" for what, (low, high) in ends.items()]
+
+
 def _accuracy_range(diagnosis: Diagnosis, method: str, status: str) -> str | None:
-    """Given only if calls with this status could take an accuracy out of its interval."""
+    """An accuracy's bounds, if calls with this status could take it out of its interval."""
     accuracy, statuses = diagnosis.accuracy(method), diagnosis.outcomes.statuses(PLAIN, method)
     if (count := diagnosis.outcomes.count(PLAIN, status, method)) < 2 and (accuracy or not count):
         return None
@@ -71,7 +84,7 @@ def _accuracy_range(diagnosis: Diagnosis, method: str, status: str) -> str | Non
 
 
 def _difficulty(diagnosis: Diagnosis) -> Iterator[Caution]:
-    """These matter only while a verdict is open, or when nothing was found."""
+    """Warns of problems that are too hard while a verdict is open, and too easy when nothing was found."""
     formal, plain = map(diagnosis.accuracy, _FORMS)
     search, model, found = diagnosis.details.search, diagnosis.label, diagnosis.effects
     unsettled = any(effect.verdict == "not enough data" for effect in found)

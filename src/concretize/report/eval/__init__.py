@@ -80,7 +80,7 @@ def _summary(
     samples = samples_of(merged)
 
     def named(row: dict[str, Any]) -> dict[str, Any]:
-        """Figures are computed under labels. Scripts know a model by the name that they gave it."""
+        """The row with each model named as the user gave it, and with its label beside that."""
         names = {field: keys.get(row[field], row[field]) for field in ("model", "baseline") if field in row}
         return row | names | {"label": row["model"]}
 

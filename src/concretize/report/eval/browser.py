@@ -35,7 +35,7 @@ _SHOWN = ("answer", "violated", "faithful", "missing", "extra", "completion_toke
 
 @dataclass(frozen=True)
 class Packed:
-    """The last chunk is the index. `shortened` counts replies, and `kept` is the most that a miss keeps."""
+    """The browser's data, whose last chunk is the index. `shortened` replies keep at most `kept` characters."""
 
     chunks: list[str]
     shortened: int
@@ -134,7 +134,7 @@ def _kept(outcomes: list[Outcome]) -> int:
 
 
 def _details(merged: Merged, outcome: Outcome, row: dict[str, Any], kept: int) -> dict[str, Any]:
-    """The reply comes before the reasoning in its claim to the room."""
+    """What the browser shows of one result. If it is too long, the reasoning is shortened before the reply."""
     reply, reasoning, room = row["reply"], row.get("reasoning") or "", _room(outcome, kept)
     for_reasoning = min(len(reasoning), max(room // 4, room - len(reply)))
     details = {name: row[name] for name in _SHOWN if row.get(name) is not None}

@@ -17,7 +17,7 @@ from concretize.stats.intervals import Interval, proportion
 
 @dataclass(frozen=True)
 class SetRow:
-    """What every row of figures starts with."""
+    """The model and set that a row of figures is about. `pooled` marks several sets taken together."""
 
     model: str
     set: str
@@ -26,9 +26,10 @@ class SetRow:
 
 @dataclass(frozen=True)
 class MethodScores(SetRow):
-    """`pairs` have a grade; the counts after it are of calls.
+    """One model's accuracy, counts and tokens on one set by one method.
 
-    `lowest` and `highest` are the accuracy with failed calls and undecided grades counted wrong and right.
+    `pairs` counts the pairs that have a grade, and the fields after it count calls. `lowest` and `highest` are the
+    accuracy with failed calls and undecided grades counted wrong and right.
     """
 
     method: str

@@ -1,23 +1,23 @@
 """What a model can score on a pair without reasoning: by a uniform guess, and by counting polarity."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
 from concretize.core.records import Pair
 from concretize.logic.counting import chance
+from concretize.logic.polarity import polarity_votes
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import Unreadable, read_code
-from concretize.logic.terms import Term, is_variable
+from concretize.logic.terms import is_variable
 
 
 @dataclass(frozen=True)
 class Baselines:
-    """Each is the share of whole answers or of variables that are right, or None where it has no meaning.
+    """The share of whole answers, and of variables, that a guess and counting polarity get right on a pair.
 
-    Counting polarity sets each Boolean the way that most of its occurrences favour, and guesses the rest.
+    Counting polarity sets each Boolean the way that most of its occurrences favour, and guesses the rest. A share
+    is None where it has no meaning.
     """
 
     chance: float | None = None
@@ -36,10 +36,7 @@ def baselines(pair: Pair) -> Baselines:
     if (sizes := _domain_sizes(pair, problem)) is None:
         return Baselines(chance(problem, 1) or None)
     guess = {name: 1 / size for name, size in sizes.items()}
-    votes: Counter[str] = Counter()
-    for constraint in problem.constraints:
-        for name, sign in _polarities(constraint, 1):
-            votes[name] += sign
+    votes = polarity_votes(problem)
     counted = guess | {name: float((n > 0) == pair.solution.get(name)) for name, n in votes.items() if n}
     better = _gain_from_distinct(problem, sizes)
     scores = [better * math.prod(guess.values()), fmean(guess.values())]
@@ -73,21 +70,3 @@ def _gain_from_distinct(problem: Problem, sizes: dict[str, int]) -> float:
             if not others and (ways := math.perm(size, len(term) - 1)):
                 gain *= size ** (len(term) - 1) / ways
     return gain
-
-
-def _polarities(term: Term, sign: int) -> Iterator[tuple[str, int]]:
-    """Each occurrence of a Boolean, with 1 if making it true helps the constraint to hold, or -1 if not."""
-    match term:
-        case ("bool", name):
-            yield name, sign
-        case ("not", part):
-            yield from _polarities(part, -sign)
-        case ("implies", condition, result):
-            yield from _polarities(condition, -sign)
-            yield from _polarities(result, sign)
-        case ("and" | "or", *parts) | ("atleast", _, *parts):
-            for part in parts:
-                yield from _polarities(part, sign)
-        case ("atmost", _, *parts):
-            for part in parts:
-                yield from _polarities(part, -sign)

@@ -4,22 +4,29 @@ import ast
 from itertools import accumulate
 from typing import Any, TypeGuard
 
-from concretize.logic.printer import show
+from concretize.logic.printer import show, to_code
+from concretize.logic.problem import Problem
 from concretize.logic.reader import Unreadable, read_code
 
 
 def constraint_places(code: str) -> list[dict[str, Any]]:
     """For each constraint, its `start` and `end` in characters.
 
-    Where loops, lists or helpers add the constraints, none has a place of its own, and each gets its `text`.
+    Where loops or helpers add the constraints, none has a place of its own, and each gets its `text`.
     """
     try:
-        constraints = read_code(code).constraints
+        problem = read_code(code)
     except Unreadable:
         return []
-    nodes = _added(code)
-    if len(nodes) != len(constraints):
-        return [{"text": show(term)} for term in constraints]
+    tree = _parsed(code)
+    calls = [one.value for one in tree.body if isinstance(one, ast.Expr) and _is_add(one.value)]
+    nodes = [
+        node for call in calls for node in (_constraints(call) if len(_constraints(call)) > 1 else [call])
+    ]
+    if len(nodes) != len(problem.constraints) or not (
+        code == to_code(problem) or _add_all(calls, tree, problem)
+    ):
+        return [{"text": show(term)} for term in problem.constraints]
     lines = code.encode(errors="replace").splitlines(keepends=True)
     starts = [0, *accumulate(len(line.decode()) for line in lines)]
 
@@ -34,20 +41,30 @@ def constraint_places(code: str) -> list[dict[str, Any]]:
     ]
 
 
-def _added(code: str) -> list[ast.expr]:
-    """The arguments of the `add` calls, or a whole call if it has one. Empty unless all are plain statements."""
+def _parsed(code: str) -> ast.Module:
     try:
-        tree = ast.parse(code)
+        return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError):
-        return []
-    nodes: list[ast.expr] = []
-    for statement in tree.body:
-        if isinstance(statement, ast.Expr) and _is_add(call := statement.value):
-            nodes += call.args if len(call.args) > 1 else [call]
-        elif any(map(_is_add, ast.walk(statement))):
-            return []
-    return nodes
+        return ast.Module([], [])
 
 
-def _is_add(node: ast.AST) -> TypeGuard[ast.Call]:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "add"
+def _constraints(call: ast.Call) -> list[ast.expr]:
+    """A call's arguments, or the items of the one list that it is given."""
+    match call.args:
+        case [ast.List(items) | ast.Tuple(items)]:
+            return items
+    return call.args
+
+
+def _add_all(calls: list[ast.Call], tree: ast.Module, problem: Problem) -> bool:
+    """Whether these calls add every constraint, in order: negating their arguments must negate each one."""
+    for call in calls:
+        call.args = [ast.UnaryOp(ast.Invert(), node) for node in _constraints(call)]
+    try:
+        return read_code(ast.unparse(tree)).constraints == tuple(("not", one) for one in problem.constraints)
+    except (Unreadable, RecursionError):
+        return False
+
+
+def _is_add(node: ast.expr) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and getattr(node.func, "attr", None) in ("add", "append")

@@ -143,10 +143,23 @@ def gap_bounds(measures: Measures) -> Table:
 
 def misread(found: Sequence[Misread]) -> Table:
     """For a spreadsheet, with rates as fractions."""
-    names = ["model", "evidence", "by", "name", "occurs", "misread", "overall", "as_code"]
+    names = [
+        "model",
+        "evidence",
+        "by",
+        "name",
+        "occurs",
+        "misread",
+        "overall",
+        "peers",
+        "as_code",
+        "stands_out",
+    ]
     rows: list[list[Cell]] = []
     for row in found:
-        example = (row.example.id, row.example.sentence) if row.example else (None, None)
+        example = (
+            (row.example.id, row.example.sentence or row.example.constraint) if row.example else (None, None)
+        )
         rows.append(
             [*(getattr(row, name) for name in names), row.rate.value, row.rate.low, row.rate.high, *example]
         )

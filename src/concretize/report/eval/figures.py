@@ -9,7 +9,6 @@ from concretize.puzzles.methods import FORMAL, METHODS, NATURAL
 from concretize.report.eval.accuracy_tables import title
 from concretize.report.eval.columns import Column
 from concretize.report.eval.detail_tables import CAUSE_NAMES
-from concretize.report.eval.headline import training_gain
 from concretize.report.eval.load import CAUSES, Subject
 from concretize.report.eval.measures import Measures
 from concretize.report.figures import INK, MUTED, PHONE_WIDTH, SERIES, Paint, Picture, Size, draw
@@ -52,9 +51,7 @@ def accuracy_by_method(measures: Measures) -> Picture | None:
         ]
         trained = [other for other in measures.subjects if other.base is subject]
         for other in trained if len(trained) == 1 else []:
-            if gain := next(
-                filter(None, (training_gain(measures, other, c) for c in measures.columns)), None
-            ):
+            if gain := next(filter(None, (measures.training_gain(other, c) for c in measures.columns)), None):
                 bars.append(
                     _Bars(f"{gain.method} after {_training(other)}", _TRAINED, accuracies(other, gain.method))
                 )
@@ -79,7 +76,7 @@ def before_and_after(measures: Measures, column: Column) -> Picture | None:
     """A base on code and on stories, and each model trained from it on the same stories."""
     bars: dict[tuple[Subject, str], tuple[str, str]] = {}
     gains = {
-        subject: gain for subject in measures.subjects if (gain := training_gain(measures, subject, column))
+        subject: gain for subject in measures.subjects if (gain := measures.training_gain(subject, column))
     }
     for subject, gain in gains.items():
         assert subject.base is not None

@@ -11,7 +11,7 @@ from statistics import fmean
 from concretize.puzzles.methods import FORMAL, FORMAL_AS_TOLD, METHODS, NATURAL
 from concretize.report.eval.cells import SetRow, graded, means
 from concretize.report.eval.load import CAUSES, Calls, PairInfo, statuses, template_of
-from concretize.stats.grades import UNSETTLED, Bounds, bounds, matched, scores
+from concretize.stats.grades import UNSETTLED, Bounds, bounds, matched, mostly_unanswered, scores
 from concretize.stats.intervals import Difference, Interval, paired, ratio
 
 # The kinds of call that get bounds, by their names in summary.json.
@@ -26,7 +26,7 @@ BOUNDED = {
 
 @dataclass(frozen=True)
 class GapSplit:
-    """`logical_form` is `formal` minus `formal-as-told`, and `wording` is that minus `natural`."""
+    """A gap's two parts: `logical_form` is `formal` minus `formal-as-told`, and `wording` is the rest."""
 
     logical_form: Difference
     wording: Difference
@@ -35,10 +35,11 @@ class GapSplit:
 
 @dataclass(frozen=True)
 class Gap(SetRow):
-    """`formal` and `natural` are accuracies on the pairs that have both. The `causes` add up to the gap.
+    """Accuracy by `formal` minus accuracy by `natural`, on the pairs that have both.
 
-    `corrected` is the gap at a confidence that is corrected for the number of rows, and `corrected_highest` is
-    the same with every unsettled call counted in favour of a gap. `tokens` is `natural` over `formal`.
+    The `causes` add up to the gap, and `tokens` is `natural` over `formal`. For the check in CI, `corrected` is
+    the gap with its interval corrected for the number of rows, and `corrected_highest` is the same with every
+    call that has no usable answer counted in favour of a gap.
     """
 
     gap: Difference
@@ -46,6 +47,7 @@ class Gap(SetRow):
     formal: float
     natural: float
     at_chance: bool
+    mostly_unanswered: bool
     corrected: Difference
     corrected_highest: Difference
     bounds: dict[str, Bounds]
@@ -57,9 +59,9 @@ class Gap(SetRow):
 
 @dataclass(frozen=True)
 class Gain(SetRow):
-    """`model` by `method`, minus `baseline` by `natural`. The baseline is the model itself, or its base.
+    """What a method or training adds on stories: `model` by `method`, minus `baseline` by `natural`.
 
-    `before` and `after` are those two accuracies, on the pairs that have both.
+    The baseline is the model itself, or its base. `after` and `before` are the two accuracies.
     """
 
     method: str
@@ -73,7 +75,7 @@ class Gain(SetRow):
 def difference(
     a: Mapping[PairInfo, float], b: Mapping[PairInfo, float], confidence: float = 0.95
 ) -> Difference:
-    """`a` minus `b`, which have a pair in common."""
+    """The paired difference `a` minus `b`. They must have a pair in common."""
     found = paired(*matched(a, b, template_of), confidence)
     assert found is not None
     return found
@@ -93,7 +95,7 @@ def shared_scores(*sides: Calls) -> list[dict[PairInfo, float]]:
 
 
 def gap_of(row: SetRow, calls: Mapping[str, Calls], *, at_chance: bool, confidence: float) -> Gap | None:
-    """`calls` are by method. `confidence` is the corrected one."""
+    """The gap, from the `calls` of each method. `confidence` is corrected for the number of rows."""
     formal, natural = calls.get(FORMAL.name, {}), calls.get(NATURAL.name, {})
     on_code, on_stories = shared_scores(formal, natural)
     if not on_code:
@@ -110,6 +112,7 @@ def gap_of(row: SetRow, calls: Mapping[str, Calls], *, at_chance: bool, confiden
         formal=fmean(on_code.values()),
         natural=fmean(on_stories.values()),
         at_chance=at_chance,
+        mostly_unanswered=any(map(mostly_unanswered, grades)),
         corrected=corrected,
         corrected_highest=extremes.highest if extremes else corrected,
         bounds={

@@ -22,4 +22,6 @@ def why_unseen(row: dict[str, Any], limit: float, end: End) -> str | None:
     }
     if is_above(highest, limit, end):
         return "replies that are cut off, unreadable or missing could hide a larger gap"
+    if row["mostly_unanswered"]:
+        return "most replies by formal or by natural are cut off or unreadable"
     return "the model is at or near chance on formal" if row["at_chance"] else None

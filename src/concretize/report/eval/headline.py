@@ -16,20 +16,21 @@ _VERDICTS = {1: ("worse on stories", "bad"), -1: ("better on stories", "good"), 
 
 @dataclass(frozen=True)
 class Finding:
-    """A model's gap on one of the widest columns.
+    """A model's gap over all its sets, and the verdict on it.
 
-    `tone` is the CSS class of the verdict's badge. `doubt` says why the gap may mislead. `dissent` has the sets
-    whose gaps the pooled one hides.
+    `tone` is the CSS class of the verdict's badge. `doubt` says why the gap may mislead. `disagreeing` has the
+    sets whose gaps the pooled one hides. `trained` is the model's gain over its base, and `gains` are the others.
     """
 
     subject: Subject
     column: Column
     gap: Gap
+    trained: Gain | None
     gains: list[Gain]
     verdict: str
     tone: str
     doubt: str | None
-    dissent: list[Gap]
+    disagreeing: list[Gap]
 
 
 def findings(measures: Measures) -> list[Finding]:
@@ -43,9 +44,11 @@ def findings(measures: Measures) -> list[Finding]:
 
 def _finding(measures: Measures, subject: Subject, column: Column) -> Finding:
     gap = measures.gaps[subject.label, column.name]
-    gains = [gain for method in measures.methods if (gain := measures.gain(subject, column.name, method))]
+    trained = measures.training_gain(subject, column)
+    by_method = (measures.gain(subject, column.name, method) for method in measures.methods)
+    gains = [gain for gain in by_method if gain and gain is not trained]
     verdict, tone = _VERDICTS[direction(gap.gap)]
-    kinds, doubt, dissent = doubts(gap), None, _dissent(measures, gap, column)
+    kinds, doubt, disagreeing = doubts(gap), None, measures.disagreeing(gap, column)
     names = listed(UNSETTLED_NAMES[kind] for kind in kinds)
     if gap.at_chance and not direction(gap.gap):
         verdict, tone = "at chance", "warn"
@@ -61,19 +64,9 @@ def _finding(measures: Measures, subject: Subject, column: Column) -> Finding:
         if "failed" in kinds:
             code, stories = (measures.cells[gap.model, gap.set, m.name].lowest for m in (FORMAL, NATURAL))
             doubt += f" With failed calls counted wrong, it solves {percent(code)}% and {percent(stories)}%."
-    elif dissent:
+    elif disagreeing:
         verdict, tone = "sets disagree", "warn"
-    return Finding(subject, column, gap, gains, verdict, tone, doubt, dissent)
-
-
-def _dissent(measures: Measures, pool: Gap, column: Column) -> list[Gap]:
-    """The sets with the most opposite clear gaps, or one with a clear gap that the pool does not show."""
-    members = (one for one in measures.sets if bool(one.filtered_by) == bool(column.filtered_by))
-    gaps = [gap for one in members if (gap := measures.gaps.get((pool.model, one.name)))]
-    clear = sorted((gap for gap in gaps if direction(gap.gap)), key=lambda gap: -gap.gap.value)
-    if clear and direction(clear[0].gap) != direction(clear[-1].gap):
-        return [clear[0], clear[-1]]
-    return [gap for gap in clear if direction(gap.corrected) not in (0, direction(pool.gap))][:1]
+    return Finding(subject, column, gap, trained, gains, verdict, tone, doubt, disagreeing)
 
 
 def lead_column(measures: Measures, found: list[Finding]) -> Column | None:
@@ -115,20 +108,20 @@ def _one(finding: Finding) -> str:
     reading = {
         1: f"a gap of {size} ({_interval(gap)})",
         -1: f"it does {size} better on the stories (the gap's {_interval(gap)})",
-        0: f"no clear gap{' when the sets are pooled' if finding.dissent else ''} ({_interval(gap)} points)",
+        0: f"no clear gap{' when the sets are pooled' if finding.disagreeing else ''} ({_interval(gap)} points)",
     }[direction(gap)]
     sentences = [
         f"{row.model} solves {percent(row.formal)}% of {counted(row.pairs, 'problem')} written as code and "
         f"{percent(row.natural)}% of the same problems told as stories: {reading}."
     ]
-    if finding.dissent:
-        sentences.append(f"The sets disagree: {_dissenting(finding)}.")
+    if finding.disagreeing:
+        sentences.append(f"The sets disagree: {_disagreement(finding)}.")
     if finding.doubt:
         return " ".join([*sentences, finding.doubt])
     if row.split:
         form, wording = row.split.logical_form, row.split.wording
         sentences.append(
-            f"Of that, {points(form.value)} points come from the rules' logical form ({_interval(form)}) and "
+            f"Of the gap, {points(form.value)} points come from the rules' logical form ({_interval(form)}) and "
             f"{points(wording.value)} from their wording ({_interval(wording)})."
         )
     if clear := [gain for gain in finding.gains if direction(gain.gain) > 0 and gain.baseline == gain.model]:
@@ -137,8 +130,10 @@ def _one(finding: Finding) -> str:
     return " ".join(sentences)
 
 
-def _dissenting(finding: Finding) -> str:
-    return "the gap is " + listed(f"{points(gap.gap.value)} points on {gap.set}" for gap in finding.dissent)
+def _disagreement(finding: Finding) -> str:
+    return "the gap is " + listed(
+        f"{points(gap.gap.value)} points on {gap.set}" for gap in finding.disagreeing
+    )
 
 
 def _tokens(row: Gap, opening: str) -> list[str]:
@@ -175,23 +170,17 @@ def _several(found: list[Finding]) -> list[str]:
 
 def _mislead(found: list[Finding]) -> list[str]:
     sentences = [
-        f"For {one.gap.model} the sets disagree: {_dissenting(one)}." for one in found if one.dissent
+        f"For {one.gap.model} the sets disagree: {_disagreement(one)}." for one in found if one.disagreeing
     ]
     if doubted := [finding.gap.model for finding in found if finding.doubt]:
         sentences.append(f"For {listed(doubted)} the gap may mislead: see the warnings.")
     return sentences
 
 
-def training_gain(measures: Measures, subject: Subject, column: Column) -> Gain | None:
-    """A trained model's gain over its base: by `natural` if that was run, or else by the first method that was."""
-    gains = (measures.gain(subject, column.name, method) for method in [NATURAL.name, *measures.methods])
-    return next(filter(None, gains), None) if subject.base else None
-
-
 def _training(measures: Measures, column: Column) -> list[str]:
     sentences = []
     for subject in measures.subjects:
-        if (row := training_gain(measures, subject, column)) is None:
+        if (row := measures.training_gain(subject, column)) is None:
             continue
         size = f"{percent(abs(row.gain.value))} points"
         change = {1: f"a gain of {size}", -1: f"a loss of {size}", 0: "no clear change"}[direction(row.gain)]
@@ -205,7 +194,7 @@ def _training(measures: Measures, column: Column) -> list[str]:
 
 def _ceiling(measures: Measures, column: Column, found: list[Finding]) -> list[str]:
     """Names the models for which these problems are too easy to show a gap."""
-    excluded = {one.subject for one in found if one.doubt or one.dissent or direction(one.gap.gap)}
+    excluded = {one.subject for one in found if one.doubt or one.disagreeing or direction(one.gap.gap)}
     models = []
     for subject in (subject for subject in measures.subjects if subject not in excluded):
         cells = [measures.cells.get((subject.label, column.name, m.name)) for m in (FORMAL, NATURAL)]
@@ -215,8 +204,7 @@ def _ceiling(measures: Measures, column: Column, found: list[Finding]) -> list[s
 
 
 def ladder_advice(models: list[str]) -> str:
-    one = len(models) == 1
     return (
-        f"{listed(models)} {'is' if one else 'are'} at the ceiling here; concretize ladder finds the size at "
-        f"which {'it starts' if one else 'they start'} to fail."
+        f"{listed(models)} {'misses' if len(models) == 1 else 'miss'} few or none of these problems. For a model "
+        "at the ceiling, concretize ladder finds the size at which it starts to fail."
     )

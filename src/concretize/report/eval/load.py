@@ -24,16 +24,18 @@ from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import METHODS
 from concretize.puzzles.scoring import UNDECIDED
 from concretize.report.eval.chance import baselines
+from concretize.report.warnings import telling_name
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
 from concretize.runs.uses import alike, chosen
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
 _TRAINING = {"warmup": "SFT", "abstraction": "RL", "translators": "RL"}
+_OWN, _SMALL_SET = "custom", 10  # the family of a user's own problems; pairs
 
 
 @dataclass(eq=False)
 class Subject:
-    """A model in a report. `label` is shown, and `key` is its name in summary.json, which keeps its address."""
+    """A model that a report is about. `label` is shown; `key`, its name in summary.json, keeps its address."""
 
     source: MergedModel
     label: str
@@ -63,6 +65,7 @@ class PairInfo:
         self.set = self.set_name = pair.set_name  # `set` changes if the pair's set is kept apart
         self.any_solution, self.made, self.difficulty = pair.any_solution, pair.made, pair.difficulty
         self.fingerprint, self.baselines = fingerprint(pair), baselines(pair)
+        self.telling_name, self.is_own = telling_name(pair), pair.family == _OWN and not pair.set
         self._packed = zlib.compress(json.dumps(pair.row()).encode(), 1)
 
     def unpacked(self) -> Pair:
@@ -106,7 +109,7 @@ Calls = dict[PairInfo, list[Outcome]]
 
 @dataclass
 class Merged:
-    """`subjects` are in the order of the runs, with each trained model after its base."""
+    """The models, pairs and outcomes of several runs. `subjects` keep their order, each after its base."""
 
     runs: list[SavedRun]
     merger: Merger = field(default_factory=Merger)
@@ -118,6 +121,11 @@ class Merged:
     def methods(self) -> list[str]:
         found = dict.fromkeys(method for _, method in self.outcomes)
         return [method for method in dict.fromkeys([*METHODS, *found]) if method in found]
+
+    @property
+    def in_given_order(self) -> list[Subject]:
+        """The models in the order of the runs, whatever they were trained from."""
+        return sorted(self.subjects, key=lambda subject: self.merger.models.index(subject.source))
 
     @property
     def items(self) -> list[PairInfo]:
@@ -150,10 +158,11 @@ def statuses(calls: Calls) -> dict[PairInfo, list[str]]:
 
 
 def merge(folders: Sequence[Path], *, keep_reruns_apart: bool = False) -> Merged:
-    """With `keep_reruns_apart`, a run that repeats a model's calls is another model, as in a comparison."""
+    """Reads and joins the runs. With `keep_reruns_apart`, a run that repeats a model's calls is another model."""
     merged = Merged(saved_runs(folders))
     for run in merged.runs:
         _add_run(merged, run, keep_reruns_apart)
+    _join_own_sizes(merged)
     models = merged.merger.models
     labels = distinct_labels([model.use for model in models], [model.runs[0].name for model in models])
     subjects = [
@@ -161,6 +170,23 @@ def merge(folders: Sequence[Path], *, keep_reruns_apart: bool = False) -> Merged
     ]
     merged.subjects = _under_their_bases(subjects)
     return merged
+
+
+def _join_own_sizes(merged: Merged) -> None:
+    """Makes one set of a user's own problems, if splitting them by size would leave a handful in each set."""
+    sets = {
+        name: items
+        for name, items in merged.sets.items()
+        if all(item.is_own and item.set_name == name and not item.filtered_by for item in items.values())
+    }
+    joined = {id: item for items in sets.values() for id, item in items.items()}
+    has_unique_ids = len(joined) == sum(map(len, sets.values()))
+    if len(sets) > 1 and len(joined) < _SMALL_SET * len(sets) and has_unique_ids and _OWN not in merged.sets:
+        merged.sets = {name: items for name, items in merged.sets.items() if name not in sets} | {
+            _OWN: joined
+        }
+        for item in joined.values():
+            item.set = item.set_name = _OWN
 
 
 def _key(model: MergedModel, label: str, models: list[MergedModel]) -> str:
@@ -200,7 +226,7 @@ def _read_sets(path: Path) -> dict[str, list[PairInfo]]:
 def _add_pairs(merged: Merged, run: SavedRun) -> dict[str, PairInfo]:
     items = {}
     for name, pairs in _read_sets(run.folder / PAIRS).items():
-        same_sets = (label for label, known in merged.sets.items() if _belong(pairs, known, run))
+        same_sets = (label for label, known in merged.sets.items() if _extend_set(pairs, known, run))
         label = next(same_sets, None) or (f"{name} ({run.name})" if name in merged.sets else name)
         known = merged.sets.setdefault(label, {})
         for pair in pairs:
@@ -209,8 +235,8 @@ def _add_pairs(merged: Merged, run: SavedRun) -> dict[str, PairInfo]:
     return items
 
 
-def _belong(pairs: list[PairInfo], known: dict[str, PairInfo], run: SavedRun) -> bool:
-    """Whether `pairs` are more of a set that an earlier run had."""
+def _extend_set(pairs: list[PairInfo], known: dict[str, PairInfo], run: SavedRun) -> bool:
+    """Whether `pairs` belong to the earlier set `known`: they have its name, and were told and chosen alike."""
     earlier = list(known.values())
     if earlier[0].set_name != pairs[0].set_name:
         return False
@@ -232,7 +258,7 @@ def _how_made(pair: PairInfo) -> tuple[object, ...]:
 
 
 def _under_their_bases(subjects: list[Subject]) -> list[Subject]:
-    """Link each trained model to its base, sampled alike if there is a choice, and put it next."""
+    """Sets each trained model's `base`, and returns the models with each one right after its base."""
     ordered: list[Subject] = []
 
     def place(subject: Subject, base: Subject | None) -> None:

@@ -7,14 +7,14 @@ from concretize.report.eval.cells import MethodScores, SetRow, method_scores
 from concretize.report.eval.columns import Column, columns
 from concretize.report.eval.gaps import Gain, Gap, gains_of, gap_of, shared_scores
 from concretize.report.eval.load import Merged, PairInfo, Subject
-from concretize.stats.intervals import Interval, corrected
+from concretize.stats.intervals import Interval, corrected, direction
 
 FLOOR, CEILING = 0.05, 0.95  # accuracies
 
 
 @dataclass
 class Measures:
-    """The dicts are keyed by model and set, then by method, then by baseline."""
+    """Every figure of an evaluation. The dicts are keyed by model and set, then method, then baseline."""
 
     subjects: list[Subject]
     methods: list[str]
@@ -34,6 +34,20 @@ class Measures:
     def gain(self, subject: Subject, column: str, method: str) -> Gain | None:
         """The gain that Table 1 shows: a trained model's is over its base."""
         return self.gains.get((subject.label, column, method, (subject.base or subject).label))
+
+    def training_gain(self, subject: Subject, column: Column) -> Gain | None:
+        """A trained model's gain over its base: by `natural` if that was run, or else by the first method."""
+        gains = (self.gain(subject, column.name, method) for method in [NATURAL.name, *self.methods])
+        return next(filter(None, gains), None) if subject.base else None
+
+    def disagreeing(self, pool: Gap, column: Column) -> list[Gap]:
+        """The sets whose gaps a pooled gap hides: two that are clear and opposite, or one that the pool lacks."""
+        members = (one for one in self.sets if bool(one.filtered_by) == bool(column.filtered_by))
+        gaps = [gap for one in members if (gap := self.gaps.get((pool.model, one.name)))]
+        clear = sorted((gap for gap in gaps if direction(gap.gap)), key=lambda gap: -gap.gap.value)
+        if clear and direction(clear[0].gap) != direction(clear[-1].gap):
+            return [clear[0], clear[-1]]
+        return [gap for gap in clear if direction(gap.corrected) not in (0, direction(pool.gap))][:1]
 
 
 def at_chance(accuracy: Interval | None, column: Column) -> bool:

@@ -1,8 +1,10 @@
-"""Which sentence forms and kinds of rule a model misreads, for the narrator's pairs.
+"""Which sentence forms and kinds of rule a model misreads.
 
 A sentence counts as misread when the answer breaks its constraint or, for a method that writes code, when the
-code does not state that constraint. Replies with no readable answer or code are left out. If one constraint is
-told in several sentences, each of them counts.
+code does not state that constraint. Replies with no readable answer or code are left out.
+
+A slip in solving breaks some constraints more often than others, whatever their words. So a form stands out only
+against its peers: the other sentences of the same set whose constraints have the same operator.
 """
 
 import math
@@ -10,35 +12,34 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from concretize.core.records import Pair
-from concretize.logic.matching.canonical import line_of
-from concretize.logic.printer import show
-from concretize.logic.reader import Unreadable
-from concretize.logic.reader.line_cache import read_program
 from concretize.puzzles.methods import FORMAL, METHODS
-from concretize.puzzles.narrator import forms_of
 from concretize.report.eval.load import Merged, Outcome, PairInfo, Subject
+from concretize.report.eval.told_rules import ToldRule, told_rules
 from concretize.report.text import percent
-from concretize.stats.intervals import Interval, proportion
+from concretize.stats.intervals import Interval, corrected, proportion
 
 MOST_FORMS = 20  # that are ranked for each model and kind of evidence
+_STANDS_OUT = 1.5  # times the peers' rate
 
 
 @dataclass(frozen=True)
 class MisreadExample:
+    """A reply that misread a rule. `sentence` is None if the story does not record which words state it."""
+
     id: str
     method: str
     sample: int
-    sentence: str
+    sentence: str | None
     constraint: str
 
 
 @dataclass(frozen=True)
 class Misread:
-    """A row of `misread` in summary.json: one form or kind of rule (`by`), judged by answers or by code.
+    """How often one form or kind of rule (`by`) was misread, by the `evidence` of answers or of code.
 
-    `rate` is `misread` out of `occurs`, and `overall` is the same for all sentences. `as_code` is how often
-    answers by `formal` break the same constraints, where no sentence can be at fault.
+    `rate` is `misread` out of `occurs`. `overall` is the rate of all sentences, `peers` is that of its peers, and
+    `as_code` is how often answers by `formal` break the same constraints. It `stands_out` if it is clearly above
+    its peers, after correcting for the number of forms and kinds.
     """
 
     model: str
@@ -49,25 +50,25 @@ class Misread:
     misread: int
     rate: Interval
     overall: float
+    peers: float | None
     as_code: float | None
+    stands_out: bool
     example: MisreadExample | None
 
 
-@dataclass(frozen=True)
-class _Sentence:
-    constraint: int
-    text: str
-    code: str
-    line: str  # as a result's `missing` spells it
-    groups: tuple[tuple[str, str], ...]
+_Place = tuple[str, str]  # a set and an operator, which peers share
+_Group = tuple[str, str]  # `by` and `name`
+_ALL = ("all", "")
 
 
 @dataclass
 class _Tally:
-    """Occurrences and misreadings, by template."""
+    """The occurrences and misreadings of one form or kind, by template and by place."""
 
     occurs: Counter[str] = field(default_factory=Counter)
     misread: Counter[str] = field(default_factory=Counter)
+    occurs_at: Counter[_Place] = field(default_factory=Counter)
+    misread_at: Counter[_Place] = field(default_factory=Counter)
     example: MisreadExample | None = None
     example_rank: tuple[float, str, str, int] = (math.inf, "", "", 0)
 
@@ -75,13 +76,33 @@ class _Tally:
     def share(self) -> float:
         return self.misread.total() / self.occurs.total()
 
+    def interval(self, confidence: float = 0.95) -> Interval:
+        found = proportion(([self.misread[t] / n] * n for t, n in self.occurs.items()), confidence)
+        assert found is not None
+        return found
 
-_Tallies = dict[tuple[str, str], _Tally]  # by `by` and `name`
-_ALL = ("all", "")
+    def rough_low(self) -> float:
+        """Wilson's lower limit, with a template as the unit. It is much quicker than `interval`."""
+        n, share = len(self.occurs), self.share
+        return (share + 2 / n - 2 * math.sqrt(share * (1 - share) / n + 1 / n**2)) / (1 + 4 / n)
+
+    def peers(self, whole: "_Tally") -> float | None:
+        """The rate of the other sentences, weighted by where this one occurs. None if it is mostly alone there."""
+        rates = [
+            # One imagined misreading, so that a few peers with none do not set the bar at zero.
+            (n, (whole.misread_at[place] - self.misread_at[place] + 1) / (others + 1))
+            for place, n in sorted(self.occurs_at.items())
+            if (others := whole.occurs_at[place] - n)
+        ]
+        covered = sum(n for n, _ in rates)
+        return sum(n * rate for n, rate in rates) / covered if 2 * covered > self.occurs.total() else None
+
+
+_Tallies = dict[_Group, _Tally]
 
 
 def misreadings(merged: Merged) -> list[Misread]:
-    """For each model and kind of evidence, the forms and then the kinds, by the low end of their interval."""
+    """For each model and kind of evidence, the ranking of forms and then that of kinds."""
     evidence = {FORMAL.name: "control"} | {
         name: "code" if method.writes_code else "answer"
         for name, method in METHODS.items()
@@ -94,19 +115,21 @@ def misreadings(merged: Merged) -> list[Misread]:
     if not any(outcome.violated or outcome.missing for own in calls.values() for *_, outcome in own):
         return []
     tallies: dict[tuple[Subject, str], _Tallies] = defaultdict(lambda: defaultdict(_Tally))
-    for item in merged.items:
-        sentences = _sentences(item.unpacked()) if item.made and item in calls else []
+    for item, own in calls.items():
+        rules = told_rules(item.unpacked())
         readable: Counter[tuple[Subject, str]] = Counter()
-        for subject, name, sample, outcome in calls[item]:
+        for subject, name, sample, outcome in own:
             kind = evidence[name]
-            wrong = _mistranslated(outcome, sentences) if kind == "code" else outcome.violated
+            wrong = _mistranslated(outcome, rules) if kind == "code" else outcome.violated
             readable[subject, kind] += wrong is not None
             if wrong:
-                _count_misread(tallies[subject, kind], item, (name, sample), sentences, wrong)
-        groups = Counter(group for sentence in sentences for group in sentence.groups)
+                _count_misread(tallies[subject, kind], item, (name, sample), rules, wrong)
+        occurring = Counter((group, rule.operator) for rule in rules for group in _groups(rule))
         for key, replies in (+readable).items():
-            for group, times in groups.items():
-                tallies[key][group].occurs[item.cluster] += replies * times
+            for (group, operator), times in occurring.items():
+                tally = tallies[key][group]
+                tally.occurs[item.cluster] += replies * times
+                tally.occurs_at[item.set, operator] += replies * times
     return [
         row
         for subject in merged.subjects
@@ -116,81 +139,73 @@ def misreadings(merged: Merged) -> list[Misread]:
 
 
 def standouts(found: list[Misread]) -> list[str]:
-    """A sentence on each model's worst form, if it is clearly misread half as often again as the average."""
-    worst: dict[str, str] = {}
-    for row in found:
-        if row.by == "form" and row.example and row.rate.low > 1.5 * row.overall:
-            words = (
-                f"{row.model} misreads sentences like \u201c{row.example.sentence}\u201d {percent(row.rate.value)}% "
-                f"of the time, against {percent(row.overall)}% for all sentences."
+    """A sentence for each model on the form or kind that stands out most, if one does."""
+    sentences: dict[str, str] = {}
+    for row in sorted(found, key=lambda row: -row.rate.low / (row.peers or 1)):
+        if row.stands_out and row.example:
+            what = "sentences" if row.by == "form" else f"rules of one kind ({row.name})"
+            sentences.setdefault(
+                row.model,
+                f"{row.model} misreads {what} like \u201c{row.example.sentence or row.example.constraint}\u201d "
+                f"{percent(row.rate.value)}% of the time, against {percent(row.peers)}% for other sentences of similar logic.",
             )
-            worst.setdefault(row.model, words)
-    return list(worst.values())
+    return [sentences[model] for model in dict.fromkeys(row.model for row in found) if model in sentences]
 
 
-def _sentences(pair: Pair) -> list[_Sentence]:
-    try:
-        rules = forms_of(pair)
-        constraints = read_program(pair.code).stated if rules else ()
-    except Unreadable:
-        return []
-    return [
-        _Sentence(
-            rule.span.constraint,
-            pair.content[rule.span.start : rule.span.end],
-            show(constraints[rule.span.constraint].term),
-            line_of(constraints[rule.span.constraint]),
-            (("form", rule.form), ("kind", rule.kind), _ALL),
-        )
-        for rule in rules
-        if rule.span.constraint is not None and rule.span.constraint < len(constraints)
-    ]
+def _groups(rule: ToldRule) -> list[_Group]:
+    return [*([("form", rule.form)] if rule.form else []), ("kind", rule.kind), _ALL]
 
 
-def _mistranslated(outcome: Outcome, sentences: list[_Sentence]) -> Collection[int] | None:
+def _mistranslated(outcome: Outcome, rules: list[ToldRule]) -> Collection[int] | None:
     if outcome.missing is None:
         return None
-    return {one.constraint for one in sentences if one.line in outcome.missing}
+    return {rule.constraint for rule in rules if rule.line in outcome.missing}
 
 
 def _count_misread(
-    tallies: _Tallies,
-    item: PairInfo,
-    call: tuple[str, int],
-    sentences: list[_Sentence],
-    wrong: Collection[int],
+    tallies: _Tallies, item: PairInfo, call: tuple[str, int], rules: list[ToldRule], wrong: Collection[int]
 ) -> None:
-    for sentence in (sentence for sentence in sentences if sentence.constraint in wrong):
-        for tally in (tallies[group] for group in sentence.groups):
+    for rule in (rule for rule in rules if rule.constraint in wrong):
+        for tally in (tallies[group] for group in _groups(rule)):
             tally.misread[item.cluster] += 1
+            tally.misread_at[item.set, rule.operator] += 1
             # The clearest example is a reply with little else wrong. Ties must not depend on the runs' order.
             if (rank := (len(wrong), item.id, *call)) < tally.example_rank:
-                tally.example = MisreadExample(item.id, *call, sentence.text, sentence.code)
+                tally.example = MisreadExample(item.id, *call, rule.sentence, rule.code)
                 tally.example_rank = rank
 
 
 def _ranked(model: str, evidence: str, tallies: _Tallies, on_code: _Tallies) -> Iterator[Misread]:
-    if not tallies[_ALL].misread:
+    """The forms and then the kinds: first those that stand out, and then by the low end of their interval."""
+    whole = tallies[_ALL]
+    # One kind alone, as in a model's stories of `sat`, makes no ranking.
+    if not whole.misread or len(tallies) <= 2:
         return
+    level = corrected(len(tallies) - 1)
+
+    def stands_out(tally: _Tally) -> bool:
+        bar = tally.peers(whole) or 1
+        return tally.share > _STANDS_OUT * bar and tally.rough_low() > bar and tally.interval(level).low > bar
+
+    def row(group: _Group) -> Misread:
+        tally, control = tallies[group], on_code.get(group)
+        return Misread(
+            model,
+            evidence,
+            *group,
+            occurs=tally.occurs.total(),
+            misread=tally.misread.total(),
+            rate=tally.interval(),
+            overall=whole.share,
+            peers=tally.peers(whole),
+            as_code=control.share if control else None,
+            stands_out=group in outstanding,
+            example=tally.example,
+        )
+
+    outstanding = {group for group, tally in tallies.items() if stands_out(tally)}
     for by in ("form", "kind"):
         groups = [group for group in tallies if group[0] == by and (by == "kind" or tallies[group].misread)]
-        # An exact interval is slow, so a rough bound picks the forms that get one.
-        groups.sort(key=lambda group: (-_rough_low(tallies[group]), group))
-        rows = []
-        for group in groups[:MOST_FORMS]:
-            tally, control = tallies[group], on_code.get(group)
-            rate = proportion([tally.misread[template] / n] * n for template, n in tally.occurs.items())
-            assert rate is not None
-            counts = tally.occurs.total(), tally.misread.total(), rate, tallies[_ALL].share
-            rows.append(
-                Misread(
-                    model, evidence, by, group[1], *counts, control.share if control else None, tally.example
-                )
-            )
-        yield from sorted(rows, key=lambda row: (-row.rate.low, -row.rate.value))
-
-
-def _rough_low(tally: _Tally) -> float:
-    """Wilson's lower limit, with a template as the unit."""
-    n, share = len(tally.occurs), tally.share
-    return (share + 2 / n - 2 * math.sqrt(share * (1 - share) / n + 1 / n**2)) / (1 + 4 / n)
+        groups.sort(key=lambda group: (group not in outstanding, -tallies[group].rough_low(), group))
+        rows = map(row, groups[:MOST_FORMS])
+        yield from sorted(rows, key=lambda row: (not row.stands_out, -row.rate.low, -row.rate.value))

@@ -9,10 +9,10 @@ from concretize.report.eval import run_warnings
 from concretize.report.eval.cells import MethodScores
 from concretize.report.eval.columns import Column
 from concretize.report.eval.gaps import Gap
-from concretize.report.eval.load import Merged
+from concretize.report.eval.load import Merged, Subject
 from concretize.report.eval.measures import Measures, at_chance
 from concretize.report.text import counted, listed, percent, points
-from concretize.report.warnings import Caution
+from concretize.report.warnings import Caution, telling_names_warning
 from concretize.stats.grades import could_change
 from concretize.stats.intervals import direction
 from concretize.stats.power import pairs_needed, smallest_gap
@@ -29,17 +29,14 @@ UNSETTLED_NAMES = {
 
 
 def cautions(merged: Merged, measures: Measures) -> list[Caution]:
-    """The gravest first."""
+    """Every warning of an evaluation, the gravest first."""
     checks = (_failed_calls, _at_chance, _cut_offs, _no_answer, _undecided, _few_pairs)
     return [
         *run_warnings.work_left(merged),
-        *(
-            found
-            for check in checks
-            for subject in measures.subjects
-            for found in check(measures, subject.label)
-        ),
+        *(found for check in checks for subject in measures.subjects for found in check(measures, subject)),
         *filtered(measures.sets),
+        *_identical_rollouts(merged),
+        *telling_names_warning((item.set, item.telling_name) for item in merged.items),
         *run_warnings.different_pairs(merged),
         *run_warnings.kept_apart(merged),
         *run_warnings.settings(merged),
@@ -48,7 +45,7 @@ def cautions(merged: Merged, measures: Measures) -> list[Caution]:
 
 
 def doubts(gap: Gap) -> list[str]:
-    """The kinds of unsettled call that could change what a gap says: each alone or, failing that, together."""
+    """The kinds of call without a usable answer that could change what a gap says, alone or else together."""
     kinds = [kind for kind in UNSETTLED_NAMES if kind in gap.bounds]
     alone = [kind for kind in kinds if could_change(gap.gap, gap.bounds[kind])]
     return alone or (kinds if could_change(gap.gap, gap.bounds.get("unsettled")) else [])
@@ -59,33 +56,50 @@ def _cells(measures: Measures, model: str) -> list[MethodScores]:
 
 
 def _doubted(measures: Measures, model: str, kind: str) -> list[Gap]:
-    """The model's gaps that calls of this kind put in doubt. A pool is named only if none of the sets is."""
+    """The model's gaps that calls of this kind could change: those of sets or, if there are none, of pools."""
     gaps = [gap for gap in measures.gaps.values() if gap.model == model and kind in doubts(gap)]
     return [gap for gap in gaps if not gap.pooled] or gaps
 
 
 def _extremes(gaps: list[Gap], kind: str, treatment: str = "counted wrong") -> list[str]:
-    return [
-        f"On {gap.set} ({counted(found.in_a, 'call')} by formal and {found.in_b:,} by natural) the gap is "
-        f"{points(gap.gap.value)} points with them {treatment}, {points(found.counted_right.value)} with them "
-        f"counted right, and {points(found.lowest.value)} to {points(found.highest.value)} at the extremes."
-        for gap in gaps
-        if (found := gap.bounds[kind])
-    ]
+    sentences = []
+    for gap in gaps:
+        found = gap.bounds[kind]
+        ends = {direction(found.lowest), direction(found.highest)}
+        sentences.append(
+            f"On {gap.set} ({counted(found.in_a, 'call')} by formal and {found.in_b:,} by natural) the gap is "
+            f"{points(gap.gap.value)} points with them {treatment}, {points(found.counted_right.value)} with them "
+            f"counted right, and {points(found.lowest.value)} to {points(found.highest.value)} at the extremes"
+            + (", which decides whether it is clear of zero." if len(ends) > 1 else ".")
+        )
+    return sentences
 
 
-def _failed_calls(measures: Measures, model: str) -> Iterator[Caution]:
+def _accuracy_ranges(cells: list[MethodScores]) -> str:
+    """The accuracies that calls with no grade could move out of their intervals, with their bounds."""
+    return listed(
+        f"{percent(cell.lowest)}% to {percent(cell.highest)}% by {cell.method} on {cell.set}"
+        for cell in cells
+        if cell.accuracy and not cell.accuracy.low <= cell.lowest <= cell.highest <= cell.accuracy.high
+    )
+
+
+def _failed_calls(measures: Measures, subject: Subject) -> Iterator[Caution]:
+    model = subject.label
     if failed := [cell for cell in _cells(measures, model) if cell.error]:
+        ranges = _accuracy_ranges(failed)
         sentences = [
             f"{counted(sum(cell.error for cell in failed), 'call')} to {model} failed.",
             "A failed call is left out, not counted wrong; the command that made the run asks it again.",
+            *([f"Counted wrong or right, its accuracy is {ranges}."] if ranges else []),
             *_extremes(_doubted(measures, model, "failed"), "failed", "left out"),
         ]
         sets = tuple(dict.fromkeys(cell.set for cell in failed))
         yield Caution("failed_calls", "Failed calls", " ".join(sentences), model, sets)
 
 
-def _at_chance(measures: Measures, model: str) -> Iterator[Caution]:
+def _at_chance(measures: Measures, subject: Subject) -> Iterator[Caution]:
+    model = subject.label
     found = [one for one in measures.sets if at_chance(measures.accuracy(model, one.name, FORMAL.name), one)]
     if found:
         scores = (_against_chance(measures.cells[model, one.name, FORMAL.name], one) for one in found)
@@ -103,7 +117,8 @@ def _against_chance(cell: MethodScores, column: Column) -> str:
     return f"{score} (a guess scores {'under 0.1' if column.chance < 0.001 else percent(column.chance)}%)"
 
 
-def _cut_offs(measures: Measures, model: str) -> Iterator[Caution]:
+def _cut_offs(measures: Measures, subject: Subject) -> Iterator[Caution]:
+    model = subject.label
     if gaps := _doubted(measures, model, "cut_off"):
         sentences = [
             f"Replies cut off by the token cap could explain or hide the gap of {model}.",
@@ -115,8 +130,9 @@ def _cut_offs(measures: Measures, model: str) -> Iterator[Caution]:
         )
 
 
-def _no_answer(measures: Measures, model: str) -> Iterator[Caution]:
-    """Format errors that could change a gap, and other methods whose accuracy is mostly about form or length."""
+def _no_answer(measures: Measures, subject: Subject) -> Iterator[Caution]:
+    """Warns of format errors that could change a gap, and of other methods with many unanswered replies."""
+    model = subject.label
     sentences, own = [], _cells(measures, model)
     if gaps := _doubted(measures, model, "format_error"):
         sentences += [
@@ -138,34 +154,33 @@ def _no_answer(measures: Measures, model: str) -> Iterator[Caution]:
         yield Caution("no_answer", "No answer", text, model, tuple(gap.set for gap in gaps))
 
 
-def _undecided(measures: Measures, model: str) -> Iterator[Caution]:
-    """Raised when the undecided grades could move an accuracy out of its interval."""
-    found = [
-        cell
-        for cell in _cells(measures, model)
-        if cell.undecided
-        and not (cell.accuracy and cell.accuracy.low <= cell.lowest <= cell.highest <= cell.accuracy.high)
-    ]
-    if found:
-        ranges = (
-            f"{percent(cell.lowest)}% to {percent(cell.highest)}% by {cell.method} on {cell.set}"
-            for cell in found
-        )
+def _undecided(measures: Measures, subject: Subject) -> Iterator[Caution]:
+    """Warns when undecided grades could move an accuracy out of its interval, or leave it with none."""
+    cells = [cell for cell in _cells(measures, subject.label) if cell.undecided]
+    ranges = _accuracy_ranges(cells)
+    if ranges or not all(cell.accuracy for cell in cells):
         text = (
-            f"Z3 reached its limit on {counted(sum(cell.undecided for cell in found), 'reply', 'replies')} of "
-            f"{model}. They are left out, as no fault of the model. Its accuracy could be {listed(ranges)}."
-        )
-        yield Caution(
-            "undecided", "Undecided grades", text, model, tuple(dict.fromkeys(c.set for c in found))
-        )
+            f"Z3 reached its limit on {counted(sum(cell.undecided for cell in cells), 'reply', 'replies')} of "
+            f"{subject.label}. They are left out, as no fault of the model."
+        ) + (f" Its accuracy could be {ranges}." if ranges else "")
+        sets = tuple(dict.fromkeys(cell.set for cell in cells))
+        yield Caution("undecided", "Undecided grades", text, subject.label, sets)
 
 
-def _few_pairs(measures: Measures, model: str) -> Iterator[Caution]:
-    """Only where the headline's gap is unclear, or, with no gap, where its accuracies rest on few templates."""
+def _has_clear_result(measures: Measures, subject: Subject, column: Column) -> bool:
+    """Whether the gap, the gap of one of the column's sets or the gain from training is clear of zero."""
+    gap, gain = measures.gaps[subject.label, column.name], measures.training_gain(subject, column)
+    found = [gap.gap, *(one.gap for one in measures.disagreeing(gap, column)), *([gain.gain] if gain else [])]
+    return any(map(direction, found))
+
+
+def _few_pairs(measures: Measures, subject: Subject) -> Iterator[Caution]:
+    """Warns when the headline has no clear result and a wide interval, or has no gap and few templates."""
+    model = subject.label
     for column in (column for column in measures.columns if column.overall):
         if row := measures.gaps.get((model, column.name)):
             pairs, templates = row.pairs, row.gap.n
-            if direction(row.gap) or row.gap.high - row.gap.low <= WIDE:
+            if _has_clear_result(measures, subject, column) or row.gap.high - row.gap.low <= WIDE:
                 continue
         else:
             cells = (measures.cells.get((model, column.name, method)) for method in measures.methods)
@@ -184,6 +199,22 @@ def _few_pairs(measures: Measures, model: str) -> Iterator[Caution]:
             f"can take {pairs_needed(0.1)} independent pairs. Read the intervals, not the estimates."
         )
         yield Caution("few_pairs", "Too few pairs", text, model, (column.name,))
+
+
+def _identical_rollouts(merged: Merged) -> Iterator[Caution]:
+    sets = tuple(
+        dict.fromkeys(
+            item.set
+            for item in merged.items
+            if (hard := item.difficulty) and hard.filtered and hard.temperature == 0 and hard.rollouts > 1
+        )
+    )
+    if sets:
+        text = (
+            f"The pairs of {listed(sets)} were kept as hard on rollouts at temperature 0, which are probably "
+            "copies of one reply. Read 'hard' as 'missed once'."
+        )
+        yield Caution("repeated_rollouts", "Rollouts at temperature 0", text, sets=sets)
 
 
 def filtered(columns: list[Column]) -> Iterator[Caution]:

@@ -136,7 +136,7 @@
     return true;
   }
 
-  function mark(calls, method) {
+  function mark({ calls, before }, method) {
     const own = calls.filter((call) => call.method === method);
     const answered = graded(calls, method);
     const right = own.filter(isRight).length;
@@ -145,6 +145,8 @@
       ? make("span", `sign ${right === answered.length ? "good" : right ? "warn" : "bad"}`, `${right}/${answered.length}`)
       : make("span", `sign ${tone}`, sign);
     element.title = `${method}: ${own.length > 1 ? `${right} right of ${answered.length}` : name}`;
+    const flipped = before && (hit(before, method) ? miss(calls, method) : miss(before, method) && hit(calls, method));
+    element.classList.toggle("flipped", Boolean(flipped));
     return element;
   }
 
@@ -159,9 +161,9 @@
       : "No pair matches";
     $("page-back").disabled = first === 0;
     $("page-on").disabled = first + PAGE >= rows.length;
-    $("pair-list").replaceChildren(...shown.map(({ pair, calls }, i) => button(
+    $("pair-list").replaceChildren(...shown.map((row, i) => button(
       "", first + i === chosen, () => choose(first + i),
-      make("span", "id", pair.id), index.methods.map((method) => mark(calls, method)),
+      make("span", "id", row.pair.id), index.methods.map((method) => mark(row, method)),
     )));
     if (focused) $("pair-list").children[chosen - first]?.focus();
     view(rows[chosen], rows[chosen]?.calls.find((call) => tabName(call) === tab) ?? rows[chosen]?.call);
@@ -189,14 +191,15 @@
     const answers = sides.map(({ result }) => result.answer && new Map(Object.entries(result.answer)));
     const rows = [...(solution.size ? solution : meanings).keys()].map((name) => make(
       "tr", "",
-      make("td", "", make("code", "", name)), make("td", "", meanings.get(name)), make("td", "num", spell(solution.get(name))),
+      make("td", "", make("code", "", name), make("small", "row-label", meanings.get(name))),
+      make("td", "definition", meanings.get(name)), make("td", "num", spell(solution.get(name))),
       answers.map((given) => {
         const differs = given && !pair.any_solution && given.get(name) !== solution.get(name);
         return make("td", differs ? "num clear bad" : "num", spell(given?.get(name)));
       }),
     ));
     const titles = [pair.any_solution ? "one solution" : "solution", ...(sides.length > 1 ? ["baseline", "model"] : ["answer"])];
-    const head = make("tr", "", make("th", "", "variable"), make("th", "", "definition"), titles.map((title) => make("th", "num", title)));
+    const head = make("tr", "", make("th", "", "variable"), make("th", "definition", "definition"), titles.map((title) => make("th", "num", title)));
     return make("div", "scroll", make("table", "prose", make("thead", "", head), make("tbody", "", rows)));
   }
 
@@ -293,6 +296,8 @@
   }
   $("pick-id").addEventListener("input", () => refilter());
   addEventListener("hashchange", readAddress);
+  // A link to the address that is already shown raises no event.
+  addEventListener("click", ({ target }) => { if (target.hash === location.hash) readAddress(); });
   $("page-back").addEventListener("click", () => choose(state.chosen - (state.chosen % PAGE) - PAGE));
   $("page-on").addEventListener("click", () => choose(state.chosen - (state.chosen % PAGE) + PAGE));
   $("pair-list").addEventListener("keydown", (event) => {
@@ -303,6 +308,7 @@
   });
   $("pair-key").textContent = `Marks are for ${index.methods.join(", ")}: ` +
     `${Object.values(STATUS).map(([sign, name]) => `${sign}\u00a0${name}`).join(", ")}.` +
+    (index.baseline === null ? "" : " Those that differ from the baseline's are outlined.") +
     (index.results.some((result) => result[3] > 0) ? " A pair counts as right if more than half of its samples are." : "");
   if (!readAddress()) refilter();
 })();
