@@ -25,7 +25,7 @@ def test_own_pairs_in_another_layout():
             ["a", "Not( b )", "s.add( a )"],
         ),
         ("for v in (a, b):\n    s.add(Not( v ))\n", ["Not(a)", "Not(b)"]),
-        ("s.add([a, Not( b )])\n", ["a", "Not(b)"]),
+        ("s.add([a, Not( b )])\n", ["a", "Not( b )"]),
         ("def need(v):\n    s.add(v)\ns.add(Not( b ))\nneed(a)\n", ["Not(b)", "a"]),
     ],
 )

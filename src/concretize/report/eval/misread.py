@@ -146,8 +146,9 @@ def standouts(found: list[Misread]) -> list[str]:
             what = "sentences" if row.by == "form" else f"rules of one kind ({row.name})"
             sentences.setdefault(
                 row.model,
-                f"{row.model} misreads {what} like \u201c{row.example.sentence or row.example.constraint}\u201d "
-                f"{percent(row.rate.value)}% of the time, against {percent(row.peers)}% for other sentences of similar logic.",
+                f"Judging by its {'code' if row.evidence == 'code' else 'answers'}, {row.model} misreads {what} like "
+                f"\u201c{row.example.sentence or row.example.constraint}\u201d {percent(row.rate.value)}% of the "
+                f"time, against {percent(row.peers)}% for other sentences of similar logic.",
             )
     return [sentences[model] for model in dict.fromkeys(row.model for row in found) if model in sentences]
 
