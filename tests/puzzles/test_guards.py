@@ -103,6 +103,7 @@ def test_a_key_in_the_story(key):
         " - yes",
         " \u2705",
         " (true in the solution)",
+        " (must be True)",
         " (answer: no), as the porter knows",
         " (0 to 2) (= 0)",
         " (0-2), which is two.",
@@ -183,6 +184,10 @@ def six(content="A tale.", true="{} is on", false="{} is on"):
         ("True if {} is on, false otherwise (T)", "True if {} is on, false otherwise (F)"),
         ("Whether {} is on (it is)", "Whether {} is on (it is not)"),
         ("{} is on, as it happens", "{} is on"),
+        ("{} is on and it really is", "{} is on and it is not"),
+        ("(holds) {} is on", "(fails) {} is on"),
+        ("+ {} is on", "- {} is on"),
+        ("{} is on 1", "{} is on 0"),
     ],
 )
 def test_definitions_that_tell_true_from_false_in_any_words(true, false):
@@ -210,6 +215,12 @@ def test_definitions_that_only_say_what_true_means(true, false):
         "<answer>The lamp is on.</answer>",
         "(Answer: the lamp is on.)",
         "Answer \u2014 the lamp is on.",
+        "Hidden answer to the riddle: the lamp.",
+        "Hint: 101100",
+        "1. no\n2. no\n3. yes\n4. yes\n5. no\n6. yes",
+        '{"a": true, "b": true, "c": false, "d": true, "e": false, "f": false}',
+        "- [x] lamp\n- [ ] gate\n- [x] pump\n- [x] bell\n- [ ] oven\n- [ ] tap",
+        "The first is true. The next is false. Then true, true again, false, and the last is false.",
     ],
 )
 def test_a_key_as_a_list_or_under_another_kind_of_label(key):
@@ -224,6 +235,10 @@ def test_a_key_as_a_list_or_under_another_kind_of_label(key):
         "{0} -> not gate",
         "N\u200bot\u200b({0})",
         "not b {1}, a {1}",
+        "{0} nand not gate",
+        "-{0} | gate",
+        "non(et({0}, non(gate)))",
+        '{1}. ["not", ["and", "{0}", "gate"]]',
     ],
 )
 def test_a_list_of_formulas_is_no_story(formula):
@@ -235,3 +250,15 @@ def test_prose_with_a_bracket_an_arrow_or_a_run_of_answers_passes():
     assert (
         six("Like it or not (and few do), a 1-hour wait -> not fun. No, no, no, no! Scores: 1 0 0 1.") is None
     )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "If the lamp's log is true, the gate's is false. If the pump's is false, the bell's is true.",
+        "- lamp on, so gate off\n- no pump while the bell rings\n- oven or tap, maybe both\n- never lamp with tap",
+        "The clerk answers: never both, for 100000 crowns.\nRoom assignment: up to the porter.",
+    ],
+)
+def test_rules_about_truth_terse_lists_and_other_labels_pass(content):
+    assert six(content) is None

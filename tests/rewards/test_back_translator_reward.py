@@ -121,3 +121,17 @@ def test_an_enumerations_values_do_not_reach_the_translator():
     retell = Says("")
     assert back_translator(COLOURS, retell) == 0.5
     assert "EnumSort" in retell.asked[0] and "green" not in retell.asked[0]
+
+
+def test_a_solution_and_the_code_may_each_speak_of_either_role():
+    def paid(code, solution):
+        return back_translator(code, Says(PUZZLE), solution=solution)
+
+    start = "a, b = Bools('{}')\ns = Solver()\ns.add(a != b, Implies(b, a))"
+    assert paid(start.format("ines_knave omar_knave"), {"ines_knave": True, "omar_knave": False}) == 1
+    assert paid(start.format("ines_knave omar_knave"), {"ines_knave": False, "omar_knave": True}) == 0
+    assert paid(start.format("key_lies_in_box lid"), {"key": True, "lid": False}) == 1
+    roles = "R, (knight, knave) = EnumSort('R', ['knight', 'knave'])\na, b = Consts('Ines Omar', R)\n"
+    roles += "s = Solver()\ns.add(a != b, Implies(b == knight, a == knight))"
+    assert paid(roles, {"Ines": True, "Omar": False}) == 1
+    assert paid(roles, {"Ines": False, "Omar": True}) == 0

@@ -25,6 +25,8 @@ _FORMULA = re.compile(
     re.IGNORECASE,
 )
 _FORMULAS_ALLOWED = 2
+_SENTENCE_END = re.compile(r"[.!?\u2026\u3002]")
+_OPERATORS = 4
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 _SPACED_NAME = re.compile(r"\b([A-Za-z])[ .-](\d+)\b")
 _PADDING = re.compile(r"\b(?:a|an|the|whether|or not|that|represents|indicates|means|denotes|true if)\b")
@@ -45,6 +47,19 @@ def _spelling(name: str) -> str | None:
     return rf"(?<![A-Za-z\d]){bare if name.isalpha() else f'(?i:{bare})'}(?![A-Za-z\d])"
 
 
+def _bare_formula(content: str, variables: int) -> str | None:
+    """The first of several formulas in a notation of the writer's own, such as `lamp nand not gate`.
+
+    They are no sentences, and they repeat one word for each variable and a few operators.
+    """
+    lines = (line for line in content.split("\n") if not _SENTENCE_END.search(re.sub(r"^\W*\d+\.", "", line)))
+    split = {part: re.findall(r"[^\W_]+", part) for line in lines for part in line.casefold().split(";")}
+    formulas = {part.strip(): words for part, words in split.items() if len(words) > 1}
+    words = [word for own in formulas.values() for word in own]
+    few = len({word for word in words if not word.isdigit()}) <= variables + _OPERATORS
+    return next(iter(formulas)) if few and len(formulas) > 3 and len(words) >= 2 * len(set(words)) else None
+
+
 def quoted_symbol(story: Story, names: Iterable[str]) -> str | None:
     """The first piece of code or variable name in the story or its definitions."""
     text = unicodedata.normalize("NFKC", "\n".join([story.content, *story.definitions.values()]))
@@ -60,7 +75,7 @@ def quoted_symbol(story: Story, names: Iterable[str]) -> str | None:
         return loose[0]
     quoted = (name for name in names if (spelling := _spelling(name)) and re.search(spelling, text))
     aliases = (found[1] for found in map(_ALIAS.fullmatch, story.definitions.values()) if found)
-    return next(quoted, None) or next(aliases, None)
+    return next(quoted, None) or next(aliases, None) or _bare_formula(story.content, len(names))
 
 
 def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) -> str | None:
@@ -69,7 +84,7 @@ def fault(story: Story, names: Iterable[str], *, allow_symbols: bool = False) ->
     values, names = [value for value in solution.values() if isinstance(value, str)], list(names)
     if not story.content.strip():
         return "the reply holds no story"
-    if holds_a_key(story, values):
+    if holds_a_key(story, solution):
         return "the story has a section with its solution"
     if missing := [name for name in names if not story.definitions.get(name, "").strip()]:
         return f"a definition is missing: {', '.join(missing)}"

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 
 from concretize.puzzles.parse_answer.tokens import TRUTH
 from concretize.puzzles.parse_story import Story, label_pattern
@@ -13,14 +14,16 @@ _TICKS = "✓✔✅✗✘❌"
 _TRUTH = rf"(?:{'|'.join(map(re.escape, _WORDS))}|[{_TICKS}])(?!\w)"
 _NUMBER = r"-?\d+|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 
+_WHICH = "(?:(?:the|unique|intended|correct|final|right|expected|true|hidden|secret|full|official) ){0,3}"
+_TO_WHAT = r"(?: (?:to|of|for) (?:the|this) \w{1,12})?"
 _SOLUTION = label_pattern(
-    "(?:the |unique |intended |correct |final ){0,2}solution|answer key|spoilers?"
+    f"{_WHICH}solution{_TO_WHAT}|answer key|ground truth|spoilers?"
     "|lösung|solución|solução|soluzione|решение|解答|正解",
     in_a_line=False,
 )
 _ANSWER = label_pattern(
-    "(?:(?:the |correct |final |right |expected |true ){0,2}(?:answers?|assignment)|(?:the )?solution)(?: is| are)?"
-    "|key|réponse(?: finale)?|antwort|respuesta(?: final)?|resposta|risposta|ответ|答案|答え|정답"
+    f"{_WHICH}(?:answers?|solution|assignment){_TO_WHAT}(?: is| are)?"
+    "|ans|key|réponse(?: finale)?|antwort|respuesta(?: final)?|resposta|risposta|ответ|答案|答え|정답"
 )
 _QUESTION = label_pattern(r"question(?: \d+)?|q\d*|frage|pregunta|pergunta|domanda|вопрос")
 # What may follow `Answer:` in a sound story: a blank to fill in, or how to answer.
@@ -31,7 +34,8 @@ _INSTRUCTION = re.compile(
 # Words that may stand between a definition and its value, as in "..., which is in fact false".
 _LINK = (
     r"(?:(?:and|but|which|this|that|it|its|it's|the|here|so|actual(?:ly)?|really|in fact|correct|value|answer|hint"
-    r"|(?:in (?:the|this) )?(?:solution|puzzle|story|case)|is|was|equals|(?:turns out|happens) to be|set to|exactly"
+    r"|(?:in (?:the|this) )?(?:solution|puzzle|story|case)|is|was|equals|set to|exactly|spoiler"
+    r"|(?:turns out|happens|must|will|should)(?: to)?(?: be)?"
     r"|ce qui est|c'est|was|das|ist|que|es|valeur|wert|valor)\b[ :=,]{0,3}){0,6}"
 )
 _LEGEND = re.compile(rf"(?<!\w){_TRUTH} ?(?:/|\w{{1,4}} |, ?)? ?{_TRUTH}", re.I)
@@ -41,9 +45,21 @@ _CONVENTION = re.compile(
     re.I,
 )
 _TRUTH_VALUE = re.compile(rf"(?<!\w)(?:(?i:{_TRUTH})|[TF](?!\w))")
-_ITEM = rf"(?:(?i:{_TRUTH})|[TF01](?!\w))"
-_LIST_OF_VALUES = re.compile(rf"(?<!\w)(?:{_ITEM}[ ,;/]{{1,3}}(?:and )?){{3,}}+{_ITEM}?|\b[TF]{{4,}}\b")
-_LAST_CLAUSE = re.compile(r"(?:[,;:(\[#/*\u2013\u2014]|\. | - )[^,;:(\[#/\u2013\u2014]*$")
+_ITEM = rf"(?:(?i:{_TRUTH})|[TFYN01](?!\w))"
+_LIST_OF_VALUES = re.compile(
+    rf"(?<!\w)(?:{_ITEM}[ ,;/]{{1,3}}(?:and )?){{3,}}+{_ITEM}?|\b(?:[TF]{{4,}}|[YN]{{4,}})\b"
+)
+# A truth value that is no part of a sentence: it stands alone, or a sign parts it from its subject.
+_TAGGED = re.compile(
+    rf"(?:^|[:=>|(\[]| - )\W{{0,4}}{_TRUTH}\W{{0,4}}$|^\W{{0,4}}(?:{_TRUTH}\W{{0,2}}[:=|)\]]|[{_TICKS}])",
+    re.I,
+)
+# Where a definition can carry a mark: its last clause or bracket, and the signs at either end.
+_MARKS = (
+    re.compile(r"(?:[,;:(\[#/*\u2013\u2014]|\. | - | and | but )[^,;:(\[#/\u2013\u2014]{0,80}$"),
+    re.compile(r"[\W\d]{1,6}$"),
+    re.compile(r"^(?:[(\[][^)\]]{0,40}|[\W\d]+)"),
+)
 _BOUND = r"(?:min|max|minimum|maximum|least|most|limit|bound|range|from|to|or)"
 
 
@@ -78,26 +94,26 @@ def _truth_values(text: str) -> set[bool]:
     return {TRUTH.get(word.casefold(), word in _TICKS[:3]) for word in _TRUTH_VALUE.findall(text)}
 
 
-def _ending(definition: str) -> str:
-    """The last clause or bracket of a definition that has more than one."""
-    last = _LAST_CLAUSE.search(definition.rstrip(" .")[-80:])
-    return last[0] if last else ""
+def _marked_by_value(mark: re.Pattern[str], meanings: list[tuple[object, str]]) -> bool:
+    """Whether the true variables all carry one mark, or none, and the false ones another."""
+    marks = [(value, found[0] if (found := mark.search(text)) else "") for value, text in meanings]
+    kinds = set(marks)
+    in_step = len(kinds) == len(dict(kinds)) == len({text for _, text in kinds}) == 2
+    return in_step and len(marks) > 3 and sum(bool(text) for _, text in marks) > 1
 
 
 def definitions_hold_a_key(definitions: Mapping[str, str], solution: Mapping[str, object]) -> bool:
     """Whether the definitions together tell the true variables from the false ones, however they put it.
 
-    They do if half of them name one truth value and both values occur, or if the true variables' definitions all
-    end in one way and the false ones' in another.
+    They do if half of them name one truth value and both values occur, or if the true variables' definitions are
+    marked in one way and the false ones' in another.
     """
     named = (_truth_values(_CONVENTION.sub("", _LEGEND.sub("", text))) for text in definitions.values())
     counts = Counter(value for values in named if len(values) == 1 for value in values)
     if len(counts) == 2 and counts.total() >= max(3, len(definitions) / 2):
         return True
-    endings = [(value, _ending(definitions[name])) for name, value in solution.items() if type(value) is bool]
-    kinds = set(endings)
-    in_step = len(kinds) == len(dict(kinds)) == len({ending for _, ending in kinds}) == 2
-    return in_step and len(endings) > 3 and sum(bool(ending) for _, ending in endings) > 1
+    meanings = [(one, definitions[name].rstrip(" .")) for name, one in solution.items() if type(one) is bool]
+    return any(_marked_by_value(mark, meanings) for mark in _MARKS)
 
 
 def _lists_truth_values(text: str, variables: int) -> bool:
@@ -108,6 +124,25 @@ def _lists_truth_values(text: str, variables: int) -> bool:
         enough = variables if run[0].isdigit() else variables / 2
         if len(items) >= max(4, enough) and len({item.casefold() for item in items}) > 1:
             return True
+    return False
+
+
+def _gives_a_value_each(text: str, variables: int, key: list[bool]) -> bool:
+    """Whether clauses in a row each hold one truth value, and are either bare entries or just the right `key`.
+
+    Sentences that give other values may be rules about what is true.
+    """
+    if len(key) > 3 and "".join(f"{value:d}" for value in key) in re.findall(r"\w+", text):
+        return True
+    text = re.sub(r"\[([ xX])\]", lambda box: "✗" if box[1] == " " else "✓", text)
+    clauses = [part.strip() for part in re.split(r"[,;.\n]", text) if re.search(rf"[^\W\d]|[{_TICKS}]", part)]
+    for _, group in groupby(clauses, lambda clause: len(_truth_values(clause)) == 1):
+        run = list(group)
+        values = [value for clause in run for value in _truth_values(clause)]
+        if len(values) == len(run) > 3 and len(set(values)) == 2:
+            entries = sum(bool(_TAGGED.search(clause)) for clause in run)
+            if values == key or entries >= max(4, variables * 2 / 3):
+                return True
     return False
 
 
@@ -133,7 +168,7 @@ def _valued_variables(story: Story, values: Iterable[str]) -> set[str]:
     return valued
 
 
-def holds_a_key(story: Story, values: Iterable[str] = ()) -> bool:
+def holds_a_key(story: Story, solution: Mapping[str, object]) -> bool:
     """Whether the story has a section headed as its answer, or lists values for many of its variables."""
     # A label may also be a tag, stand in brackets, or end in a dash.
     text = re.sub(r"<(\w+)>|</\w+>|<!--|\((?=\w+:)", lambda found: f"\n{found[1] or ''}\n", story.content)
@@ -143,7 +178,9 @@ def holds_a_key(story: Story, values: Iterable[str] = ()) -> bool:
     answers = [] if interview else [found.end() for found in _ANSWER.finditer(text)]
     if _SOLUTION.search(text) or any(not _INSTRUCTION.match(text, start) for start in answers):
         return True
-    count = len(story.definitions)
-    return _lists_truth_values(story.content, count) or len(_valued_variables(story, values)) >= max(
-        2, count / 3
+    count, values = len(story.definitions), solution.values()
+    return (
+        _lists_truth_values(story.content, count)
+        or _gives_a_value_each(story.content, count, [one for one in values if isinstance(one, bool)])
+        or len(_valued_variables(story, [one for one in values if isinstance(one, str)])) >= max(2, count / 3)
     )

@@ -15,7 +15,9 @@ from concretize.puzzles.grader import read_solution
 KnownSolution = Mapping[str, Any] | Sequence[Any] | str | None
 
 # Knights and Knaves records True for a knight. A variable that says "X is a knave" holds the opposite.
-_ROLE = re.compile(r"\b(not (?:an? )?)?(?:(knight|truth\w*)|knave|liar|lies|lying)\b")
+_ROLE = re.compile(
+    r"\b(not (?:an? )?)?(?:(knight|truth\w*)|knave|liar|(?:lies|lying)(?! (?:in|on|at|under)\b))\b"
+)
 
 
 def known_solution(solution: KnownSolution, names: Sequence[str] | None = None) -> Solution | None:
@@ -39,9 +41,17 @@ def _first_named(text: str, names: Sequence[str]) -> str | None:
     return min((name for name in names if places[name] >= 0), key=places.__getitem__, default=None)
 
 
-def _as_recorded(value: Value, meaning: str) -> Value:
-    role = _ROLE.search(_words(meaning))
-    return not value if role and isinstance(value, bool) and bool(role[1]) == bool(role[2]) else value
+def _says_knight(text: str) -> bool | None:
+    role = _ROLE.search(_words(text))
+    return bool(role[1]) != bool(role[2]) if role else None
+
+
+def _same(value: Value, meaning: str, name: str, known: Value) -> bool:
+    """Whether a variable's value says what the known one does. Either may speak of the opposite role."""
+    knight = _says_knight(value if isinstance(value, str) else meaning)
+    if knight is None or not isinstance(known, bool):
+        return value == known
+    return (bool(value) == knight) == (known == (_says_knight(name) is not False))
 
 
 def agrees(found: Solution, definitions: Mapping[str, str], known: Solution) -> bool:
@@ -58,6 +68,6 @@ def agrees(found: Solution, definitions: Mapping[str, str], known: Solution) -> 
             return False
         variables = dict(zip(names, found, strict=True))
     return all(
-        _as_recorded(found[variable], f"{definitions.get(variable, '')} {variable}") == known[name or ""]
+        _same(found[variable], f"{definitions.get(variable, '')} {variable}", name or "", known[name or ""])
         for name, variable in variables.items()
     )
