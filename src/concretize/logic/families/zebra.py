@@ -1,16 +1,18 @@
 """`zebra`: each attribute has one value at each of a row of places, and clues relate the values' places.
 
-Variable `B3` is the place of the third value of the second attribute. A clue that states a place, or an order,
-hints at the answer with no reasoning, so such clues are drawn seldom.
+Variable `B3` is the place of the third value of the second attribute. A clue such as `A1 < B2` hints at the
+answer with no reasoning, so a template has a budget for hints. Only a clue that cannot be done without may pass
+it, such as the one that tells the answer from its mirror image.
 
 The fixed solver removes a value's places until each is consistent with every single clue, and gives a value any
 place that no other value of its attribute can take. It then splits on the value with the fewest places left,
 the first declared on a tie.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import permutations
+from itertools import chain, cycle, product
 from typing import NamedTuple
 
 from concretize.core.seeds import Rng
@@ -20,7 +22,9 @@ from concretize.logic.generators.planted import Assignment, Planted, PlantedGene
 from concretize.logic.terms import Node, Term
 
 _MAX_SIZE = 6
-_TRIES_FOR_A_KIND = 12
+_DRAWS_OF_A_KIND, _TRIES_FOR_A_KIND = 12, 12
+# What a template's clues may add to the share of its variables that a guesser gets right.
+_HINT_BUDGET = 0.045
 
 
 class _Kind(NamedTuple):
@@ -32,22 +36,20 @@ class _Kind(NamedTuple):
     numbered: bool = False
 
 
+_SAME = _Kind(84, lambda a, b: a == b, lambda a, b: ("==", a, b))
+_DIFFERENT = _Kind(36, lambda a, b: a != b, lambda a, b: ("!=", a, b))
 _ADJACENT = _Kind(34, lambda a, b: abs(a - b) == 1, lambda a, b: ("==", ("abs", ("-", a, b)), 1))
-_KINDS = (
-    _Kind(84, lambda a, b: a == b, lambda a, b: ("==", a, b)),
-    _Kind(36, lambda a, b: a != b, lambda a, b: ("!=", a, b)),
-    _ADJACENT,
-    _Kind(24, lambda a, b: abs(a - b) != 1, lambda a, b: ("!=", ("abs", ("-", a, b)), 1)),
-    _Kind(7, lambda a, b: a + 1 == b, lambda a, b: ("==", ("+", a, 1), b)),
-    _Kind(3, lambda a, b: a < b, lambda a, b: ("<", a, b)),
-    _Kind(1, lambda a, b: a == b, lambda a, b: ("==", a, b), numbered=True),
-    _Kind(8, lambda a, b: a != b, lambda a, b: ("!=", a, b), numbered=True),
-)
+_NOT_ADJACENT = _Kind(24, lambda a, b: abs(a - b) != 1, lambda a, b: ("!=", ("abs", ("-", a, b)), 1))
+_JUST_BEFORE = _Kind(7, lambda a, b: a + 1 == b, lambda a, b: ("==", ("+", a, 1), b))
+_BEFORE = _Kind(6, lambda a, b: a < b, lambda a, b: ("<", a, b))
+_AT = _SAME._replace(weight=1, numbered=True)
+_NOT_AT = _DIFFERENT._replace(weight=8, numbered=True)
+_KINDS = (_SAME, _DIFFERENT, _ADJACENT, _NOT_ADJACENT, _JUST_BEFORE, _BEFORE, _AT, _NOT_AT)
 _BY_WEIGHT = [kind for kind in _KINDS for _ in range(kind.weight)]
 
 
 class _Clue(NamedTuple):
-    """`a` is a variable, and `b` is a variable or a place. Both count from 0."""
+    """A clue about the variable `a` and about `b`, which is a variable or a place. Both count from 0."""
 
     kind: _Kind
     a: int
@@ -61,6 +63,19 @@ def _supports(kind: _Kind, places: int, mirrored: bool) -> list[int]:
         (a, b) for a in range(places) for b in range(places) if kind.holds(*((b, a) if mirrored else (a, b)))
     ]
     return [sum({1 << b for a, b in pairs if domain >> a & 1}) for domain in range(1 << places)]
+
+
+@cache
+def _hints(places: int) -> dict[_Kind, float]:
+    """For each kind, how many more variables a guesser gets right, on average, by reading one such clue."""
+
+    def hint(kind: _Kind) -> float:
+        pairs = [pair for pair in product(range(places), repeat=2) if kind.holds(*pair)]
+        if kind.numbered:
+            return places / len(pairs) - 1 / places
+        return sum(max(Counter(side).values()) / len(pairs) - 1 / places for side in zip(*pairs, strict=True))
+
+    return {kind: round(hint(kind), 6) for kind in _KINDS}
 
 
 class _Zebra(Planted[_Clue]):
@@ -81,26 +96,42 @@ class _Zebra(Planted[_Clue]):
         differing = [v for v, place in enumerate(answer) if not rival or rival[v] != place]
         # A rival's clue is new by construction. The others must be about a new pair.
         taken = set() if rival else {frozenset((a, b)) for _, a, b in constraints}
+        kinds = self._kinds(constraints, against_rival=rival is not None)
         while True:
-            kind = rng.choice(_BY_WEIGHT)
+            kind = next(kinds)
             for _ in range(_TRIES_FOR_A_KIND):
                 a, b = rng.choice(differing), rng.below(places if kind.numbered else len(answer))
                 clue = _Clue(kind, a, b) if kind.numbered or rng.below(2) else _Clue(kind, b, a)
                 useful = self.holds(clue, answer) and not (rival and self.holds(clue, rival))
-                if useful and frozenset((a, b)) not in taken and not self._vacuous(clue) and self._kept(clue):
+                if useful and frozenset((a, b)) not in taken and rng.random() < self._acceptance(clue):
                     return clue
 
-    def _kept(self, clue: _Clue) -> bool:
-        """An end has one neighbour and other places have two, so clues on inner neighbours are thinned."""
-        inner = clue.kind is _ADJACENT and all(0 < self.answer[v] < self.places - 1 for v in (clue.a, clue.b))
-        return not inner or self.rng.random() < 0.3
+    def _kinds(self, clues: list[_Clue], against_rival: bool) -> Iterator[_Kind]:
+        """The kinds to try for the next clue: some drawn within the budget, then all, least hint first."""
+        hints = _hints(self.places)
+        left = max(0, _HINT_BUDGET * len(self.answer) - sum(hints[clue.kind] for clue in clues))
+        drawn = (self.rng.choice(_BY_WEIGHT) for _ in range(_DRAWS_OF_A_KIND))
+        every = (kind for kind in sorted(_KINDS, key=hints.__getitem__) for _ in range(_DRAWS_OF_A_KIND // 2))
+        kinds = chain((kind for kind in drawn if hints[kind] <= left), cycle(every))
+        # Aimed at the answer's mirror image, "not in the first place" would mean "in the last".
+        return (kind for kind in kinds if not (against_rival and kind is _NOT_AT))
 
-    def _vacuous(self, clue: _Clue) -> bool:
-        """Whether it follows from an attribute's values having different places."""
+    def _acceptance(self, clue: _Clue) -> float:
+        """The probability of keeping a true clue.
+
+        An end has one neighbour and other places have two. So clues on adjacency are thinned where they are
+        most often true, and they then say little about which values are at the ends.
+        """
         kind, a, b = clue
-        if kind.numbered or a // self.places != b // self.places:
-            return False
-        return a == b or all(kind.holds(*pair) for pair in permutations(range(self.places), 2))
+        if kind.numbered:
+            return 1
+        if a // self.places == b // self.places and (a == b or kind in (_DIFFERENT, _NOT_ADJACENT)):
+            return 0
+        ends = sum(self.answer[v] in (0, self.places - 1) for v in (a, b))
+        if kind is _ADJACENT:
+            # With two places it follows from `Distinct` within an attribute.
+            return 0 if self.places == 2 and a // 2 == b // 2 else 1 if ends else 0.3
+        return 0.6**ends if kind is _NOT_ADJACENT else 1
 
     def holds(self, constraint: _Clue, values: Assignment) -> bool:
         kind, a, b = constraint
