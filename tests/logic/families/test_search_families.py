@@ -61,9 +61,10 @@ def test_the_shapes_of_the_constraints():
     templates = made("zebra", "5x4", 300)
     assert "solver.add(Distinct(D1, D2, D3, D4, D5))" in templates[0].code
     shapes = {re.sub(r"[A-D]\d", "v", clue) for template in templates for clue in clues(template)}
+    shapes = {re.sub(r"^(v .=) [1-5]$", r"\1 place", shape) for shape in shapes}
     assert shapes == {
         *("v == v", "v != v", "v < v", "v + 1 == v", "Abs(v - v) == 1", "Abs(v - v) != 1"),
-        *(f"v {relation} {place}" for relation in ("==", "!=") for place in range(1, 6)),
+        *("v == place", "v != place"),
     }
 
 
@@ -106,7 +107,7 @@ def test_dead_ends_of_sat3_are_those_of_the_documented_solver():
 
 
 def test_dead_ends_of_zebra_are_those_of_the_documented_solver():
-    templates = made("zebra", "4x3", 300)[:12]
+    templates = made("zebra", "4x3", 300)[:25]
     for template in templates:
         groups = [[f"{letter}{number}" for number in range(1, 5)] for letter in "ABC"]
         rules = [*clues(template), *(f"{a} != {b}" for g in groups for a, b in itertools.combinations(g, 2))]

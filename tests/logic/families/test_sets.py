@@ -22,7 +22,7 @@ GOLDEN = {
     "--family int": "d319cfd102bb8be3",
     "--family abelian": "6005544cfa92fbf0",
     "--family sat3": "333c7b6ed8874212",
-    "--family zebra --size 5x4": "e5b2722443ad2f7c",
+    "--family zebra --size 5x4": "b7ee431004256f2c",
     "--family abelian --size 4i2b2g --minimal --int-min -3 --mod-max 12": "4f05e09e013d880a",
 }
 

@@ -153,7 +153,7 @@ def test_enumerations_and_problems_with_no_solution():
 
 
 def test_it_says_when_there_is_none():
-    template = next(concretize.generate(family="sat3", size="6x10", n=1, min_dead_ends=150))
+    template = next(concretize.generate(family="sat3", size="8x10", n=1))
     large = concretize.Pair(**template.row(), content="A story.", definitions={})
     with pytest.raises(concretize.InputError, match="would pass 30,000 characters"):
         worked_solution(large, "formal")
