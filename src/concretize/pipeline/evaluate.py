@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 from typing import Any
 
 from concretize.core.records import Pair
@@ -17,7 +16,7 @@ from concretize.models.settings import Model
 from concretize.puzzles.judge import read_judgement
 from concretize.puzzles.methods import FORMAL, METHODS
 from concretize.puzzles.prompts import Prompts, user
-from concretize.runs.grid import Grid, result_fields
+from concretize.runs.grid import Grid, in_turn, result_fields
 from concretize.runs.results import Results
 
 # A judge reads at most this many characters from each end of a reply and its reasoning.
@@ -44,16 +43,9 @@ class Evaluation:
                     code(pair)
 
 
-def _in_turn(sets: Sequence[str]) -> list[int]:
-    """The index of the first pair of every set, then of the second of each, and so on."""
-    counters = {name: count() for name in sets}
-    ranks = [next(counters[name]) for name in sets]
-    return sorted(range(len(sets)), key=ranks.__getitem__)
-
-
 def balanced(pairs: Sequence[Pair]) -> list[Pair]:
     """The sets take turns, so that a run which stops early has some of each."""
-    return [pairs[index] for index in _in_turn([pair.set_name for pair in pairs])]
+    return [pairs[index] for index in in_turn([pair.set_name for pair in pairs])]
 
 
 async def ask(
@@ -84,7 +76,7 @@ async def evaluate(caller: Caller, pairs: PackedPairs, evaluation: Evaluation) -
 
     results = Results(pairs.ids)
     await evaluation.grid.ask_all(
-        caller, [(pairs.ids[index], index) for index in _in_turn(pairs.sets)], answer, results
+        caller, [(pairs.ids[index], index) for index in in_turn(pairs.sets)], answer, results
     )
     return results
 
