@@ -15,7 +15,14 @@ WRONG = "A1: False\nA2: False\nB1: True"
 
 
 @pytest.mark.parametrize(
-    "case", [*cases("replies"), *cases("replies-2"), *cases("replies-3")], ids=lambda case: case["id"]
+    "case",
+    [
+        pytest.param(
+            case, id=case["id"], marks=pytest.mark.xfail("missed" in case, reason="misread", strict=True)
+        )
+        for name in ("replies", "replies-2", "replies-3", "replies-4")
+        for case in cases(name)
+    ],
 )
 def test_cases(case):
     status = grade(case["reply"], case["solution"], case["finish_reason"], case.get("code")).status

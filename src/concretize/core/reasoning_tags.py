@@ -11,27 +11,30 @@ _CUT_OFF = (
 
 # Vendors keep coining names, such as `mm:think` and `longcat_think`, so a tag is known by its stem.
 _TAG = (
-    r"(?i:(?!no_?think)(?:cot|[\w:|-]{0,20}?(?:think(?:ing)?(?:[_:-]\w{1,60}?)??|thoughts?|reason(?:ing)?|analysis"
+    r"(?i:(?!no_?think)(?:cot|[\w:|.\u2581-]{0,20}?(?:think(?:ing)?(?:[_:-]\w{1,60}?)??|thoughts?|reason(?:ing)?|analysis"
     r"|scratch_?pad|monologue|reflection|deliberation|working_out))(?:[_-](?:process|content|block|trace|mode))?)"
 )
+_BAR = r"[|\uff5c]?"
+_ENDS = r"(?:/|(?i:end(?:[_\u2581]|of)))"
+_BRACKETED = r"(?:(?i:think(?:ing)?)|REASONING|THOUGHTS?)\]"
 _OPEN = re.compile(
-    rf"<\|?(?!end_|END_){_TAG}(?<!_end)(?:_start|_begin| \w{{1,20}}=[^<>\n]{{1,80}})?[| ]?>"
-    r"|(?i:\[think(?:ing)?\])|\u25c1think\u25b7|<\|inner_prefix\|>|<unused94>"
+    rf"<{_BAR}(?!{_BAR}{_ENDS}){_TAG}(?<!_end)(?:_start|_begin| \w{{1,20}}=[^<>\n]{{1,80}})?[|\uff5c ]?>"
+    rf"|\[{_BRACKETED}|\u25c1think\u25b7|<\|inner_prefix\|>|<unused94>"
     r"|<\|channel>|<\|channel\|>analysis|<\|im_start\|>think|to=self<\|message\|>"
 )
 _CLOSE = re.compile(
-    rf"<\|?(?:/|end_|END_){_TAG}[| ]?>|<\|?{_TAG}_end\|?>"
-    r"|(?i:\[/think(?:ing)?\])|\u25c1/think\u25b7|<\|inner_suffix\|>|<unused95>|<channel\|>"
+    rf"<{_BAR}(?={_ENDS})/?{_TAG}[|\uff5c ]?>|<\|?{_TAG}_end\|?>"
+    rf"|\[/{_BRACKETED}|\u25c1/think\u25b7|<\|inner_suffix\|>|<unused95>|<channel\|>"
     r"|\[BEGIN FINAL RESPONSE\]|<\|im_start\|>answer|<\|content_text\|>|assistantfinal"
     r"|(?:<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?|<\|start\|>assistant|to=user)<\|message\|>"
 )
 # A server with the wrong stop tokens lets a model run on into turns of its own invention. `<|end|>` also ends
 # Harmony's reasoning, and `</s>` also ends struck-out HTML.
 _END_OF_TURN = re.compile(
-    r"(?P<html><s>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\["
+    r"(?P<html><s>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\[|<SPECIAL_12>|<extra_id_1>"
     r"|<\|end\|>(?!\s{0,9}<\|(?:start\|>assistant|channel))"
     r"|(?:<[|\uff5c]?|\[\|)(?i:(?:\w{1,12}:)?eos|eot|eo[tm]_id|(?:im|turn|role|assistant)_end|content_model_end_sampling"
-    r"|end[_\u2581]?of[_\u2581]?(?:text|turn|sentence)(?:_token)?)[|\uff5c]?[>\]]"
+    r"|end[_\u2581]?of[_\u2581]?(?:text|turn|sentence|message)(?:_token)?)[|\uff5c]?[>\]]"
     r"|<[|\uff5c](?:return|[Uu]ser|observation)[|\uff5c]>|<\|?(?:im_start|start_header_id|start_of_turn|start)\|?>user"
 )
 # Special tokens that frame an answer.

@@ -232,7 +232,8 @@ def _replaces(claim: _Weighed, answer: _Weighed | None, *, labelled: bool, retra
     """Whether a whole claim that nothing rejects takes the place of the answer so far."""
     if claim.tried and not claim.confirmed:
         is_first = answer is None and labelled
-        return claim.listed and (is_first or (claim.concludes and (retracted or not labelled)))
+        is_set_out = claim.listed or claim.announced
+        return is_set_out and (is_first or (claim.concludes and (retracted or not labelled)))
     if answer is None or answer.tried or answer.gathered:
         return True
     is_remark = claim.mentioned and (answer.announced or answer.listed) and not claim.confirmed

@@ -152,7 +152,7 @@ class Sentence:
         place, loose = self._place(name, link, index, leads), False
         if place is None and leads and self.lexicon.sorts[name] is bool:
             place, loose = self._last_word(link, index), True
-        elif place is None and leads and links & LINKS:
+        elif place is None and leads and (links & LINKS or isinstance(self.lexicon.sorts[name], tuple)):
             place, loose = self._in_words(name, index), True
         if place is None:
             return self._value_before(name, start) if wrapped else None

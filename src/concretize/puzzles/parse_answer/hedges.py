@@ -16,6 +16,7 @@ _BEFORE_A_RIVAL = MODALS | {"maybe", "perhaps", "possibly", "probably", "alterna
 _AFTER_A_RIVAL = word_set("also too possible equally work works well")
 _ANY = frozenset({"either", "any", "both"})
 _COUNTERFACTUAL = NEGATIONS | {"were", "was", "would", "wouldnt", "impossible"}
+_OF_ANOTHER = spellings("is") | word_set("the a an his her its their than from of as if when")
 _CONTRASTS = word_set("but though although and ( , ; - \u2013 \u2014")
 
 
@@ -72,11 +73,27 @@ def is_hedged(lexicon: Lexicon, name: str, stated: Token, tail: Sequence[Token])
         and not counterfactual
     ):
         return TRUTH[outside[-1]] != value
+    if is_truth and any(_is_bare(words, index) for index in rivals):
+        return True
     rivals += [index for index, word in enumerate(words) if word in _ANY]
     return any(
         _is_offered(words, index, is_truth or words[index] in _ANY)
         for index in rivals
         if _COUNTERFACTUAL.isdisjoint(words[max(0, index - 4) :])
+    )
+
+
+def _is_bare(words: Sequence[str], index: int) -> bool:
+    """Whether a short remark ends with the other truth value, and says it of nothing else: `(arguably False)`."""
+    before = words[:index]
+    return (
+        words[index] in ("true", "false")
+        and index < 5
+        and words[index + 1 : index + 2] in ([], [")"], ["."])
+        and before[-1:] != ["not"]
+        and all(word.isalpha() or word in _JOINS or word == "." for word in before)
+        and _OF_ANOTHER.isdisjoint(before)
+        and (_COUNTERFACTUAL.isdisjoint(before) or before[-2:] == ["rule", "out"])
     )
 
 

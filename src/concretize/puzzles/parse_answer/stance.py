@@ -37,7 +37,7 @@ _NOT_RIGHT = (
 )
 
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.) (?=\W{0,2}[^\W\da-z])"
+    r"(?<=[.!?])(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)(?<!\bvs\.) (?=\W{0,2}[^\W\da-z])"
     r"|(?<=,) (?=(?:so|hence|therefore|and (?:there|the puzzle)) )"
 )
 # What is said of other answers, and faults that are denied, as in `no rule is broken`.
@@ -60,7 +60,7 @@ _REJECTS = re.compile(
     rf"\b{_FAULT}|{_NOT_RIGHT}|(?:^\W{{0,3}}|\b(?:{_THIS}|which|would|will|but|following|others?|{_RULE} \w{{1,3}}) "
     rf"(?:\w{{1,12}} )?){_FAILS}|\b{_FAILS} (?:\w{{1,12}} ){{0,2}}{_RULE}\b"
     r"|\b(?:rules out|forbids|excludes|eliminates)(?: it\b| this\b|\W*$)|\brules (?:it|this|that) out\b"
-    r"|\ball(?: \w{1,12}){0,2} (?:but|except) (?:one|the|rule)\b",
+    r"|\ball(?: \w{1,12}){0,2} (?:but|except) (?:one|the|rule)\b|\b(?:answer|solution) is not\W*$",
     re.I,
 )
 # A fault that is plainly the answer's own: `Wait, that is wrong`, `Scratch that`.
@@ -71,6 +71,7 @@ _DISOWNS = re.compile(
     rf" ?(?:{_FAULT}|{_FAILS}|{_NOT_RIGHT}|rules (?:it|this|that) out)|i take {_THIS} back"
     rf"|(?:scratch|ignore|disregard|forget|i (?:retract|withdraw|take back)) {_THIS}(?=\W*$|[,;:])|i was wrong"
     rf"|i made an? (?:mistake|error)|i do ?{_NOT} (?:think|believe) {_THIS} is (?:right|correct)"
+    rf"|(?:violates|contradicts|breaks|fails) {_RULE}\b"
     r"|(?:contradiction|(?:(?<=mm, )|(?<=wait, ))no)\W*$)"
     r"(?! for (?!th[ie]s)| that| to |.{0,200}\b(?:if|when|whenever|unless|otherwise|other)\b)",
     re.I,
@@ -91,20 +92,23 @@ _RETRACTS = re.compile(
 # `There are two solutions` announces several. `Or`, `Option 2` and `... also works` offer one more.
 _OFFERS_ANOTHER = re.compile(
     r"(?P<several>\b(?:two|three|several|multiple|possible) (?:valid |possible |different )?(?:solution|answer)s\b"
+    r"|\b(?:two|several|multiple) (?:valid|satisfying) assignments\b|\b(?:solution|answer) is not unique\b"
     r"|^\W{0,5}both(?: of (?:these|them|the following))? (?:work|satisfy|fit|are (?:valid|possible))\b"
     r"|\b(?:decide|choose|torn) between\b|\b(?:puzzle|problem) is (?:ambiguous|underdetermined)\b)"
     r"|^\W{0,5}(?:(?:either that,? )?or|alternative(?:ly)?|and(?: also)?(?=\W*$)|if (?:not|that\W?s (?:not|wrong)))\b"
-    r"|\((?:second|other|alternat\w+|2|b)\)\W{0,3}:"
-    r"|\b(?:another|the other|second|alternat\w+|equally) (?:\w{1,12} )?"
+    r"|\((?:second|other|alternat\w+|2|b|if [^()]{1,40})\)\W{0,3}:"
+    r"|\b(?:another|the other|second|alternat\w+|equally) (?:\w{1,12} ){0,2}"
     r"(?:solution|answer|possibility|option|assignment)"
     r"|\b(?:option|solution|answer|possibility|alternative)\W{1,3}(?:2|b|two)(?=\)?[*_]{0,2}(?::|\s*$))"
-    r"|\b(?:could|might|may|can) (?:also|equally|just as well|instead)\b|\b(?:works|possible|valid) (?:too|as well)"
+    r"|\b(?:could|might|may|can) (?:also|equally|just as well|instead)\b"
+    r"|\b(?:works|possible|valid) (?:too|(?:just )?as well)"
     r"|\b(?:also|equally) (?:a )?(?:works?|valid|possible|satisf\w+|correct|fits|solution)",
     re.I,
 )
 # A few words that add to what came before: `I also found:`, `As an alternative:`.
 _ADDS = re.compile(
-    r"\b(?:also|too|as well|(?:an)?other|otherwise|alternativ\w+|different|second one|vs|versus)\b", re.I
+    r"\b(?:also|too|as well|(?:an)?other|otherwise|alternativ\w+|different|second one|one more|vs|versus)\b",
+    re.I,
 )
 # `The solution is`, and `So` or `we get`.
 _ANNOUNCES = re.compile(r"\b(?:solution|answer)(?: is|:)", re.I)
@@ -121,7 +125,8 @@ _GIVES_UP = re.compile(
     r"|(?:(?:\w{1,12} ){1,3}(?:is|are) )?(?:unsat|unsatisfiable|unsolvable|infeasible)\b(?! (?!as|bec|since)\w)"
     rf"|the (?:puzzle|problem|system|{_RULE}) (?:(?:is|are) (?:inconsistent|contradictory|impossible)"
     r"|can ?(?:not|\W?t) (?:all )?(?:be (?:satisfied|met|solved)|hold))|it is impossible to satisfy all)"
-    rf"|i give up|i (?:\w{{1,9}} ?)?(?:{_NOT}|unable to) (?:solve|determine|settle|know|tell|find (?:a|the) ))"
+    rf"|i give up|i\W?a?m stuck"
+    rf"|i (?:\w{{1,9}} ?)?(?:{_NOT}|unable to) (?:solve|determine|settle|know|tell|find (?:a|the) ))"
     r"(?!(?:(?!because|since| as ).){0,200}\b(?:if|when|with|where|other|second|otherwise|(?:that|this) case)\b)",
     re.I,
 )
