@@ -19,6 +19,8 @@ def test_long_names_never_shorten_alike(names, length):
 def test_a_shortened_name_keeps_what_tells_it_apart():
     names = [f"server/meta-llama/Llama-3.1-{size}-Instruct-Turbo" for size in ("8B", "70B")]
     assert shortened_apart([*names, "m"], 18) == ["…/Llama-3.1-8B-In…", "…/Llama-3.1-70B-I…", "m"]
+    steps = [f"hf/Llama-3.1-8B-Instruct-checkpoint-{step}" for step in (100, 200)]
+    assert shortened_apart(steps, 20) == ["…-checkpoint-100", "…-checkpoint-200"]
 
 
 def test_addresses_leave_a_sentence_whole():

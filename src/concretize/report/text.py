@@ -10,6 +10,7 @@ from concretize.stats.intervals import Interval
 NOTHING = "\N{EN DASH}"
 # Controls (a terminal obeys them and XML forbids them), direction overrides, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_WORD_BREAK = re.compile("[-_/ ]")
 _ADDRESS = re.compile(r"(server/[^\s@<>]{1,200})@https?:\\?//(?:[^\s<>\"'&|,;)]*[\w/])?")
 
 
@@ -62,7 +63,8 @@ def shortened_apart(names: Sequence[str], length: int) -> list[str]:
     for group in [group for name in short if len(group := rivals(name)) > 1]:
         shared = len(os.path.commonprefix(group))  # noqa: RUF071
         start = max(0, min(shared - length // 2, min(map(len, group)) - length + 1))
-        short |= {name: window(name, start) for name in group}
+        word = _WORD_BREAK.search(group[0], start, shared) if start else None
+        short |= {name: window(name, word.start() if word else start) for name in group}
     return [short[name] if len(rivals(name)) == 1 else name for name in names]
 
 

@@ -128,7 +128,40 @@ def test_code_as_told_splits_the_gap(tmp_path, summarise):
     summary = summarise(save(tmp_path, rows))
     split = only(summary["gaps"])["split"]
     assert (split["logical_form"]["value"], split["wording"]["value"], summary["gains"]) == (0.2, 0.4, [])
-    assert "+20.0 points come from the rules' logical form" in summary["headline"]
+    assert "Of the gap, +20.0 points come from the rules' logical form" in summary["headline"]
+
+
+@pytest.mark.parametrize(
+    ("method", "marks", "words"),
+    [
+        ("formal-as-told", "1" * 20 + "t" * 20, "no usable answer could make the first 0.0 to +50.0."),
+        ("formal-as-told", "-" * 30 + "1" * 10, "Of the gap on the 10 pairs asked by formal-as-told,"),
+        ("abstract", "1" * 28 + "e" * 12, "no usable answer could make that +20.0 to +50.0."),
+        ("abstract", "1" * 39 + "e", "gains 48.7 points on the stories."),
+    ],
+)
+def test_a_split_or_a_gain_says_what_it_rests_on(tmp_path, summarise, method, marks, words):
+    rows = both("1" * 40, "1" * 20 + "0" * 20) + results(method, marks)
+    assert words in summarise(save(tmp_path, rows))["headline"]
+
+
+def test_a_gain_from_training_is_bounded_over_failed_calls(tmp_path, summarise):
+    rows = both("1" * 40, "1" * 20 + "0" * 20, model="base") + both("1" * 40, "1" * 20 + "e" * 20)
+    summary = summarise(save(tmp_path, rows, uses={"m": {"trained_from": "base"}}))
+    assert only(summary["gains"])["could_be"] == [0, 0.5]
+    assert "could make that 0.0 to +50.0" in summary["headline"]
+
+
+@pytest.mark.parametrize("methods", [["z3"], ["natural"], ["formal", "natural", "formal-as-told"]])
+def test_the_ceiling_points_to_ladder_by_any_method(tmp_path, summarise, methods):
+    words = summarise(save(tmp_path, [row for one in methods for row in results(one, "1" * 40)]))["headline"]
+    assert "concretize ladder" in words and "Of the gap" not in words
+
+
+@pytest.mark.parametrize(("mark", "advice"), [("0", "a stronger model."), ("t", "replies have no answer.")])
+def test_a_model_at_chance_is_told_the_likely_cause(tmp_path, summarise, mark, advice):
+    warnings = summarise(save(tmp_path, both(mark * 40, mark * 40)))["warnings"]
+    assert only(warnings, code="at_chance")["text"].endswith(advice)
 
 
 @pytest.mark.parametrize(

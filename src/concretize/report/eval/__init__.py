@@ -59,7 +59,7 @@ def part(runs: list[Path]) -> Part:
     files = table.files("table1") | {"table1.csv": accuracy_tables.table1_numbers(measures).csv()}
     files |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}
     files |= {"misread.csv": detail_tables.misread(misread).csv()} if misread else {}
-    notes = [*about, words, *standouts(misread), *(f"warning: {warning.text}" for warning in warnings)]
+    notes = [words, *about, *standouts(misread), *(f"warning: {warning.text}" for warning in warnings)]
     if sum(subject.base is None for subject in merged.subjects) > 1:
         notes.append("To tell whether one model is better than another, use concretize compare.")
     return Part(

@@ -24,12 +24,14 @@ from concretize.puzzles.methods import METHODS, NATURAL
 from concretize.report.eval.constraint_places import constraint_places
 from concretize.report.eval.detail_tables import CAUSE_NAMES
 from concretize.report.eval.load import Merged, Outcome, PairInfo, Subject
+from concretize.report.text import shortened_apart
 
 BUDGET = 60_000_000  # characters, which take about half as many bytes of page
 LONGEST = 200_000  # of one reply, past which a browser is slow to lay it out
 _SHORTEST = 200
 _CORRECT_SHARE = 0.25
 _CHUNK = 250_000
+_TITLE = 32  # characters that fit in the list of models
 _SHOWN = ("answer", "violated", "faithful", "missing", "extra", "completion_tokens")
 
 
@@ -82,7 +84,8 @@ def pack(merged: Merged, only: Collection[PairInfo] | None = None, baseline: Sub
         results.append([*calls[outcome], outcome.status, outcome.cause, *chunks.add(details)])
     chunks.close()
     index = {
-        "models": [subject.label for subject in merged.subjects],
+        "models": (labels := [subject.label for subject in merged.subjects]),
+        "titles": shortened_apart(labels, _TITLE),
         "baseline": merged.subjects.index(baseline) if baseline else None,
         "methods": methods,
         "mitigations": [m for m in methods if m != NATURAL.name and METHODS.get(m, NATURAL).shows_story],

@@ -11,7 +11,15 @@ from statistics import fmean
 from concretize.puzzles.methods import FORMAL, FORMAL_AS_TOLD, METHODS, NATURAL
 from concretize.report.eval.cells import SetRow, graded, means
 from concretize.report.eval.load import CAUSES, Calls, PairInfo, statuses, template_of
-from concretize.stats.grades import UNSETTLED, Bounds, bounds, matched, mostly_unanswered, scores
+from concretize.stats.grades import (
+    UNSETTLED,
+    Bounds,
+    bounds,
+    could_change,
+    matched,
+    mostly_unanswered,
+    scores,
+)
 from concretize.stats.intervals import Difference, Interval, paired, ratio
 
 # The kinds of call that get bounds, by their names in summary.json.
@@ -26,11 +34,15 @@ BOUNDED = {
 
 @dataclass(frozen=True)
 class GapSplit:
-    """A gap's two parts: `logical_form` is `formal` minus `formal-as-told`, and `wording` is the rest."""
+    """A gap's two parts: `logical_form` is `formal` minus `formal-as-told`, and `wording` is the rest.
+
+    `could_be` is as in `Gain`, for `logical_form`.
+    """
 
     logical_form: Difference
     wording: Difference
     pairs: int
+    could_be: list[float] | None
 
 
 @dataclass(frozen=True)
@@ -61,7 +73,8 @@ class Gap(SetRow):
 class Gain(SetRow):
     """What a method or training adds on stories: `model` by `method`, minus `baseline` by `natural`.
 
-    The baseline is the model itself, or its base. `after` and `before` are the two accuracies.
+    The baseline is the model itself, or its base. `after` and `before` are the two accuracies. If calls with no
+    usable answer could change the conclusion, `could_be` has the lowest and highest gain that they allow.
     """
 
     method: str
@@ -70,6 +83,7 @@ class Gain(SetRow):
     pairs: int
     before: float
     after: float
+    could_be: list[float] | None
 
 
 def difference(
@@ -134,7 +148,13 @@ def _split(formal: Calls, as_told: Calls, natural: Calls) -> GapSplit | None:
     on_code, on_told_code, on_stories = shared_scores(formal, as_told, natural)
     if not on_code:
         return None
-    return GapSplit(difference(on_code, on_told_code), difference(on_told_code, on_stories), len(on_code))
+    form, wording = difference(on_code, on_told_code), difference(on_told_code, on_stories)
+    return GapSplit(form, wording, len(on_code), _could_be(form, formal, as_told))
+
+
+def _could_be(found: Difference, a: Calls, b: Calls) -> list[float] | None:
+    ends = bounds(statuses(a), statuses(b), cluster=template_of)
+    return [ends.lowest.value, ends.highest.value] if ends and could_change(found, ends) else None
 
 
 def gains_of(row: SetRow, calls: Mapping[str, Calls], baseline: str, natural: Calls) -> Iterator[Gain]:
@@ -144,12 +164,14 @@ def gains_of(row: SetRow, calls: Mapping[str, Calls], baseline: str, natural: Ca
             continue
         after, before = shared_scores(calls[method], natural)
         if after:
+            gain = difference(after, before)
             yield Gain(
                 **vars(row),
                 method=method,
                 baseline=baseline,
-                gain=difference(after, before),
+                gain=gain,
                 pairs=len(after),
                 before=fmean(before.values()),
                 after=fmean(after.values()),
+                could_be=_could_be(gain, calls[method], natural),
             )

@@ -118,16 +118,34 @@ def _one(finding: Finding) -> str:
         sentences.append(f"The sets disagree: {_disagreement(finding)}.")
     if finding.doubt:
         return " ".join([*sentences, finding.doubt])
-    if row.split:
-        form, wording = row.split.logical_form, row.split.wording
-        sentences.append(
-            f"Of the gap, {points(form.value)} points come from the rules' logical form ({_interval(form)}) and "
-            f"{points(wording.value)} from their wording ({_interval(wording)})."
-        )
+    sentences += _split(row)
     if clear := [gain for gain in finding.gains if direction(gain.gain) > 0 and gain.baseline == gain.model]:
         best = max(clear, key=lambda gain: gain.gain.value)
-        sentences.append(f"The {best.method} method gains {percent(best.gain.value)} points on the stories.")
+        words = f"The {best.method} method gains {percent(best.gain.value)} points on the stories"
+        sentences.append(f"{words}{_caveat('that', best.could_be)}.")
     return " ".join(sentences)
+
+
+def _split(row: Gap) -> list[str]:
+    """The gap's two parts, if the gap or one of them is clear of zero."""
+    if not (split := row.split) or not any(map(direction, (row.gap, split.logical_form, split.wording))):
+        return []
+    form, wording = split.logical_form, split.wording
+    subset = (
+        f" on the {counted(split.pairs, 'pair')} asked by formal-as-told" if split.pairs < row.pairs else ""
+    )
+    return [
+        f"Of the gap{subset}, {points(form.value)} points come from the rules' logical form ({_interval(form)}) and "
+        f"{points(wording.value)} from their wording ({_interval(wording)}){_caveat('the first', split.could_be)}."
+    ]
+
+
+def _caveat(what: str, could_be: list[float] | None) -> str:
+    if could_be is None:
+        return ""
+    return (
+        f", but calls with no usable answer could make {what} {points(could_be[0])} to {points(could_be[1])}"
+    )
 
 
 def _disagreement(finding: Finding) -> str:
@@ -187,7 +205,7 @@ def _training(measures: Measures, column: Column) -> list[str]:
         sentences.append(
             f"After {'training' if subject.training == 'trained' else subject.training}, {row.model} solves "
             f"{percent(row.after)}% of the stories{'' if row.method == NATURAL.name else ' by ' + row.method}: "
-            f"{change} over its base ({_interval(row.gain)})."
+            f"{change} over its base ({_interval(row.gain)}){_caveat('that', row.could_be)}."
         )
     return sentences
 
@@ -197,8 +215,11 @@ def _ceiling(measures: Measures, column: Column, found: list[Finding]) -> list[s
     excluded = {one.subject for one in found if one.doubt or one.disagreeing or direction(one.gap.gap)}
     models = []
     for subject in (subject for subject in measures.subjects if subject not in excluded):
-        cells = [measures.cells.get((subject.label, column.name, m.name)) for m in (FORMAL, NATURAL)]
-        if min((cell.lowest for cell in cells if cell), default=0) >= CEILING:
+        cells = [
+            cell for m in measures.methods if (cell := measures.cells.get((subject.label, column.name, m)))
+        ]
+        of_gap = [cell for cell in cells if cell.method in (FORMAL.name, NATURAL.name)]
+        if min((cell.lowest for cell in of_gap or cells), default=0) >= CEILING:
             models.append(subject.label)
     return [ladder_advice(models)] if models else []
 

@@ -141,7 +141,7 @@ def misreadings(merged: Merged) -> list[Misread]:
 def standouts(found: list[Misread]) -> list[str]:
     """A sentence for each model on the form or kind that stands out most, if one does."""
     sentences: dict[str, str] = {}
-    for row in sorted(found, key=lambda row: -row.rate.low / (row.peers or 1)):
+    for row in sorted(found, key=lambda row: (row.evidence != "answer", -row.rate.low / (row.peers or 1))):
         if row.stands_out and row.example:
             what = "sentences" if row.by == "form" else f"rules of one kind ({row.name})"
             sentences.setdefault(

@@ -102,11 +102,12 @@ def _at_chance(measures: Measures, subject: Subject) -> Iterator[Caution]:
     model = subject.label
     found = [one for one in measures.sets if at_chance(measures.accuracy(model, one.name, FORMAL.name), one)]
     if found:
-        scores = (_against_chance(measures.cells[model, one.name, FORMAL.name], one) for one in found)
+        cells = [measures.cells[model, one.name, FORMAL.name] for one in found]
+        answered = 2 * sum(cell.correct + cell.wrong for cell in cells) >= sum(cell.replies for cell in cells)
         text = (
-            f"{model} is at or near chance on formal: {listed(scores)}. A gap says nothing about wording "
-            "until the model solves the formal problems. Try a smaller size or a stronger model."
-        )
+            f"{model} is at or near chance on formal: {listed(map(_against_chance, cells, found))}. A gap says "
+            "nothing about wording until the model solves the formal problems. "
+        ) + ("Try a smaller size or a stronger model." if answered else "Most of its replies have no answer.")
         yield Caution("at_chance", "At chance", text, model, tuple(column.name for column in found))
 
 

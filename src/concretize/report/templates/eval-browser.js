@@ -291,7 +291,7 @@
     $("browser").addEventListener(type, () => { state.touched = true; }, { capture: true });
   }
   for (const [name, values] of Object.entries(options)) {
-    $(`pick-${name}`).append(...values.map((value) => new Option(value)));
+    $(`pick-${name}`).append(...values.map((value, i) => new Option(name === "model" ? index.titles[models[i]] : value, value)));
     $(`pick-${name}`).addEventListener("change", () => refilter());
   }
   $("pick-id").addEventListener("input", () => refilter());
