@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from support import cases, rows
 
@@ -157,6 +159,12 @@ def test_sound_definitions(definition):
 )
 def test_sound_stories(content):
     assert fault(Story(content, DEFINITIONS), NAMES) is None
+
+
+def test_model_written_stories_pass():
+    pairs = rows(Path(__file__).parents[2] / "benchmarks" / "model-written.jsonl")
+    assert len(pairs) == 100
+    assert {fault(Story(pair["content"], pair["definitions"]), pair["solution"]) for pair in pairs} == {None}
 
 
 def test_published_tales_pass(public_data):
