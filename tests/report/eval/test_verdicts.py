@@ -86,6 +86,8 @@ def test_too_few_pairs_names_its_model_and_counts_pairs(tmp_path, summarise):
     summary = summarise(save(tmp_path, rows, [pair(i, template_id=f"t{i // 2}") for i in range(12)]))
     warning = only(summary["warnings"], code="few_pairs")
     assert warning["model"] == "unclear" and "unclear has 12 pairs from 6 templates" in warning["text"]
+    gap = only(summary["gaps"], model="unclear")["gap"]
+    assert f"could be {100 * gap['low']:+.1f} to {100 * gap['high']:+.1f} points" in warning["text"]
 
 
 def test_the_headline_names_sets_that_disagree(tmp_path, summarise):

@@ -15,7 +15,7 @@ from concretize.report.text import counted, listed, percent, points
 from concretize.report.warnings import Caution, telling_names_warning
 from concretize.stats.grades import could_change
 from concretize.stats.intervals import direction
-from concretize.stats.power import pairs_needed, smallest_gap
+from concretize.stats.power import pairs_needed
 
 FEW = 30  # templates
 WIDE = 0.2  # an interval's width
@@ -193,11 +193,14 @@ def _few_pairs(measures: Measures, subject: Subject) -> Iterator[Caution]:
         size = counted(pairs, "pair") + (
             f" from {counted(templates, 'template')}" if templates < pairs else ""
         )
-        reach = smallest_gap(templates)
-        missed = "any gap" if reach is None else f"a gap under {100 * reach:.0f} points"
+        doubt = (
+            f"the gap could be {points(row.gap.low)} to {points(row.gap.high)} points"
+            if row
+            else "the intervals are wide"
+        )
         text = (
-            f"{model} has {size} in {column.name}. With so few, {missed} is easily missed; to detect 10 points "
-            f"can take {pairs_needed(0.1)} independent pairs. Read the intervals, not the estimates."
+            f"{model} has {size} in {column.name}. With so few, {doubt}; to detect "
+            f"10 points can take {pairs_needed(0.1)} independent pairs. Read the intervals, not the estimates."
         )
         yield Caution("few_pairs", "Too few pairs", text, model, (column.name,))
 
