@@ -5,11 +5,11 @@ import pytest
 import z3
 
 from concretize import verify
-from concretize.logic.counting import count_solutions
 from concretize.logic.matching.index import Index
 from concretize.logic.printer import to_code
 from concretize.logic.problem import satisfies
 from concretize.logic.reader import Unreadable, read_code
+from concretize.logic.solution_count import count_solutions
 from concretize.logic.solver import solutions
 
 SORT = "Color, (red, green, blue) = EnumSort('Color', ['red', 'green', 'blue'])\n"

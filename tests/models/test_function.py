@@ -22,7 +22,7 @@ async def shout_later(messages):
 def test_a_function_answers_and_is_journalled_under_its_name(journal, function):
     asked = ask(journal, "Qwen/in process", "ab", function=function)
     assert (asked.texts, asked.use.name, asked.outcomes[0].estimated) == (["A", "B"], "Qwen/in process", True)
-    assert asked.use.dropped == ["max_tokens", "seed", "temperature", "top_p"]
+    assert (asked.use.sampling, asked.use.dropped) == ({}, [])
     assert ask(journal, "Qwen/in process", "abc", function=lambda _: "new").texts == ["A", "B", "new"]
     assert ask(journal, "Qwen/in process", "a", function=lambda _: "new", revision="2").texts == ["new"]
 
@@ -33,11 +33,18 @@ def test_a_function_gets_the_settings_it_names_and_may_count_its_tokens(journal)
         return {"text": text, "reasoning": "hmm", "finish_reason": "length", "completion_tokens": 9}
 
     asked = ask(
-        journal, "m", function=sampler, system="Hi", temperature=0.5, max_tokens=9, extra={"top_k": 2}
+        journal,
+        "m",
+        function=sampler,
+        system="Hi",
+        temperature=0.5,
+        top_p=0.9,
+        max_tokens=9,
+        extra={"top_k": 2},
     )
     (reply,) = asked.outcomes
     assert (reply.text, reply.reasoning, reply.finish_reason) == ("Hi 0.5 9 2", "hmm", "length")
-    assert (reply.completion_tokens, reply.estimated, asked.use.dropped) == (9, False, ["seed", "top_p"])
+    assert (reply.completion_tokens, reply.estimated, asked.use.dropped) == (9, False, ["top_p"])
 
 
 def test_a_sync_function_runs_on_one_thread_unless_concurrency_is_set(journal):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from concretize import InputError, Pair, grade
-from concretize.puzzles import scoring
+from concretize.puzzles import scorers
 from concretize.puzzles.methods import METHODS, Z3
 from concretize.puzzles.prompts import prompt
 
@@ -109,13 +109,13 @@ def test_code_that_differs_is_right_if_each_of_its_solutions_is(template, writte
 
 def test_matching_code_is_not_solved_and_undecided_code_is_not_the_models_fault(monkeypatch):
     def out_of_work(*_, **__):
-        raise scoring.Undecided("the limit on work was reached")
+        raise scorers.Undecided("the limit on work was reached")
 
-    monkeypatch.setattr(scoring, "solutions", out_of_work)
+    monkeypatch.setattr(scorers, "solutions", out_of_work)
     assert Z3.score(pair(ONE), ONE)["answer"] == SOLUTION
     fields = Z3.score(pair(ONE), SEVERAL)
     assert (fields["status"], fields.get("cause")) == ("error", None)
-    assert fields["note"].startswith(scoring.UNDECIDED)
+    assert fields["note"].startswith(scorers.UNDECIDED)
 
 
 @pytest.mark.parametrize("solution", ["A1: True", "[true]", None, {"A1": [1]}, '{"A1": 1.5}'])

@@ -151,3 +151,10 @@ def test_a_tag_inside_a_sentence_is_a_label(tmp_path):
         "Use <answer> tags.\n18": "correct",
     }
     assert statuses(tmp_path, "18", replies) == replies
+
+
+@pytest.mark.parametrize(("reply", "pointed"), [("18", True), ("17", False)])
+def test_a_model_at_the_ceiling_is_pointed_to_ladder(tmp_path, reply, pointed):
+    given = [{"question": f"What is {k} + {18 - k}?", "answer": "18", "reply": reply} for k in range(9)]
+    report = suite("typos", replies=write(tmp_path / "said.jsonl", given), output=tmp_path / "run")
+    assert ("concretize ladder" in report.summary["headline"]) is pointed

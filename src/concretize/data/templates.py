@@ -15,7 +15,6 @@ from concretize.core.files import PathLike, open_text, read_jsonl, read_text
 from concretize.core.records import Solution, Template, Value
 from concretize.core.seeds import digest
 from concretize.core.validation import validated
-from concretize.logic.counting import count_solutions
 from concretize.logic.dimacs import read_dimacs
 from concretize.logic.layout import lay_out
 from concretize.logic.matching.canonical import form_of
@@ -24,6 +23,7 @@ from concretize.logic.printer import to_code
 from concretize.logic.problem import Problem, satisfies
 from concretize.logic.reader import Unreadable, read_code
 from concretize.logic.smtlib import read_smtlib
+from concretize.logic.solution_count import count_solutions
 from concretize.logic.solver import Undecided, solutions
 
 # How each kind of file is read. None stands for rows of JSON Lines.

@@ -105,14 +105,19 @@ class Profile:
         sampling = {
             name: value
             for name, value in chosen_settings(self.model).items()
-            if value is not None and (name == "max_tokens" or name not in self._dropped)
+            if value is not None and name not in self._dropped
         }
+        dropped = sorted(self._dropped)
+        if self.model.function:  # it has its own defaults, so only a choice of the user's is missed
+            dropped = [
+                name for name in dropped if getattr(self.model, name, None) or name in self.model.extra
+            ]
         lowered = {LOWERED_CAP: self._lowest_cap} if self._lowest_cap < self.cap else {}
         base = weights.origin(self.address.name, self.model.revision) if self._is_local else None
         return ModelUse(
             name=self.model.name,
             sampling=sampling | lowered,
-            dropped=sorted(self._dropped),
+            dropped=dropped,
             revision=self.model.revision or self._fingerprint or None,
             trained_from=self.model.trained_from or base,
             training=(weights.training_of(self.address.name) if self._is_local else None) or None,

@@ -66,8 +66,12 @@ class Model(_Settings):
     trained_from: Annotated[
         str | None, Option("The model that this one was trained from.", metavar="BASE", sampling=True)
     ] = None
-    price_in: Annotated[float | None, Option("Price of a million prompt tokens.")] = Field(default=None, ge=0)
-    price_out: Annotated[float | None, Option("Price of a million reply tokens.")] = Field(default=None, ge=0)
+    price_in: Annotated[float | None, Option("Price of a million prompt tokens.")] = Field(
+        default=None, ge=0, le=1e9
+    )
+    price_out: Annotated[float | None, Option("Price of a million reply tokens.")] = Field(
+        default=None, ge=0, le=1e9
+    )
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     device: str | None = None
     label: Annotated[

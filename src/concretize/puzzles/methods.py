@@ -11,7 +11,7 @@ from concretize.core.reasoning_tags import finished_text
 from concretize.core.records import Pair
 from concretize.puzzles.narrator import code_as_told
 from concretize.puzzles.parse_story import answer_text, code_text
-from concretize.puzzles.scoring import score_answer, score_answer_and_code, score_code
+from concretize.puzzles.scorers import score_answer, score_answer_and_code, score_code
 
 
 @dataclass(frozen=True)

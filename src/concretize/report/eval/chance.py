@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from concretize.core.records import Pair
-from concretize.logic.counting import chance
 from concretize.logic.polarity import polarity_votes
 from concretize.logic.problem import Problem, ranges
 from concretize.logic.reader import Unreadable, read_code
+from concretize.logic.solution_count import chance
 from concretize.logic.terms import is_variable
 
 

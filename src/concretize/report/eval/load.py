@@ -22,7 +22,7 @@ from concretize.data.pairs import fingerprint
 from concretize.models.address import without_place
 from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import METHODS
-from concretize.puzzles.scoring import UNDECIDED
+from concretize.puzzles.scorers import UNDECIDED
 from concretize.report.eval.chance import baselines
 from concretize.report.warnings import telling_name
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs

@@ -1,13 +1,14 @@
 """The report on public benchmarks: the paper's Table 2."""
 
-from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
 from concretize.models.labels import distinct_labels
+from concretize.report.eval.headline import ladder_advice
+from concretize.report.eval.measures import CEILING
 from concretize.report.page import Part, render
 from concretize.report.suite import score_tables
-from concretize.report.suite.cells import SuiteCell, cells_of
+from concretize.report.suite.cells import cells_of
 from concretize.report.suite.load import MergedSuite, merge
 from concretize.report.suite.score_tables import MARK, TableLayout
 from concretize.report.suite.warnings import cautions
@@ -19,7 +20,7 @@ def part(runs: list[Path]) -> Part:
     cells = [cell for questions in merged.sets for cell in cells_of(questions)]
     layout = TableLayout(cells, _titles(merged))
     warnings = cautions(merged, layout)
-    headline, table = _headline(cells), score_tables.tall(layout)
+    headline, table = _headline(layout), score_tables.tall(layout)
     further = {"edits": score_tables.edits(layout), "agreement": score_tables.agreement(layout)}
     html = render(
         "suite.html",
@@ -33,6 +34,7 @@ def part(runs: list[Path]) -> Part:
         **further,
     )
     notes = [f"{MARK} not comparable with the paper: {line}" for line in _caveats(layout)]
+    notes += _ceiling(layout)
     notes += [f"warning: {warning.text}" for warning in warnings]
     shown = [each.terminal() for each in (table, *further.values()) if each.rows]
     return Part(
@@ -55,8 +57,8 @@ def _titles(merged: MergedSuite) -> dict[str, str]:
     return dict(zip(uses, titles, strict=True))
 
 
-def _headline(cells: Sequence[SuiteCell]) -> str:
-    sentences = []
+def _headline(layout: TableLayout) -> str:
+    cells, sentences = layout.cells, []
     for condition, name in (("prompted", "The abstraction prompt"), ("trained", "Training")):
         if changes := [cell.change for cell in cells if cell.condition == condition and cell.change]:
             up, down = sum(each.low > 0 for each in changes), sum(each.high < 0 for each in changes)
@@ -64,7 +66,13 @@ def _headline(cells: Sequence[SuiteCell]) -> str:
             sentences.append(
                 f"{name} clearly helps in {up or 'none'} of {total}, and hurts in {down or 'none'}."
             )
-    return " ".join(sentences)
+    return " ".join([*sentences, *_ceiling(layout)])
+
+
+def _ceiling(layout: TableLayout) -> list[str]:
+    below = {cell.model for cell in layout.cells if not cell.accuracy or cell.accuracy.value < CEILING}
+    titles = [title for model, title in layout.titles.items() if model not in below]
+    return [ladder_advice(titles)] if titles else []
 
 
 def _caveats(layout: TableLayout) -> list[str]:

@@ -4,9 +4,9 @@ import random
 import pytest
 from support.programs import HEAD, RANGES, expression
 
-from concretize.logic import counting
-from concretize.logic.counting import chance, count_solutions
+from concretize.logic import solution_count
 from concretize.logic.reader import read_code
+from concretize.logic.solution_count import chance, count_solutions
 from concretize.logic.solver import solutions
 
 
@@ -42,7 +42,7 @@ def test_a_guess_is_made_within_the_ranges(rules, count, share):
 
 
 def test_chance_is_estimated_where_counting_is_too_much_work(monkeypatch):
-    monkeypatch.setattr(counting, "_COUNTING_WORK", 100)
+    monkeypatch.setattr(solution_count, "_COUNTING_WORK", 100)
     problem = read_code("solve(AtMost(*BoolVector('v', 9), 4))")
     assert count_solutions(problem) is None
     assert chance(problem, None) == pytest.approx(0.5, abs=0.04)
