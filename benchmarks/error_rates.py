@@ -1,4 +1,4 @@
-"""How often `compare` and `--fail-if-gap` err, on simulated models whose true accuracies are known.
+"""How often `compare`, `--fail-if-gap` and the ranking of misread sentences err, on simulated models.
 
     python benchmarks/error_rates.py [--runs 400]
 
@@ -10,7 +10,7 @@ import argparse
 import functools
 import tempfile
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +18,16 @@ import numpy as np
 import concretize
 from concretize.core.records import Result, write_records
 from concretize.core.runs import PAIRS, RESULTS, Manifest, ModelUse, write_manifest
-from concretize.puzzles.narrator import narrate
+from concretize.logic.problem import violated
+from concretize.logic.reader import read_code
+from concretize.puzzles.narrator import forms_of, narrate
 from concretize.report.compare.differences import COMPARED, changes
 from concretize.report.compare.gate import falls
 from concretize.report.compare.verdicts import verdict_of
 from concretize.report.eval.columns import columns
 from concretize.report.eval.gate import is_above
 from concretize.report.eval.load import merge
+from concretize.report.eval.misread import misreadings
 from concretize.stats.intervals import corrected, paired
 
 LIMIT = 0.05
@@ -108,6 +111,35 @@ def gate_rates(rng, runs, rows, worst, pairs=300):
     return counts
 
 
+def misread_rates(rng, runs, planted_rate, pairs=100):
+    """A model slips on one variable in 30% of stories, and breaks the rule of one form at `planted_rate`."""
+    merged, (wrong, correct) = evaluation(5 * pairs, 1)
+    told = {
+        item: (read_code(pair.code), forms_of(pair)) for item in merged.items if (pair := item.unpacked())
+    }
+    forms, counts = sorted({rule.form for _, rules in told.values() for rule in rules}), Counter()
+
+    def outcome(item, planted):
+        problem, rules = told[item]
+        slip = {name: not item.solution[name] for name in [rng.choice(list(item.solution))]}
+        broken = set(violated(problem, item.solution | slip)) if rng.random() < 0.3 else set()
+        broken |= {r.span.constraint for r in rules if r.form == planted and rng.random() < planted_rate}
+        return replace(wrong, violated=tuple(broken)) if broken else correct
+
+    for _ in range(runs):
+        planted, drawn = rng.choice(forms), rng.choice(merged.items, pairs, replace=False)
+        merged.outcomes = {
+            (merged.subjects[0].source, "natural"): {i: {0: outcome(i, planted)} for i in drawn}
+        }
+        rows = misreadings(merged)
+        ranked = [row for row in rows if row.by == "form"]
+        counts["ranked first"] += ranked[0].name == planted
+        counts["stands out"] += any(row.stands_out and row.name == planted for row in ranked)
+        innocent = [row for row in ranked if row.name != planted] if planted_rate else rows
+        counts["a false alarm"] += any(row.stands_out for row in innocent)
+    return counts
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
@@ -122,6 +154,8 @@ def main():
         show(f"compare, {name}", compare_rates(rng, runs, *case))
     show("--fail-if-gap, 30 rows at the limit", gate_rates(rng, runs, 30, LIMIT))
     show("--fail-if-gap, one of 30 rows at 20 points", gate_rates(rng, runs, 30, 0.2))
+    show("misread sentences, none planted", misread_rates(rng, runs, 0))
+    show("misread sentences, one form misread half the time", misread_rates(rng, runs, 0.5))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from concretize.models.address import without_place
 from concretize.report import figures
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table
-from concretize.report.text import counted, estimate, listed, percent, shortened_apart
+from concretize.report.text import counted, estimate, listed, percent, shortened_apart, without_addresses
 from concretize.stats.intervals import Interval
 
 RATED_TABLES = ("ratings", "validity", "agreement")
@@ -70,7 +70,7 @@ def _score_table(heading: str, scores: Sequence[harder.Score], caption: str) -> 
     ]
     rows: list[list[Cell]] = [
         [
-            score.name,
+            without_addresses(score.name),
             score.raters,
             score.answered,
             estimate(score.accuracy),
@@ -206,7 +206,7 @@ def _audit_headline(panel: audit.Panel, overall: audit.Criterion) -> str:
         sentences.append("An audit takes two raters, and this has one.")
     if unreadable := sum(sheet.unreadable for sheet in panel.everyone):
         sentences.append(f"{counted(unreadable, 'reply', 'replies')} lacked a readable rating.")
-    return " ".join(sentences)
+    return without_addresses(" ".join(sentences))
 
 
 def _criterion_row(one: audit.Criterion) -> dict[str, Any]:

@@ -220,6 +220,25 @@ def test_it_takes_own_templates_one_setting_and_the_wording_varied(tmp_path, cap
     assert {pair["made"]["setting"] for pair in pairs} == {"zoo"} and "--neutral-names" in caplog.text
     assert {row["status"] for row in rows(tmp_path / "run" / "results.jsonl")} == {"correct"}
     assert {effect["set"] for effect in summary(tmp_path / "run")["effects"]} == {"rota"}
+    assert "telling_names" in codes(tmp_path / "run")
+
+
+def test_one_template_told_many_times_can_settle_a_verdict(tmp_path):
+    own = tmp_path / "rota.py"
+    own.write_text("from z3 import *\ns = Solver()\na, b = Bools('a b')\ns.add(Or(a, b), Not(a))\n")
+
+    def reply(request):
+        return answer_text({"a": '"' in prompt(request), "b": True})
+
+    options = ["--wording", "dialogue", "--abstract", "none", "-o", tmp_path / "run"]
+    with ScriptedServer(reply) as server:
+        command = ["diagnose", "--model", server.model(), *options]
+        assert "--tellings is for --templates" in concretize(*command, "--tellings", 2).err
+        assert "about --tellings" in " ".join(concretize(*command, "--templates", own).out.split())
+        ran = concretize(*command, "--templates", own, "--tellings", 12)
+    (effect,) = summary(tmp_path / "run")["effects"]
+    assert (ran.status, effect["verdict"], effect["pairs"]) == (0, "harmful", 12)
+    assert "1 template of rota, each told 12 times" in ran.out
 
 
 @pytest.mark.parametrize(

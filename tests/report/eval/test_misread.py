@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from support.saved_runs import only, save
+from support.saved_runs import only, results, save
 
 from concretize import generate, write_report
 from concretize.core.records import Result
@@ -53,7 +53,17 @@ def test_a_planted_form_is_ranked_first(tmp_path):
         assert top["rate"]["low"] > 2 * top["overall"] and all(
             r["rate"]["low"] < r["overall"] for r in others
         )
+        assert top["stands_out"] and not any(row["stands_out"] for row in others)
         assert top["example"]["sentence"] in {p.content[r.span.start : r.span.end] for p, r in occurrences}
         assert only(ranked, by="kind", name=occurrences[0][1].kind)["misread"] >= top["misread"]
+    assert "Judging by its answers, m misreads sentences like" in report.terminal
     assert "Misread sentences" in report.page.read_text(encoding="utf-8")
     assert planted in (tmp_path / "misread.csv").read_text(encoding="utf-8").splitlines()[1]
+
+
+def test_stories_with_no_known_sentences_are_ranked_by_kind_of_rule(tmp_path, summarise):
+    summary = summarise(save(tmp_path, results("natural", "1100")))
+    top, *others = summary["misread"]
+    assert (top["by"], top["name"], top["misread"], top["occurs"]) == ("kind", "single fact", 2, 4)
+    assert (top["example"]["sentence"], top["example"]["constraint"]) == (None, "Not(b3)")
+    assert {(row["name"], row["misread"]) for row in others} == {("equality", 0), ("conjunction", 0)}

@@ -5,6 +5,7 @@ from support.cli import concretize
 from support.saved_runs import both, codes, only, pair, results, save
 
 from concretize import Unfinished, write_report
+from concretize.core.records import Difficulty
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -179,6 +180,21 @@ def test_a_model_at_chance_is_told_the_likely_cause(tmp_path, summarise, mark, a
 def test_warnings_about_sampling_and_serving(tmp_path, summarise, use, samples, expected):
     rows = [row for k in range(samples) for row in both("1" * 8, "0" * 8, sample=k)]
     assert codes(summarise(save(tmp_path, rows, uses={"m": use}))) == expected
+
+
+@pytest.mark.parametrize(
+    ("temperature", "rollouts", "warned"), [(0, 9, True), (0.7, 9, False), (0, 1, False)]
+)
+def test_pairs_kept_on_rollouts_at_temperature_0(tmp_path, summarise, temperature, rollouts, warned):
+    kept = {"passes": 0, "hard": True, "stopped_early": False, "filtered": True}
+    hard = Difficulty(solver="m", rollouts=rollouts, temperature=temperature, **kept)
+    summary = summarise(save(tmp_path, both("111", "000"), [pair(i, difficulty=hard) for i in range(3)]))
+    assert ("repeated_rollouts" in codes(summary)) == warned
+
+
+def test_a_few_own_problems_of_many_sizes_are_one_set(tmp_path, summarise):
+    pairs = [pair(i, family="custom", size=f"{i}i3b") for i in range(4)]
+    assert only(summarise(save(tmp_path, both("1111", "1100"), pairs))["gaps"])["set"] == "custom"
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def _example(pair: Pair, plain: Pair, row: Result) -> Example:
     key = {} if pair.any_solution else pair.solution
     given = (row.answer or {}).items()
     mistakes = [
-        f"{name} is {key[name]}, not {value}" for name, value in given if key.get(name, value) != value
+        f"{name} should be {key[name]}, not {value}" for name, value in given if key.get(name, value) != value
     ]
     reply = row.reply
     if len(reply) > 2 * _REPLY_END:

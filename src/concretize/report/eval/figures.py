@@ -101,14 +101,14 @@ def before_and_after(measures: Measures, column: Column) -> Picture | None:
             axes.text(100 * found.high + 2, y, f"{percent(found.value)}%", va="center", weight="bold")
         axes.set_yticks(range(len(rows)), [label for label, _, _ in rows], fontsize=10)
         axes.set(xlim=(0, 118), xticks=range(0, 101, 25), ylim=(len(rows) - 0.5, -0.5))
-        axes.set_xlabel(
-            f"solved, % of {max(gain.pairs for gain in gains.values()):,} problems (95% intervals)"
-        )
+        pairs = max(gain.pairs for gain in gains.values())
+        axes.set_xlabel(f"solved, % of {pairs:,} problems (95% intervals)", loc="right")
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         axes.grid(axis="x")
 
-    return draw("Accuracy before and after training", paint, (5.4, 0.6 + 0.45 * len(rows))) if rows else None
+    name, height = "Accuracy before and after training", 0.6 + 0.45 * len(rows)
+    return draw(name, paint, (5.4, height), phone=(paint, (PHONE_WIDTH, height))) if rows else None
 
 
 def _training(subject: Subject) -> str | None:
