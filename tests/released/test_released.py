@@ -87,6 +87,17 @@ def test_a_run_opens_and_continues_with_the_same_replies(folder, name):
     assert_same_journal(f"{name}/journal.sqlite")
 
 
+@pytest.mark.parametrize(
+    "name", ["translator", "search", "run", "eval", "diagnose", "suite", "harder-answer", "audit-answer"]
+)
+def test_a_copy_without_its_journal_is_refused_and_left_whole(folder, name):
+    for journal in list(Path().rglob("*journal.sqlite")):
+        journal.unlink()
+    outcome = run(*COMMANDS[name].split())
+    assert (outcome.status, "paid for again" in outcome.err) == (2, True)
+    assert_same_bytes("**/*.json*")
+
+
 @pytest.mark.parametrize("kind", ["harder", "audit"])
 def test_a_study_continues_with_the_same_answers(folder, kind):
     for name in (f"{kind}-score", kind, f"{kind}-answer", f"{kind}-score"):

@@ -122,7 +122,7 @@ class Prompts:
         """The built-in prompts, with those in `folder` (such as `natural.txt`) in their place."""
         if folder is None:
             return cls()
-        files = sorted(path for path in Path(folder).glob("*.txt") if not path.name.startswith("."))
+        files = sorted(path for path in Path(folder).glob("*.[tT][xX][tT]") if not path.name.startswith("."))
         if not files:
             raise InputError(f"{folder}: is not a folder of prompts; put files such as natural.txt in one")
         return cls(dict(map(_read_prompt, files)))
