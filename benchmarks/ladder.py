@@ -44,37 +44,31 @@ def by_grid(accuracy, rng):
 
 
 def measure(design, fall, ceiling, runs):
-    """The means of: calls, error as a share of the edge, being within a rung, and the interval's coverage."""
+    """The means of: calls, error as a share of the edge, being within a rung, coverage, and having two ends."""
     rows = []
     for run in range(runs):
         rng = Rng("ladder", run)
         edge = 6 * (50 / 6) ** rng.random()
         rungs = design(planted(edge, fall, ceiling), rng)
-        fit, above = Fit(rungs), bisect(SIZES, edge)
+        fit, above = Fit([rung for rung in rungs if rung.graded]), bisect(SIZES, edge)
         near = abs(math.log(fit.median / edge)) <= math.log(SIZES[above] / SIZES[above - 1])
         calls = sum(rung.asked for rung in rungs)
-        rows.append((calls, abs(fit.median / edge - 1), near, fit.low <= edge <= fit.high))
+        closed = bool(fit.edge.low and fit.edge.high)
+        rows.append((calls, abs(fit.median / edge - 1), near, fit.low <= edge <= fit.high, closed))
     return [fmean(column) for column in zip(*rows, strict=True)]
 
 
 def main(runs=300):
-    print("| Fall from 90% to 10% | Ceiling | Design | Calls | Mean error | Within a rung | Coverage |")
-    print("|---" * 7 + "|")
+    print("| Fall from 90% to 10% | Ceiling | Design | Calls | Error | Within a rung | Coverage | Closed |")
+    print("|---" * 8 + "|")
     found = []
     for fall, ceiling in CURVES:
         for name, design in (("ladder", by_ladder), ("grid", by_grid)):
-            calls, error, near, covered = measure(design, fall, ceiling, runs)
-            found += [near] * (design is by_ladder)
+            calls, error, *shares = measure(design, fall, ceiling, runs)
+            found += shares[:1] * (design is by_ladder)
             shape = "a step" if fall < 1.01 else f"over {fall} times the size"
-            cells = [
-                shape,
-                f"{ceiling:.0%}",
-                name,
-                f"{calls:.0f}",
-                f"{error:.1%}",
-                f"{near:.0%}",
-                f"{covered:.0%}",
-            ]
+            cells = [shape, f"{ceiling:.0%}", name, f"{calls:.0f}", f"{error:.1%}"]
+            cells += [f"{share:.0%}" for share in shares]
             print(f"| {' | '.join(cells)} |", flush=True)
     return int(fmean(found) < 0.95)
 

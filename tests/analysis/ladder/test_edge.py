@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from concretize.analysis.ladder.edge import Edge, Fit, Rung
+from concretize.analysis.ladder.schedule import next_round
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "ladder.py"))
 
@@ -37,9 +38,14 @@ def test_the_ratio_of_two_steps_allows_for_both():
     assert later.over(later).low < 1 < later.over(later).high
 
 
+def test_the_climb_goes_on_while_the_interval_has_no_upper_end():
+    rungs = [Rung(6, 3, 3, 3), Rung(9, 30, 30, 25), Rung(12, 30, 30, 12), Rung(16), Rung(20)]
+    assert next_round({"natural": rungs}, 50) == {("natural", 3): 3}
+
+
 def test_a_planted_edge_is_found_with_a_third_of_the_calls_of_a_grid():
-    calls, error, near, covered = SIMULATION["measure"](SIMULATION["by_ladder"], 2, 1, 40)
+    calls, error, near, covered, closed = SIMULATION["measure"](SIMULATION["by_ladder"], 2, 1, 40)
     grid_calls, grid_error, *_ = SIMULATION["measure"](SIMULATION["by_grid"], 2, 1, 40)
     assert calls <= grid_calls / 3
     assert error < 1.25 * grid_error
-    assert near == 1 and covered >= 0.9
+    assert near == 1 and covered >= 0.9 and closed == 1

@@ -55,7 +55,7 @@ def _accuracy(edges: Array, variables: Sequence[float]) -> Array:
     return accuracy
 
 
-@lru_cache(8)
+@lru_cache(16)
 def _grid(variables: tuple[int, ...]) -> tuple[Array, Array, Array]:
     edges = np.arange(np.log(variables[0]) - _BEYOND, np.log(variables[-1]) + _BEYOND, _STEP)
     accuracy = _accuracy(edges, variables)

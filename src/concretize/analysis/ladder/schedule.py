@@ -34,14 +34,21 @@ def next_round(ladders: Mapping[str, Sequence[Rung]], calls_left: int) -> Counte
 
 
 def _places(rungs: Sequence[Rung]) -> list[int]:
-    """Climb while the highest size tried is mostly solved. After that, ask on both sides of the edge."""
-    top = max((place for place, rung in enumerate(rungs) if rung.asked), default=-1)
-    if top + 1 < len(rungs) and (top < 0 or 2 * rungs[top].correct > rungs[top].graded):
-        return [top + 1] * PROBES
+    """Climb as far as is needed, and then ask on both sides of the edge."""
+    tried = rungs[: max((place + 1 for place, rung in enumerate(rungs) if rung.asked), default=0)]
+    if len(tried) < len(rungs) and _must_climb(tried):
+        return [len(tried)] * PROBES
     if not rungs or is_settled(rungs):
         return []
     beside = _beside(Fit(rungs))
     return beside * (max(_ROUND, sum(rung.asked for rung in rungs) // 5) // len(beside))
+
+
+def _must_climb(tried: Sequence[Rung]) -> bool:
+    """Whether the top size is mostly solved, or rounds near the edge have left its interval open above."""
+    if not tried or 2 * tried[-1].correct > tried[-1].graded:
+        return True
+    return max(rung.asked for rung in tried) > _ROUND and not Fit(tried).edge.high
 
 
 def _beside(fit: Fit) -> list[int]:
