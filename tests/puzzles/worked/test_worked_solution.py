@@ -152,10 +152,27 @@ def test_enumerations_and_problems_with_no_solution():
     assert METHODS["formal"].score(none, worked_solution(none, "formal"))["status"] == "correct"
 
 
+@pytest.mark.parametrize(
+    ("rules", "answer"),
+    [
+        ("ok == (age >= 18), Not(age != 34), fee == If(c == red, 2*age, 0), Implies(ok, c == red)", "68"),
+        ("fee == age - 1, Or(age == 3, age == 70), ok == (c == red), fee > 9, ok", "69"),
+        ("fee == If(ok, 1, 2), 2*age == fee, c == red", "2"),
+        ("And(fee >= 0, fee <= 10**6), fee == 1000*age, age == 39, ok, c == red", "39000"),
+    ],
+)
+def test_a_step_settles_an_integer_that_has_no_range(rules, answer):
+    code = f"C, (red, blue) = EnumSort('C{answer}', ['red', 'blue'])\nc, ok = Const('c', C), Bool('ok')\n"
+    pair = own(f"{code}age, fee = Ints('age fee')\nsolver.add({rules})\n", solution={"fee": 0})
+    reply = worked_solution(pair, "formal")
+    assert reply.endswith(f"fee: {answer}")
+    Replay(pair.code).run(reply)
+
+
 def test_it_says_when_there_is_none():
     template = next(concretize.generate(family="sat3", size="8x10", n=1))
     large = concretize.Pair(**template.row(), content="A story.", definitions={})
     with pytest.raises(concretize.InputError, match="would pass 30,000 characters"):
         worked_solution(large, "formal")
-    with pytest.raises(concretize.InputError, match="x has no range"):
-        worked_solution(own("x = Int('x')\nsolver.add(2*x == 4)\n", solution={"x": 2}), "formal")
+    with pytest.raises(concretize.InputError, match="no one rule settles x"):
+        worked_solution(own("x = Int('x')\nsolver.add(x > 1)\n", solution={"x": 2}), "formal")

@@ -6,13 +6,17 @@ from collections import deque
 from collections.abc import Sequence
 
 from concretize.core.records import Value
+from concretize.logic.problem import Problem
+from concretize.logic.solver import solutions
 from concretize.logic.terms import Node, evaluate, is_variable, variables
 from concretize.puzzles.worked.restatement import Literal, literal_text
 
-# The values that each variable may still take.
+# The values that each variable may still take. An integer with no narrow range is absent until a rule bounds it.
 Domains = dict[str, tuple[Value, ...]]
 # A step goes through at most this many cases, unless just one of its variables is open.
 _MAX_CASES = 100
+# A rule bounds an integer that has no range if it leaves it at most this many values.
+_MAX_LISTED = 20
 
 
 def fact_text(name: str, values: Sequence[Value]) -> str:
@@ -56,20 +60,25 @@ class ByFact:
 class ByRule:
     """For any constraints: a line for each rule that narrows a variable."""
 
-    def __init__(self, terms: Sequence[Node]) -> None:
-        self._terms = terms
-        self._scopes = [list(dict.fromkeys(name for _, name in variables(term))) for term in terms]
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._terms = problem, problem.constraints
+        self._scopes = [list(dict.fromkeys(name for _, name in variables(term))) for term in self._terms]
 
     def propagate(self, domains: Domains, changed: str | None, lines: list[str]) -> bool:
         """Narrow `domains` after a change to one variable, or at the start. False means a clash."""
         queue = [index for index, scope in enumerate(self._scopes) if changed is None or changed in scope]
         while queue:
             index = queue.pop(0)
-            left = _narrowed(self._terms[index], {name: domains[name] for name in self._scopes[index]})
+            term, known = self._terms[index], {n: domains[n] for n in self._scopes[index] if n in domains}
+            left = (
+                _narrowed(term, known)
+                if len(known) == len(self._scopes[index])
+                else self._bounded(term, known)
+            )
             if left is None:
                 lines.append(f"Rule {index + 1} cannot hold: clash.")
                 return False
-            if news := {name: values for name, values in left.items() if values != domains[name]}:
+            if news := {name: values for name, values in left.items() if values != domains.get(name)}:
                 domains.update(news)
                 lines.append(
                     f"Rule {index + 1} forces {', '.join(itertools.starmap(fact_text, news.items()))}."
@@ -79,6 +88,31 @@ class ByRule:
                 )
                 queue += [other for other in touched if other not in queue]
         return True
+
+    def _bounded(self, term: Node, known: Domains) -> Domains | None:
+        """Like `_narrowed`, for a rule whose only open variable is an integer with no range."""
+        scope = tuple(dict.fromkeys(variables(term)))
+        enums = {name: self._problem.enums[name] for sort, name in scope if sort == "enum"}
+        name, *others = (name for _, name in scope if len(known.get(name, ())) != 1)
+        if others:
+            return known
+        facts: list[Node] = []
+        for sort, other in scope:
+            for value in known.get(other, ()):
+                if sort == "bool":
+                    facts.append((sort, other) if value else ("not", (sort, other)))
+                else:
+                    facts.append(
+                        (
+                            "==",
+                            (sort, other),
+                            ("value", value, enums[other].name) if sort == "enum" else value,
+                        )
+                    )
+        found = solutions(Problem(scope, (term, *facts), enums), _MAX_LISTED + 1, over=[name])
+        if len(found) > _MAX_LISTED:
+            return known
+        return {name: tuple(sorted(one[name] for one in found))} if found else None
 
 
 def _narrowed(term: Node, domains: Domains) -> Domains | None:

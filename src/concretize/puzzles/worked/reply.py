@@ -6,6 +6,7 @@ from concretize.core.errors import InputError
 from concretize.core.records import Pair
 from concretize.logic.printer import to_code
 from concretize.logic.reader import read_code
+from concretize.logic.solver import Undecided
 from concretize.puzzles.methods import method_named
 from concretize.puzzles.parse_story import answer_text, code_text
 from concretize.puzzles.worked.restatement import quoted_rules, rule_list, rules_in_story_order
@@ -18,7 +19,7 @@ def worked_solution(pair: Pair, method: str) -> str:
     """A whole right reply to `prompt(pair, method)`, with its reasoning.
 
     Raises:
-        InputError: If the steps would pass 30,000 characters, or an integer has no range to search.
+        InputError: If the steps would pass 30,000 characters, or an integer has no range and no rule settles it.
     """
     asked = method_named(method)
     problem = read_code(pair.code if asked.code is None else asked.code(pair))
@@ -32,7 +33,7 @@ def worked_solution(pair: Pair, method: str) -> str:
     if asked.gives_answer:
         try:
             steps, values = solve(problem, MAX_STEP_CHARACTERS)
-        except NoSteps as reason:
+        except (NoSteps, Undecided) as reason:
             raise InputError(f"pair {pair.id}: has no worked solution, since {reason}") from None
         parts += [
             rule_list(problem.constraints),

@@ -18,7 +18,7 @@ class NoSteps(Exception):
 def solve(problem: Problem, max_characters: int) -> tuple[list[str], Solution]:
     """The lines of the search, and the first solution that it reaches, which is empty if there is none."""
     pairs = forbidden_pairs(problem.constraints)
-    rules = ByFact(pairs) if pairs else ByRule(problem.constraints)
+    rules = ByFact(pairs) if pairs else ByRule(problem)
     domains = _domains(problem)
     priority = dict.fromkeys(domains, (0, 0)) if pairs else _priorities(problem)
     suppositions: list[tuple[str, Domains]] = []
@@ -30,7 +30,11 @@ def solve(problem: Problem, max_characters: int) -> tuple[list[str], Solution]:
             raise NoSteps(f"its steps would pass {max_characters:,} characters; use a smaller size")
         undecided = [name for name, values in domains.items() if len(values) > 1]
         if consistent and not undecided:
-            return lines, {name: values[0] for name, values in domains.items()}
+            if unbounded := [name for _, name in problem.variables if name not in domains]:
+                raise NoSteps(
+                    f"no one rule settles {unbounded[0]}; give it a range of up to {_MAX_VALUES:,} values"
+                )
+            return lines, {name: domains[name][0] for _, name in problem.variables}
         if consistent:
             changed = min(
                 undecided, key=lambda name: (priority[name][0], len(domains[name]), priority[name][1])
@@ -45,25 +49,21 @@ def solve(problem: Problem, max_characters: int) -> tuple[list[str], Solution]:
 
 
 def _domains(problem: Problem) -> Domains:
-    bounds = {name: (one.low, one.high) for name, one in ranges(problem).items()}
-    for term in problem.constraints:
-        match term:
-            case ("==", ("int", name), int(value)) | ("==", int(value), ("int", name)):
-                bounds.setdefault(name, (value, value))
+    bounds = ranges(problem)
     domains: Domains = {}
     for sort, name in problem.variables:
         if sort == "bool":
             domains[name] = (True, False)
         elif sort == "enum":
             domains[name] = tuple(problem.enums[name].values)
-        elif name not in bounds:
-            raise NoSteps(f"{name} has no range to search; give it one")
-        else:
-            low, high = bounds[name]
-            end = high + 1 if isinstance(high, int) else int(bounds[high][1])
-            if not 0 < end - low <= _MAX_VALUES:
-                raise NoSteps(f"{name} does not have 1 to {_MAX_VALUES:,} values; change its range")
-            domains[name] = tuple(range(low, end))
+        elif bound := bounds.get(name):
+            end = (
+                bound.high + 1
+                if isinstance(bound.high, int)
+                else getattr(bounds.get(bound.high), "high", None)
+            )
+            if isinstance(end, int) and 0 < end - bound.low <= _MAX_VALUES:
+                domains[name] = tuple(range(bound.low, end))
     return domains
 
 
