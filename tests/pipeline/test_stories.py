@@ -74,10 +74,14 @@ def test_what_the_narrator_cannot_tell_is_named_or_skipped_too(world, caplog):
         Path(f"logic/{name}.py").write_text(
             "x, y = Ints('x y')\ns = Solver()\ns.add(x == 6, y == 2, x / y == 3)"
         )
-    with pytest.raises(api.InputError, match=r"(?s)cannot tell 2 of its templates.*many.*more"):
+    Path("logic/real.py").write_text("x = Real('x')")
+    with pytest.raises(api.InputError, match=r"(?s)3 of its .*many.py.*cannot tell.*more.py.*real.py"):
         api.build(templates="logic", output="pairs.jsonl")
     assert api.build(templates="logic", skip_bad=True, output="pairs.jsonl").kept == 1
-    assert "Skipped template many" in caplog.text
+    assert "Skipped logic/many.py" in caplog.text
+    Path("logic/good.py").unlink()
+    with pytest.raises(api.InputError, match=r"(?s)3 of its .*many.py.*more.py.*real.py"):
+        api.build(templates="logic", skip_bad=True, output="pairs.jsonl")
 
 
 def test_telling_names_get_a_warning_unless_they_are_made_neutral(world, caplog):
@@ -104,6 +108,16 @@ def test_a_vocabulary_tells_the_story_and_a_changed_one_is_another_set(world, ca
     starter.write_text(starter.read_text() + "\n# edited")
     with pytest.raises(api.InputError, match="made from other pairs"):
         run()
+
+
+def test_a_phrase_that_must_be_quoted_to_negate_it_gets_a_warning(world, caplog):
+    Path("deps.cnf").write_text("c 1 scikit-learn\nc 2 numpy\np cnf 2 2\n1 0\n-1 -2 0\n")
+    Path("words.toml").write_text(
+        'scikit-learn = "sklearn is pinned"\nnumpy = "numpy builds"\nspare = "a noun"'
+    )
+    api.build(templates="deps.cnf", vocabulary="words.toml", neutral_names=True, output="pairs.jsonl")
+    assert rows("pairs.jsonl")[0]["definitions"]["b1"] == "Sklearn is pinned."
+    assert "quote 1 of its phrases" in caplog.text and "'numpy builds' is false" in caplog.text
 
 
 def test_code_as_told_is_refused_before_any_call_for_stories_of_other_writers(world, own):

@@ -202,57 +202,59 @@ def _reported(skip: Callable[[str], object] | None) -> Iterator[None]:
         skip(str(error))
 
 
-def _templates(path: Path, any_solution: bool, skip: Callable[[str], object] | None) -> Iterator[Template]:
-    seen: set[str] = set()
-
-    def unique(template: Template, where: str) -> Template:
-        if template.id in seen:
-            raise InputError(f"{where}: the id {template.id!r} is used twice; give each template its own")
-        seen.add(template.id)
-        return template
-
-    for file in _files(path):
-        with _reported(skip):
-            if read := _reader(file):
-                name = (
-                    (file.relative_to(path) if file != path else Path(file.name)).with_suffix("").as_posix()
-                )
-                yield unique(_from_logic(file, name, read, any_solution), str(file))
-                continue
-            for number, row in read_jsonl(file):
-                with _reported(skip):
-                    where = f"{file}, line {number}"
-                    yield unique(_from_row(row, where, any_solution), where)
-
-
 def read_templates(
     path: PathLike,
     *,
     any_solution: bool = False,
     neutral_names: bool = False,
     skip: Callable[[str], object] | None = None,
+    check: Callable[[Template], object] | None = None,
 ) -> Iterator[Template]:
     """Each template in turn. A file of logic is one template, of the family `custom`, printed afresh.
 
     With `skip`, a bad file or row is left out and its error message is passed to `skip`. Without it, a folder is
-    checked whole before its first template is given, and one error names all that is bad in it.
+    checked whole before its first template is given, and one error names all that is bad in it. `check` refuses a
+    template by raising `InputError`.
     """
-    path, is_empty = Path(path), True
-    if path.is_dir() and not skip:
-        errors: list[str] = []
-        templates = iter(list(_templates(path, any_solution, errors.append)))
-        if errors:
-            head = f"{path}: {len(errors)} of its templates cannot be used; correct them, or pass --skip-bad"
-            raise InputError("\n  ".join([head, *errors]))
-    else:
-        templates = _templates(path, any_solution, skip)
-    for template in templates:
-        is_empty = False
-        yield _with_neutral_names(template) if neutral_names else template
-    if is_empty:
+    path, seen, errors = Path(path), set[str](), list[str]()
+    report = errors.append if skip or path.is_dir() else None
+
+    def accepted(template: Template, where: str) -> Template:
+        if template.id in seen:
+            raise InputError(f"{where}: the id {template.id!r} is used twice; give each template its own")
+        template = _with_neutral_names(template) if neutral_names else template
+        try:
+            if check:
+                check(template)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        seen.add(template.id)
+        return template
+
+    def each() -> Iterator[Template]:
+        for file in _files(path):
+            with _reported(report):
+                if read := _reader(file):
+                    name = file.relative_to(path if file != path else file.parent).with_suffix("").as_posix()
+                    yield accepted(_from_logic(file, name, read, any_solution), str(file))
+                    continue
+                for number, row in read_jsonl(file):
+                    with _reported(report):
+                        where = f"{file}, line {number}"
+                        yield accepted(_from_row(row, where, any_solution), where)
+
+    templates = list(each()) if report else each()
+    if errors and not (skip and seen):
+        fix = "correct them, or pass --skip-bad" if seen else "correct them"
         raise InputError(
-            f"{path}: holds no templates{' that can be used' * bool(skip)}; give .jsonl, .py, .smt2 or .cnf files"
+            "\n  ".join([f"{path}: {len(errors)} of its templates cannot be used; {fix}", *errors])
         )
+    for message in errors:
+        assert skip
+        skip(message)
+    yield from templates
+    if not seen:
+        raise InputError(f"{path}: holds no templates; give .jsonl, .py, .smt2 or .cnf files")
 
 
 def read_template_code(path: Path) -> str:

@@ -1,6 +1,6 @@
 """Everything that says how one set of pairs is built, checked before any work starts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -22,6 +22,7 @@ from concretize.models.settings import Model, as_model
 from concretize.pipeline.difficulty import HardnessRule
 from concretize.pipeline.options import NarratorOptions, OwnLogicOptions, RecipeOptions, SolverOptions
 from concretize.puzzles.narrator import ALL_WORDINGS, Style, narrate
+from concretize.puzzles.narrator.vocabulary import read_vocabulary
 from concretize.runs.shards import Shard
 
 DEFAULT_N = 100
@@ -137,7 +138,20 @@ class Recipe:
                 "rows. To keep and check your stories, give --back-translator with no option that writes one. "
                 "To use them unchecked, give the file to concretize eval."
             )
-        if "vocabulary" not in self.changed and not self.checks_own_stories:
+        if file := self.options["vocabulary"]:
+            booleans = {
+                (getattr(template, "original_names", None) or {}).get(name, name)
+                for template in self._from_file or [next(self.source())]
+                for sort, name in read_code(template.code).variables
+                if sort == "bool"
+            }
+            if phrases := read_vocabulary(Path(file)).without_opposite(booleans):
+                yield (
+                    f'{file}: a story has to quote {len(phrases):,} of its phrases to negate them, as in "the '
+                    f"statement '{phrases[0]}' is false\", which may itself widen the gap. Give each both readings, "
+                    'as in "Ana [works|does not work] on Monday".'
+                )
+        elif not self.checks_own_stories:
             names = (name for template in self._from_file for name in telling_names(read_code(template.code)))
             if name := next(names, None):
                 yield (
@@ -188,33 +202,21 @@ class Recipe:
         if not self.templates:
             return []
         options = self.options
-        skip = self._skipped.append if options["skip_bad"] else None
+        tells_all = (options["skip_bad"] or (self.templates.is_dir() and not self.n)) and not self.translator
         read = read_templates(
             self.templates,
             any_solution=options["any_solution"],
             neutral_names=options["neutral_names"],
-            skip=skip,
+            skip=self._skipped.append if options["skip_bad"] else None,
+            check=self._check_tellable if tells_all else None,
         )
-        whole_folder = self.templates.is_dir() and not self.n
-        return self._tellable(read) if (skip or whole_folder) and not self.translator else list(read)
+        return list(read)
 
-    def _tellable(self, templates: Iterable[Template]) -> list[Template]:
-        """One error names all that the narrator cannot tell, unless those are to be skipped."""
-        style = self.style(tuple(name for name in self.wordings if name != RANDOM))
-        found, errors = [], []
-        for template in templates:
-            try:
-                if not self.keeps_story_of(template):
-                    narrate(template, style, seed=self.seed)
-                found.append(template)
-            except InputError as error:
-                errors.append(str(error))
-        if errors and not (found and self.options["skip_bad"]):
-            fix = "; correct them, or pass --skip-bad" if found else ""
-            head = f"{self.templates}: the narrator cannot tell {len(errors)} of its templates{fix}"
-            raise InputError("\n  ".join([head, *dict.fromkeys(errors)]))
-        self._skipped += errors
-        return found
+    def _check_tellable(self, template: Template) -> None:
+        if not self.keeps_story_of(template):
+            narrate(
+                template, self.style(tuple(name for name in self.wordings if name != RANDOM)), seed=self.seed
+            )
 
     def source(self, mapped: Any = map) -> Iterator[Template]:
         if self.templates:

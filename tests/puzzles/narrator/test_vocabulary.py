@@ -191,6 +191,14 @@ def test_the_starter_works_as_it_is_and_replaces_no_file(files):
     assert files[1].read_text("utf-8") == WORDS
 
 
+def test_the_starter_repeats_no_word_and_no_phrase(files):
+    files[0].write_text(f"{CODE}x, X = Bools('x X')\n{RULES}s.add(x, X)")
+    files[1].write_text(concretize.vocabulary(files[0]))
+    definitions = told(files).definitions
+    assert definitions["ana_shift"].startswith("The ana shift (")
+    assert (definitions["x"], definitions["X"]) == ("X holds.", "X no. 2 holds.")
+
+
 def test_a_phrase_with_a_connective_of_its_own_is_quoted(tmp_path):
     (tmp_path / "words.toml").write_text('p = "Ana [works|does not work] on Monday or Friday"')
     pair = narrate(custom("p", bools="p", ints=""), Style(vocabulary=tmp_path / "words.toml"))

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from concretize.core.errors import InputError
 from concretize.core.files import read_toml
 from concretize.core.validation import validated
+from concretize.logic.printer import identifier
 from concretize.logic.problem import Problem
 from concretize.puzzles.narrator.cast import Cast, FactWords, Noun
 from concretize.puzzles.narrator.english import negated
@@ -63,6 +65,12 @@ class VocabularyFile(BaseModel):
         scene: dict[str, Any] = {field: getattr(self, field) or text for field, text in _SCENE.items()}
         cast = self.cast or (*speakers, "the chair", "the secretary")[:3]
         return Setting.model_construct(name="vocabulary", half="a", cast=cast, plan=self.plan, **scene)
+
+    def without_opposite(self, booleans: Collection[str]) -> list[str]:
+        """The phrases of these variables that a story has to quote in order to negate them."""
+        phrases = (phrases[0] for name, phrases in self.variables.items() if name in booleans)
+        texts = (text for text in phrases if isinstance(text, str) and not CHOICE.search(text))
+        return [text for text in texts if not negated(_inside_a_sentence(text))]
 
     def cast_for(self, problem: Problem, original_names: Mapping[str, str], negated: bool) -> Cast:
         """`original_names` leads from a neutral name back to the one that the file uses."""
@@ -162,6 +170,9 @@ def _read(path: Path, _version: tuple[int, int]) -> VocabularyFile:
         # A file of nothing but phrases needs no heading.
         phrases = {name: data.pop(name) for name in list(data) if name not in VocabularyFile.model_fields}
         data["variables"] = phrases
+    # A phrase may stand under a name as the user's file spells it, such as "scikit-learn".
+    phrases = data["variables"]
+    data["variables"] = {identifier(name): phrase for name, phrase in phrases.items()} | phrases
     return validated(VocabularyFile, data, str(path))
 
 
@@ -172,11 +183,17 @@ def starter(problems: Iterable[Problem]) -> str:
     for problem in problems:
         for sort, name in problem.variables:
             words = _words(name)
-            noun = f"the {_words(problem.enums[name].name).lower()} of" if sort == "enum" else "the value of"
-            variables.setdefault(
-                name, f"{words} [holds|does not hold]" if sort == "bool" else f"{noun} {words}"
-            )
-        values |= {value: _words(value) for enum in problem.enumerations for value in enum.values}
+            kind = _words(problem.enums[name].name).lower() if sort == "enum" else "value"
+            if sort == "bool":
+                phrase = f"{words} [holds|does not hold]"
+            elif kind in words.lower().split():
+                phrase = f"the {words}"
+            else:
+                phrase = f"the {kind if len(kind) > 2 else 'value'} of {words}"
+            _add(variables, name, phrase)
+        for enum in problem.enumerations:
+            for value in enum.values:
+                _add(values, value, _words(value))
     lines = [
         "# Reword the phrases, and pass this file to --vocabulary.",
         '# A Boolean is a clause with its two readings: "Ana [works|does not work] on Monday".',
@@ -192,6 +209,15 @@ def starter(problems: Iterable[Problem]) -> str:
                 *(f"{_key(name)} = {_quoted(text)}" for name, text in phrases.items()),
             ]
     return "\n".join(lines) + "\n"
+
+
+def _add(phrases: dict[str, str], name: str, phrase: str) -> None:
+    """Names such as `x` and `X` give the same words, which a reader could not tell apart."""
+    if name in phrases:
+        return
+    taken = {text.casefold() for text in phrases.values()}
+    others = (phrase.replace(_words(name), f"{_words(name)} no. {number}", 1) for number in count(2))
+    phrases[name] = next(text for text in chain([phrase], others) if text.casefold() not in taken)
 
 
 def _words(name: str) -> str:
