@@ -33,7 +33,7 @@ def test_an_unknown_method_is_refused():
 
 
 def test_a_users_prompt_replaces_only_its_own(tmp_path):
-    (tmp_path / "natural.txt").write_bytes(b'\xef\xbb\xbf{content}\r\n{definitions}\r\nAs {"A1": 1} {x}\r\n')
+    (tmp_path / "Natural.TXT").write_bytes(b'\xef\xbb\xbf{content}\r\n{definitions}\r\nAs {"A1": 1} {x}\r\n')
     prompts = Prompts.load(tmp_path)
     assert (
         prompts.solve(PAIR, "natural")

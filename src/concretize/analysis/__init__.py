@@ -1,1 +1,1 @@
-"""Token influence, diversity and the two studies."""
+"""Experiments on a model or a data set: diagnosis, ladder, token influence, diversity and studies."""

@@ -1,13 +1,10 @@
 """The options of `explain`, `diversity` and `study`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
+from typing import Annotated, Literal, TypedDict
 
-from concretize.core.files import PathLike
 from concretize.core.options import Option
-
-if TYPE_CHECKING:
-    from concretize.models.settings import Limits
+from concretize.runs.options import LimitsOption, PromptsOption
 
 
 class ExplainOptions(TypedDict, total=False):
@@ -20,7 +17,7 @@ class ExplainOptions(TypedDict, total=False):
         Option("float32, bfloat16, float16 or auto. Default: float32 on a CPU, else the model's own."),
     ]
     device_map: Annotated[str | None, Option("Where the weights go, such as auto, cpu or cuda:1.")]
-    prompts: Annotated[PathLike | None, Option("A folder of prompts that replace the built-in ones.")]
+    prompts: PromptsOption
     show: Annotated[
         str | Sequence[str],
         Option(
@@ -72,4 +69,4 @@ class RaterOptions(TypedDict, total=False):
     group: Annotated[
         str, Option("The group that the models are scored in, such as reasoning.", default="models")
     ]
-    limits: Annotated["Limits | None", Option("Concurrency, retries and budgets.", flag="")]
+    limits: LimitsOption

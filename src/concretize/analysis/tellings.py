@@ -42,17 +42,18 @@ def easy_tellings(pairs: Sequence[Pair], with_easy: Sequence[Pair]) -> list[Pair
 
 
 def to_show(pairs: Sequence[Pair], named: Sequence[str]) -> list[str]:
-    """The ids of the pairs for the page: those of the `named` templates or pairs, or else of the first few
-    templates, where those with both tellings come first. Influence plays no part in the choice."""
+    """The ids of the pairs to show on the page: those of the `named` templates or pairs, or else of the first few.
+
+    Templates with both an easy and a hard telling come first. Influence plays no part in the choice.
+    """
     templates = grouped(pairs, lambda pair: pair.cluster)
     owners = {**{id: id for id in templates}, **{pair.id: pair.cluster for pair in pairs}}
     if unknown := [id for id in named if id not in owners]:
         raise InputError(
             f"--show: no pair or template has the id {unknown[0]!r}; give one such as {pairs[0].id!r}"
         )
-    chosen = [owners[id] for id in named] or sorted(templates, key=lambda id: not contrast(templates[id]))[
-        :_SHOWN
-    ]
+    ranked = sorted(templates, key=lambda id: not contrast(templates[id]))
+    chosen = [owners[id] for id in named] or ranked[:_SHOWN]
     shown = []
     for id in dict.fromkeys(chosen):
         asked = [pair for pair in templates[id] if pair.id in named]

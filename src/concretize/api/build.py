@@ -124,7 +124,7 @@ def rejected_row(outcome: StoryOutcome) -> dict[str, Any]:
 
 
 def _build_with_models(path: Path, caller: Caller, job: Build) -> Built:
-    """An output from before is replaced only by pairs, or by a build that came to its end."""
+    """Run the build and write its files. An earlier output stays if the build stops early with no pair."""
     rejected_path = beside(path, "rejected.jsonl")
 
     async def work(files: ExitStack) -> None:
@@ -160,7 +160,7 @@ def finish(caller: Caller, jobs: list[Build], result: Any) -> None:
     if any(job.funnel.unfinished or job.funnel.kept < job.funnel.wanted for job in jobs):
         caller.finish(result)
     for job in jobs:
-        job.refuse_if_fruitless()
+        job.raise_if_gave_up()
 
 
 async def _plan(caller: Caller, job: Build) -> Plan:

@@ -29,18 +29,19 @@ class Plan:
 
 
 def _cost_lines(models: Sequence[ModelCost]) -> list[str]:
-    def described(some: Sequence[ModelCost]) -> str:
+    def described(some: Sequence[ModelCost]) -> str | None:
         if (found := cost_range(some)) is None:
-            return "unknown without --price-in and --price-out"
-        return (
-            f"from {money(found[0])} for the prompts alone to {money(found[1])} with every reply at the cap"
-        )
+            return None
+        low, high = map(money, found)
+        return f"from {low} for the prompts alone to {high} with every reply at the cap"
 
     paid = [model for model in models if model.prices != (0, 0)]
-    lines = [f"Cost of these calls: {described(paid)}"] if paid else []
+    total = described(paid) or "unknown without --price-in and --price-out"
+    lines = [f"Cost of these calls: {total}"] if paid else []
     for model in paid:
         tokens = f"about {model.prompt_tokens:,} prompt tokens and up to {model.reply_tokens:,} reply tokens"
-        lines.append(f"  {model.label}: {tokens}" + (f"; {described([model])}" if len(paid) > 1 else ""))
+        own = described([model]) if len(paid) > 1 else None
+        lines.append(f"  {model.label}: {tokens}" + (f"; {own}" if own else ""))
     return lines
 
 

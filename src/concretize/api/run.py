@@ -72,12 +72,12 @@ def run(
     evaluation.check(pair for job in jobs.values() for pair in sample_pairs(job))
     sets = {name: {"recipe": job.identity(), "n": job.funnel.wanted} for name, job in jobs.items()}
     with folder:
-        may_displace = _refuse_other_sets(folder, sets, shard)
+        may_replace_pairs = _refuse_other_sets(folder, sets, shard)
         if builders and (folder / _FUNNELS).exists() and not folder.journalled():
             raise folder.journal_missing("pairs that models helped to build")
         if dry_run and builders:
             return folder.call(lambda: _plan(folder.caller, jobs, evaluation))
-        made, results = folder.call(lambda: _work(folder, jobs, evaluation, may_displace))
+        made, results = folder.call(lambda: _work(folder, jobs, evaluation, may_replace_pairs))
         if dry_run:
             return plan_of(made.pairs, evaluation, folder.caller)
         funnels = _save_funnels(folder, jobs, made)
@@ -116,13 +116,13 @@ def _refuse_other_sets(folder: RunFolder, sets: Mapping[str, Any], shard: tuple[
 
 
 @dataclass
-class _Made:
+class _BuiltSets:
     pairs: PackedPairs = field(default_factory=PackedPairs)
     rejected: list[dict[str, Any]] = field(default_factory=list)
 
 
-async def _collect(name: str, job: Build, first: asyncio.Future[Pair]) -> _Made:
-    made = _Made()
+async def _collect(name: str, job: Build, first: asyncio.Future[Pair]) -> _BuiltSets:
+    made = _BuiltSets()
     async with aclosing(job.outcomes()) as outcomes:
         async for outcome in outcomes:
             if outcome.kept:
@@ -138,7 +138,7 @@ async def _collect(name: str, job: Build, first: asyncio.Future[Pair]) -> _Made:
 
 
 async def _try_models(caller: Caller, evaluation: Evaluation, first: asyncio.Future[Pair]) -> None:
-    """Makes each served model's first call as soon as there is a pair, so that a bad key stops the build too."""
+    """Make each served model's first call as soon as there is a pair, so that a bad key stops the build too."""
     served = [model for model in evaluation.grid.models if model.address.provider.remote]
     pair = await first
     calls = (pipeline.ask(caller, evaluation, pair, model, evaluation.grid.methods[0], 0) for model in served)
@@ -147,8 +147,8 @@ async def _try_models(caller: Caller, evaluation: Evaluation, first: asyncio.Fut
 
 
 async def _work(
-    folder: RunFolder, jobs: Mapping[str, Build], evaluation: Evaluation, may_displace: bool
-) -> tuple[_Made, Results | None]:
+    folder: RunFolder, jobs: Mapping[str, Build], evaluation: Evaluation, may_replace_pairs: bool
+) -> tuple[_BuiltSets, Results | None]:
     caller = folder.caller
     first: asyncio.Future[Pair] = asyncio.Future()
     trial = asyncio.create_task(_try_models(caller, evaluation, first))
@@ -159,7 +159,9 @@ async def _work(
         parts = await asyncio.gather(*(_collect(name, job, first) for name, job in jobs.items()))
     first.cancel()
     await asyncio.wait([trial])
-    made = _Made(_distinct([part.pairs for part in parts]), [row for part in parts for row in part.rejected])
+    made = _BuiltSets(
+        _distinct([part.pairs for part in parts]), [row for part in parts for row in part.rejected]
+    )
     for name, job in jobs.items():
         if job.recipe.models and job.funnel.tried:
             _log.warning("%s\n%s", name, job.funnel.text())
@@ -168,7 +170,7 @@ async def _work(
     )
     if short or not made.pairs:
         return made, None
-    folder.check_pairs(made.pairs, may_go=may_displace)
+    folder.check_pairs(made.pairs, allow_missing=may_replace_pairs)
     return made, await pipeline.evaluate(caller, made.pairs, evaluation)
 
 
@@ -181,7 +183,7 @@ def _distinct(sets: Sequence[PackedPairs]) -> PackedPairs:
     return pairs
 
 
-def _save_funnels(folder: RunFolder, jobs: Mapping[str, Build], made: _Made) -> dict[str, Any]:
+def _save_funnels(folder: RunFolder, jobs: Mapping[str, Build], made: _BuiltSets) -> dict[str, Any]:
     funnels = {name: job.funnel.row() for name, job in jobs.items() if job.recipe.models and job.funnel.tried}
     if funnels:
         write_json(folder / _FUNNELS, {"sets": funnels})

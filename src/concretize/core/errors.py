@@ -1,4 +1,4 @@
-"""The one family of errors. Each message is a single line that names its fix."""
+"""The package's exceptions. Each message is a single line that names its fix."""
 
 import importlib.util
 from typing import Any

@@ -34,7 +34,7 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _batch(function: Callable[[T], R], items: list[T]) -> list[R]:
+def _map_batch(function: Callable[[T], R], items: list[T]) -> list[R]:
     return list(map(function, items))
 
 
@@ -47,7 +47,7 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     # Batches pay even in one process, since the processor's caches then serve one stage at a time.
     while batch := list(islice(source, size)):
         before = time.monotonic()
-        results = _batch(function, batch)
+        results = _map_batch(function, batch)
         busy, done = busy + time.monotonic() - before, done + size
         yield from results
         size = 1 + min(done // 4, int(_SECONDS_A_BATCH * done / max(busy, 1e-3)))
@@ -75,7 +75,7 @@ def _in_workers(function: Callable[[T], R], source: Iterator[T], size: int, work
     queue: deque[Future[list[R]]] = deque()
     try:
         while batch := list(islice(source, size)):
-            queue.append(pool.submit(_batch, function, batch))
+            queue.append(pool.submit(_map_batch, function, batch))
             if len(queue) > 2 * workers:
                 yield from queue.popleft().result()
         while queue:

@@ -71,7 +71,7 @@ def _is_quoted(lines: list[str], mark: str) -> bool:
 def _header(lines: list[str], mark: str) -> tuple[int, int]:
     """How many lines, such as a title, stand above the header, and how many columns `mark` gives it.
 
-    A `mark` inside quotes parts nothing, so a text in a file of one column is not taken for a header.
+    A `mark` inside quotes is no delimiter, so a text in a file of one column is not taken for a header.
     """
     for above, line in enumerate(lines[:10]):
         if line.count('"') % 2:

@@ -19,9 +19,8 @@ from concretize.logic.problem import Problem, range_term
 from concretize.logic.terms import Node, Term, size, variables
 from concretize.logic.work import WorkLimit
 
-_WIDEST_SPREAD = (
-    8  # variables in a constraint. Spreading a wider count into clauses is slow, and finds no range.
-)
+# A count over more variables than this is not expanded into clauses: that is slow, and finds no range.
+_WIDEST_SPREAD = 8
 
 
 def _safely_named(problem: Problem) -> Problem:

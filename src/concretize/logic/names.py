@@ -1,4 +1,4 @@
-"""Telling names, such as `eligible`, and their replacement by neutral ones, such as `b1`.
+"""Meaningful ("telling") names, such as `eligible`, and their replacement by neutral ones, such as `b1`.
 
 Telling names help a model with the code. If the story is about something else, that help is part of the gap.
 """

@@ -25,28 +25,28 @@ from concretize.puzzles.narrator import WORDINGS
 from concretize.puzzles.prompts import Prompts
 from concretize.runs.shards import Shard
 
-# Once pairs are being kept, a drought this many times the usual wait means that something has broken.
-_DROUGHT = 20
+# A build gives up after this many times the usual number of rejections in a row, since something has broken.
+_STREAK_FACTOR = 20
 
 
 @dataclass
 class _Progress:
-    """Counts over candidates in the order in which they end."""
+    """Counts of candidates, updated as each one ends and not in template order."""
 
     started: int = 0
     lost: int = 0
-    hopeful: int = 0  # kept, or still owed a call
+    viable: int = 0  # kept, or waiting for a call
     deferred: int = 0
     kept: int = 0
     decided: int = 0
-    calls: int = 0  # of the decided ones
+    calls: int = 0  # made for the decided candidates
 
 
 class Build:
-    """One set of pairs. `record` is where a search keeps its choices."""
+    """Builds one set of pairs. `search_log` is the file in which `--search` saves its choices."""
 
     def __init__(
-        self, caller: Caller, recipe: Recipe, prompts: Prompts, shard: Shard | None, record: Path | None
+        self, caller: Caller, recipe: Recipe, prompts: Prompts, shard: Shard | None, search_log: Path | None
     ) -> None:
         caller.check(*recipe.models)
         self.recipe = recipe
@@ -56,19 +56,19 @@ class Build:
         self._shard = shard
         self._pool = [name for name in recipe.wordings if name != RANDOM] or list(WORDINGS)
         self._search = (
-            Search(self._pool, f"{self.identity()} {shard}", record) if recipe.options["search"] else None
+            Search(self._pool, f"{self.identity()} {shard}", search_log) if recipe.options["search"] else None
         )
         self._width = caller.limits.concurrency * (len(recipe.models) + 1)
-        self._rehearse()
+        self._check_inputs()
 
     def identity(self) -> str:
-        """Equal for two builds of which one makes the start of the other's set."""
+        """A digest of what decides the pairs. Two builds that differ only in `-n` have the same one."""
         replaced = self.stages.prompts.digests() if self.recipe.translator else {}
         writing = [replaced.get(name) for name in ("translate", "repair", "back-translate")]
         scenes = self.stages.backgrounds.texts if self.recipe.options["backgrounds"] else None
         return digest(self.recipe.identity(), writing, scenes)[:16]
 
-    def _rehearse(self) -> None:
+    def _check_inputs(self) -> None:
         """Finds a bad size, or a user's template that the narrator cannot tell, before a call is paid for."""
         for candidate in self.candidates():
             if self.recipe.translator or not self.recipe.models:
@@ -78,7 +78,7 @@ class Build:
                 return
 
     def candidates(self, mapped: Any = map) -> Iterator[Candidate]:
-        """`mapped` is how templates are drawn: `map`, or a parallel one."""
+        """Each telling of each template in this shard. `mapped` is `map` or a parallel version of it."""
         recipe, source = self.recipe, self.recipe.source(mapped)
         for template in self._shard.share(source) if self._shard else source:
             for telling in range(recipe.tellings):
@@ -88,8 +88,8 @@ class Build:
                 yield Candidate(template, telling, wordings)
 
     async def outcomes(self) -> AsyncGenerator[StoryOutcome, None]:
-        """In template order, up to the last pair that is wanted, or until the build gives up."""
-        funnel, drought, progress = self.funnel, 0, _Progress()
+        """Each candidate's outcome in template order, until enough pairs are kept or the build gives up."""
+        funnel, losing_streak, progress = self.funnel, 0, _Progress()
         async with AsyncExitStack() as stack:
             stack.enter_context(self.stages.caller.forecasting(lambda: self._calls_to_come(progress)))
             ended = await stack.enter_async_context(aclosing(self._in_order(progress)))
@@ -101,9 +101,11 @@ class Build:
                         outcome.candidate.wordings, tally.misses / (tally.passes + tally.misses)
                     )
                 yield outcome
-                drought = 0 if outcome.holds_a_place else drought + 1
-                usual = (funnel.tried - drought) / funnel.kept if funnel.kept else 0
-                self.gave_up = drought >= self.recipe.options["patience"] + _DROUGHT * max(0, usual)
+                losing_streak = 0 if outcome.may_be_kept else losing_streak + 1
+                usual = (funnel.tried - losing_streak) / funnel.kept if funnel.kept else 0
+                self.gave_up = losing_streak >= self.recipe.options["patience"] + _STREAK_FACTOR * max(
+                    0, usual
+                )
                 if funnel.kept == funnel.wanted:
                     return
                 if self.gave_up:
@@ -131,8 +133,8 @@ class Build:
                 for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
                     ended[running.pop(task)] = outcome = task.result()
                     progress.deferred += outcome.left == "deferred"
-                    progress.hopeful += outcome.holds_a_place
-                    progress.lost += not outcome.holds_a_place
+                    progress.viable += outcome.may_be_kept
+                    progress.lost += not outcome.may_be_kept
                     if not outcome.left:
                         progress.kept += outcome.kept
                         progress.decided += 1
@@ -146,7 +148,7 @@ class Build:
             await asyncio.gather(*running, return_exceptions=True)
 
     def _calls_to_come(self, progress: _Progress) -> int:
-        """At the yield so far. Until a pair is kept, the next story is taken to be."""
+        """Estimate the remaining calls from the yield so far. With no pair kept yet, assume the next is."""
         least = sum(self.recipe.fewest_calls.values())
         each = progress.calls / progress.kept if progress.kept else progress.calls + least
         total = each * self.funnel.wanted
@@ -159,15 +161,15 @@ class Build:
         recipe = self.recipe
         if progress.started - progress.lost >= self.funnel.wanted + recipe.options["lookahead"]:
             return False
-        if recipe.models and not progress.hopeful and progress.started >= recipe.options["patience"]:
+        if recipe.models and not progress.viable and progress.started >= recipe.options["patience"]:
             return False
         if self._search and progress.started % ROUND == 0:
             return given == progress.started and not progress.deferred
         return True
 
-    def refuse_if_fruitless(self) -> None:
+    def raise_if_gave_up(self) -> None:
         if self.gave_up and self.funnel.tried:
             raise InputError(
                 f"stopped early, since nothing is being kept: {self.funnel.bottleneck()}; "
-                f"mend that, or go on with a --patience above {self.recipe.options['patience']}"
+                f"correct that, or go on with a --patience above {self.recipe.options['patience']}"
             )

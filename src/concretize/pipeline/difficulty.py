@@ -83,33 +83,33 @@ def _best_stops(rule: HardnessRule, price: float) -> tuple[dict[State, bool], fl
 
 @functools.cache
 def _early_stops(rule: HardnessRule) -> dict[State, bool]:
-    cheap, dear = 1.0, 1e15
-    while dear > cheap * 1.001:
-        price = (cheap * dear) ** 0.5
-        cheap, dear = (price, dear) if _best_stops(rule, price)[1] > rule.risk else (cheap, price)
-    return _best_stops(rule, dear)[0]
+    low, high = 1.0, 1e15
+    while high > low * 1.001:
+        price = (low * high) ** 0.5
+        low, high = (price, high) if _best_stops(rule, price)[1] > rule.risk else (low, price)
+    return _best_stops(rule, high)[0]
 
 
 @dataclass(frozen=True)
 class PassCount:
-    """`hard` is None when too many replies were `void`: cut off or malformed."""
+    """`hard` is None when too many replies were `ungraded`, that is, cut off or malformed."""
 
     passes: int
     misses: int
-    void: int
+    ungraded: int
     hard: bool | None
 
 
 async def measure(rule: HardnessRule, draw: Callable[[int], Awaitable[GradeStatus]]) -> PassCount:
-    """`draw` grades the rollout with a given number. If one raises, its round is still seen to its end."""
-    passes = misses = void = 0
-    while (hard := rule.verdict(passes, misses)) is None and void <= rule.redraws:
-        first = passes + misses + void
-        size = min(rule.round_size(passes, misses), rule.redraws + 1 - void)
+    """Draw rollouts until `rule` decides. `draw(i)` grades rollout `i`; if it raises, its round still finishes."""
+    passes = misses = ungraded = 0
+    while (hard := rule.verdict(passes, misses)) is None and ungraded <= rule.redraws:
+        first = passes + misses + ungraded
+        size = min(rule.round_size(passes, misses), rule.redraws + 1 - ungraded)
         for status in await asyncio.gather(*map(draw, range(first, first + size)), return_exceptions=True):
             if isinstance(status, BaseException):
                 raise status
             passes += status == "correct"
             misses += status == "wrong"
-            void += status not in ("correct", "wrong")
-    return PassCount(passes, misses, void, hard)
+            ungraded += status not in ("correct", "wrong")
+    return PassCount(passes, misses, ungraded, hard)

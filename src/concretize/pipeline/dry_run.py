@@ -13,7 +13,7 @@ from concretize.puzzles.prompts import user
 
 
 def sample_pairs(job: Build) -> Iterator[Pair]:
-    """The first pair, or each one if users wrote the stories. The code stands in for a translator's story."""
+    """The first pair, or each one if the user wrote the stories. The code stands in for a translator's story."""
     recipe = job.recipe
     for candidate in islice(job.candidates(), None if recipe.checks_own_stories else 1):
         if recipe.translator:

@@ -34,7 +34,7 @@ class Evaluation:
         return (*self.grid.models, *([self.judge] if self.judge else []))
 
     def check(self, pairs: Iterable[Pair]) -> None:
-        """A method that rewrites the code, such as `formal-as-told`, refuses some pairs. Find those before a call."""
+        """Raise, before any call, for a pair whose code a method such as `formal-as-told` cannot rewrite."""
         if codes := [
             code for name in self.grid.methods if name != FORMAL.name and (code := METHODS[name].code)
         ]:
@@ -44,14 +44,14 @@ class Evaluation:
 
 
 def balanced(pairs: Sequence[Pair]) -> list[Pair]:
-    """The sets take turns, so that a run which stops early has some of each."""
+    """The pairs with their sets interleaved, so that a run which stops early has some of each."""
     return [pairs[index] for index in in_turn([pair.set_name for pair in pairs])]
 
 
 async def ask(
     caller: Caller, evaluation: Evaluation, pair: Pair, model: Model, method: str, sample: int
 ) -> Reply:
-    """The stage is `evaluate`, so a hardness filter's rollouts are never reused here."""
+    """Make one call. It is journalled under the stage `evaluate`, so it never reuses a build's rollouts."""
     return await caller.ask(model, "evaluate", user(evaluation.prompts.solve(pair, method)), sample)
 
 
@@ -90,7 +90,7 @@ def _judge_prompt(prompts: Prompts, pair: Pair, method: str, reply: Reply, viola
 
 
 async def _judged(caller: Caller, judge: Model, prompt: str) -> dict[str, Any]:
-    """Without a verdict the miss stays unclassified, and its grade stands."""
+    """The cause that the judge gives for a miss. With no verdict, the miss stays unclassified."""
     caller.expect(1)
     try:
         reply = await caller.ask(judge, "judge", user(prompt))

@@ -29,7 +29,7 @@ _STEPS = {
 
 @dataclass
 class Funnel:
-    """Candidates that still wait for a call count as `unfinished` and in no step, but their tokens count."""
+    """A build's counts. A candidate that waits for a call is `unfinished` and in no step; its tokens count."""
 
     recipe: Recipe
     wanted: int

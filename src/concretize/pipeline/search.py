@@ -37,7 +37,7 @@ def random_wordings(pool: Sequence[str], rng: Rng) -> Wordings:
 
 
 class Search:
-    """Rounds that have been chosen are kept in `record`, so a build that is continued tells the same stories."""
+    """Chooses each story's wordings. Choices are saved in `record`, so a resumed build repeats them."""
 
     def __init__(self, pool: Sequence[str], key: str, record: Path | None = None) -> None:
         self._key, self._record = key, record

@@ -24,7 +24,7 @@ from concretize.puzzles.methods import FORMAL, NATURAL, Method
 from concretize.puzzles.parse_story import Story, read_story
 from concretize.puzzles.prompts import Prompts, user
 
-# Why a story is set aside, in the order of the stages.
+# Why a story is rejected, in the order of the stages.
 UNWRITTEN, MALFORMED, UNFAITHFUL, UNDECIDED, CONTROL, AUDIT = (
     "unwritten",
     "malformed",
@@ -37,10 +37,11 @@ UNWRITTEN, MALFORMED, UNFAITHFUL, UNDECIDED, CONTROL, AUDIT = (
 
 @dataclass
 class StoryOutcome:
-    """`row` is the pair as far as it got. `left` says that a call is still owed, so nothing is decided.
+    """What became of one candidate.
 
-    A call that was `refused` will likely be refused again, so that candidate gives up its place to the next. One
-    that `failed` or was `deferred` keeps it, since a stand-in would be paid for and then not needed.
+    `row` is the pair as far as it got, and `stage` is where it was rejected, if it was. `left` is set when a call
+    has no reply yet, so nothing is decided. A `refused` call will likely be refused again, so the build starts
+    another candidate. After a `failed` or `deferred` call it does not, since that one may turn out not to be needed.
     """
 
     candidate: Candidate
@@ -57,11 +58,11 @@ class StoryOutcome:
         return self.stage is None and self.left is None
 
     @property
-    def holds_a_place(self) -> bool:
+    def may_be_kept(self) -> bool:
         return self.stage is None and self.left != "refused"
 
 
-class _SetAside(Exception):
+class _Rejected(Exception):
     def __init__(self, stage: str, reason: str) -> None:
         self.stage, self.reason = stage, reason
 
@@ -97,8 +98,8 @@ class Stages:
                     await self._control(outcome, solver)
             if auditor := self.recipe.auditor:
                 await self._audit(outcome, auditor)
-        except _SetAside as why:
-            outcome.stage, outcome.reason = why.stage, why.reason
+        except _Rejected as rejection:
+            outcome.stage, outcome.reason = rejection.stage, rejection.reason
         except CallFailed as failure:
             outcome.left = "refused" if failure.lasting else "failed"
             outcome.reason = f"a call failed: {failure}"
@@ -117,7 +118,7 @@ class Stages:
         return reply
 
     async def _write(self, outcome: StoryOutcome) -> None:
-        """Leaves a story that is well-formed and, if there is a back-translator, faithful."""
+        """Put a well-formed story in `outcome`, checked by the back-translator if there is one."""
         recipe = self.recipe
         request, _ = self.request(outcome.candidate)
         prompt = request
@@ -136,7 +137,7 @@ class Stages:
                 break  # the story may be sound, so there is nothing to tell the translator
             story = Story(outcome.row["content"], outcome.row["definitions"])
             prompt = self.prompts.repair(request, story, verdict.missing, verdict.extra)
-        raise _SetAside(UNFAITHFUL, _disagreement(verdict))
+        raise _Rejected(UNFAITHFUL, _disagreement(verdict))
 
     async def _translate(self, outcome: StoryOutcome, translator: Model, prompt: str, repairs: int) -> None:
         candidate, recipe = outcome.candidate, self.recipe
@@ -144,7 +145,7 @@ class Stages:
         reply = await self._ask(outcome, translator, stage, prompt, candidate.telling)
         names = variables_of(candidate.template)
         if finished_text(reply.text, reply.finish_reason) is None:
-            raise _SetAside(
+            raise _Rejected(
                 UNFAITHFUL if repairs else UNWRITTEN, "the translator was cut off: raise --max-tokens"
             )
         story = read_story(reply.text, names)
@@ -160,20 +161,20 @@ class Stages:
         outcome.row["made"] = made.model_dump(mode="json", exclude_none=True)
         if fault := guards.fault(story, names, allow_symbols=recipe.options["allow_symbols"]):
             raise (
-                _SetAside(UNFAITHFUL, f"a repair is malformed: {fault}")
+                _Rejected(UNFAITHFUL, f"a repair is malformed: {fault}")
                 if repairs
-                else _SetAside(MALFORMED, fault)
+                else _Rejected(MALFORMED, fault)
             )
 
     async def _back_translate(self, outcome: StoryOutcome, model: Model, stage: str) -> Verdict:
-        """Unreadable code is the reader's fault and not the story's, so the reader gets one more try."""
+        """Match the model's code with the template. Unreadable code is not the story's fault, so ask twice."""
         row = outcome.row
         prompt = self.prompts.back_translate(row["content"], row["definitions"], row["family"], row["code"])
         for _ in range(2):
             reply = await self._ask(outcome, model, stage, prompt)
             if finished_text(reply.text, reply.finish_reason) is None:
                 lost_at = AUDIT if stage == "audit" else UNFAITHFUL
-                raise _SetAside(lost_at, "the back-translation was cut off: raise --max-tokens")
+                raise _Rejected(lost_at, "the back-translation was cut off: raise --max-tokens")
             verdict = await asyncio.to_thread(match, row["code"], reply.text)
             if verdict.status != "unreadable":
                 break
@@ -190,8 +191,10 @@ class Stages:
 
         tally = await measure(self.recipe.rule, draw)
         if tally.hard is None:
-            reason = f"too many rollouts were cut off or malformed: {tally.void} on the {method.name} form"
-            raise _SetAside(UNDECIDED if method.shows_story else CONTROL, reason)
+            reason = (
+                f"too many rollouts were cut off or malformed: {tally.ungraded} on the {method.name} form"
+            )
+            raise _Rejected(UNDECIDED if method.shows_story else CONTROL, reason)
         return tally
 
     async def _roll_out(self, outcome: StoryOutcome, solver: Model) -> None:
@@ -207,14 +210,14 @@ class Stages:
             stopped_early=drawn < self.recipe.options["rollouts"],
         ).model_dump(exclude_none=True)
         if not tally.hard:
-            raise _SetAside(EASY, f"the solver finds it easy: {tally.passes} passes in {drawn}")
+            raise _Rejected(EASY, f"the solver finds it easy: {tally.passes} passes in {drawn}")
 
     async def _control(self, outcome: StoryOutcome, solver: Model) -> None:
         tally = await self._tally(outcome, solver, FORMAL, "control")
         outcome.row["difficulty"]["control_passed"] = not tally.hard
         if tally.hard:
             drawn = tally.passes + tally.misses
-            raise _SetAside(
+            raise _Rejected(
                 CONTROL, f"the solver fails the formal twin too: {tally.passes} passes in {drawn}"
             )
 
@@ -222,4 +225,4 @@ class Stages:
         verdict = await self._back_translate(outcome, auditor, "audit")
         outcome.row["made"]["auditor"] = auditor.name
         if verdict.status != "same":
-            raise _SetAside(AUDIT, _disagreement(verdict))
+            raise _Rejected(AUDIT, _disagreement(verdict))

@@ -85,11 +85,11 @@ class RunFolder:
         saved = read_records(self / PAIRS, Pair) if (self / PAIRS).exists() else ()
         return {pair.id: fingerprint(pair) for pair in saved}
 
-    def check_pairs(self, pairs: Iterable[Pair], *, may_go: bool = False) -> None:
-        """Refuse `pairs` if a saved pair has changed or, unless `may_go`, is missing. New pairs are welcome."""
+    def check_pairs(self, pairs: Iterable[Pair], *, allow_missing: bool = False) -> None:
+        """Refuse `pairs` if a saved pair has changed or, unless `allow_missing`, is missing. New pairs are welcome."""
         if saved := self._saved_pairs():
             now = {pair.id: fingerprint(pair) for pair in pairs}
-            if other := [id for id in saved if now.get(id) != saved[id] and (id in now or not may_go)]:
+            if other := [id for id in saved if now.get(id) != saved[id] and (id in now or not allow_missing)]:
                 raise self.refusal(f"was made from other pairs (such as {other[0]!r})")
 
     def call(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:

@@ -8,7 +8,7 @@ from transformers import AutoConfig, AutoModelForCausalLM
 
 from concretize import InputError, ModelError
 from concretize.analysis.explain.influence import attribute, check_differentiable, context_length
-from concretize.analysis.explain.prompt_tokens import closing, frame
+from concretize.analysis.explain.prompt_tokens import closing, tokenize_prompt
 from concretize.models.local.loader import load
 
 SHAPE = {
@@ -157,8 +157,10 @@ def test_a_real_model_agrees_with_captum_and_finite_differences():
         model, tokenizer = load("HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32", device_map="cpu")
     except ModelError:
         pytest.skip("SmolLM2-135M-Instruct cannot be downloaded")
-    framed = frame(tokenizer, "p is True, and Not(And(p, q)). What is q?", "q: False", closing(tokenizer))
-    prompt, answer = framed.prompt_ids, framed.answer_ids
+    tokenized = tokenize_prompt(
+        tokenizer, "p is True, and Not(And(p, q)). What is q?", "q: False", closing(tokenizer)
+    )
+    prompt, answer = tokenized.prompt_ids, tokenized.answer_ids
     found = attribute(model.requires_grad_(False), prompt, answer, chunk=16)
     assert found.influence == pytest.approx(by_captum(model, prompt, answer), abs=1e-4)
     for i in sorted(range(len(prompt)), key=lambda i: -abs(found.influence[i]))[:4]:

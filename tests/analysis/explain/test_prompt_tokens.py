@@ -4,7 +4,7 @@ import pytest
 from support.tellings import easy_and_hard
 from support.tiny import tiny_tokenizer
 
-from concretize.analysis.explain.prompt_tokens import closing, frame
+from concretize.analysis.explain.prompt_tokens import closing, tokenize_prompt
 from concretize.analysis.explain.regions import locate
 from concretize.analysis.words import token_classes
 from concretize.core.records import Pair, Span
@@ -44,13 +44,13 @@ SWITCH = "{% if enable_thinking is defined and not enable_thinking %}" + EMPTY +
 def test_thinking_is_closed_after_the_very_prompt_that_eval_sends(chat_template, expected):
     tokenizer = tiny_tokenizer()
     tokenizer.chat_template = chat_template
-    framed = frame(tokenizer, "Zoë said <think> 你好 🙂", "Final Answer:", closing(tokenizer))
+    tokenized = tokenize_prompt(tokenizer, "Zoë said <think> 你好 🙂", "Final Answer:", closing(tokenizer))
     sent = prompt_ids(tokenizer, user("Zoë said <think> 你好 🙂"))
-    assert framed.prompt_ids[: len(sent)] == sent
-    assert tokenizer.decode(framed.prompt_ids[len(sent) :]) == expected
-    assert tokenizer.decode(framed.answer_ids) == "Final Answer:"
-    assert "".join(framed.tokens) == tokenizer.decode(framed.prompt_ids)
-    assert len(framed.tokens) == len(framed.prompt_ids)
+    assert tokenized.prompt_ids[: len(sent)] == sent
+    assert tokenizer.decode(tokenized.prompt_ids[len(sent) :]) == expected
+    assert tokenizer.decode(tokenized.answer_ids) == "Final Answer:"
+    assert "".join(tokenized.tokens) == tokenizer.decode(tokenized.prompt_ids)
+    assert len(tokenized.tokens) == len(tokenized.prompt_ids)
 
 
 def pair(content, spans=()):
@@ -100,7 +100,7 @@ def test_a_story_without_spans_stays_whole_and_its_symbols_are_found():
 @pytest.mark.parametrize("family", ["sat", "int", "abelian"])
 def test_the_narrators_spans_land_on_the_right_tokens(family):
     _, hard = easy_and_hard(1, None, family)
-    tokens = frame(tiny_tokenizer(), Prompts().solve(hard, "natural"), "", "").tokens
+    tokens = tokenize_prompt(tiny_tokenizer(), Prompts().solve(hard, "natural"), "", "").tokens
     regions, seams = locate(tokens, hard, "natural")
     stated = [span for span in hard.spans if span.constraint is not None]
     found = "".join(token for token, region in zip(tokens, regions, strict=True) if region == "constraints")

@@ -22,7 +22,7 @@ _OPENING = re.compile(r"[<\[\u25c1][\w:]+[>\]\u25b7](?=\s*\Z)")
 
 
 @dataclass(frozen=True)
-class Framed:
+class TokenizedPrompt:
     """A tokenized prompt and answer. In `tokens`, a character that takes several tokens goes to the first."""
 
     prompt_ids: list[int]
@@ -79,9 +79,11 @@ def _pieces(tokenizer: Any, text: str, special: bool) -> tuple[list[int], list[s
     return list(found["input_ids"]), pieces
 
 
-def frame(tokenizer: Any, prompt: str, answer: str, closed_by: str) -> Framed:
+def tokenize_prompt(tokenizer: Any, prompt: str, answer: str, closed_by: str) -> TokenizedPrompt:
     ids, tokens = _pieces(tokenizer, _rendered(tokenizer, prompt), special=not tokenizer.chat_template)
     if ids != prompt_ids(tokenizer, user(prompt)):
-        raise InputError(f"{tokenizer.name_or_path}: its chat template gives no steady text; correct it")
+        raise InputError(
+            f"{tokenizer.name_or_path}: its chat template renders the same prompt differently each time; correct it"
+        )
     more_ids, more_tokens = _pieces(tokenizer, closed_by, special=False)
-    return Framed(ids + more_ids, _pieces(tokenizer, answer, special=False)[0], tokens + more_tokens)
+    return TokenizedPrompt(ids + more_ids, _pieces(tokenizer, answer, special=False)[0], tokens + more_tokens)

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 
 from concretize.analysis.explain.influence import attribute, check_differentiable, context_length
-from concretize.analysis.explain.prompt_tokens import Framed, closing, frame
+from concretize.analysis.explain.prompt_tokens import TokenizedPrompt, closing, tokenize_prompt
 from concretize.analysis.explain.regions import locate
 from concretize.analysis.explain.traces import Trace
 from concretize.core.errors import InputError, Unfinished
@@ -55,7 +55,7 @@ class Tracer:
 
     def __init__(self, model: Model, journal: Journal, *, dtype: str | None, device_map: str | None) -> None:
         self.name, self.revision = model.name, model.revision
-        self.weights = weights.fingerprint(model.name.removeprefix("hf/"), model.revision)
+        self.weights = weights.fingerprint(model.address.name, model.revision)
         self._journal, self._dtype, self._device_map = journal, dtype, device_map
 
     def _missing(self, jobs: Sequence[Job]) -> list[Job]:
@@ -72,9 +72,9 @@ class Tracer:
         check_differentiable(model, self.name)
         closed_by, context = closing(tokenizer), context_length(model)
         for job in todo:  # a prompt that cannot be explained is found before hours go into the others
-            self._check(job, self._framed(job, tokenizer, closed_by), context)
+            self._check(job, self._tokenized(job, tokenizer, closed_by), context)
         for job in _with_progress(todo, self.name):
-            self._add(job, model, self._framed(job, tokenizer, closed_by))
+            self._add(job, model, self._tokenized(job, tokenizer, closed_by))
 
     def traces(self, jobs: Sequence[Job]) -> Iterator[Trace]:
         for job in jobs:
@@ -97,30 +97,30 @@ class Tracer:
         key = digest("explain", self.weights, self._dtype, job.prompt, job.gold_answer)
         return Call(key, messages=[], sampling={}, cap=0, seed=0)
 
-    def _framed(self, job: Job, tokenizer: Any, closed_by: str) -> Framed:
-        return frame(tokenizer, well_formed(job.prompt), job.gold_answer, closed_by)
+    def _tokenized(self, job: Job, tokenizer: Any, closed_by: str) -> TokenizedPrompt:
+        return tokenize_prompt(tokenizer, well_formed(job.prompt), job.gold_answer, closed_by)
 
-    def _check(self, job: Job, framed: Framed, context: int | None) -> None:
-        length = len(framed.prompt_ids) + len(framed.answer_ids)
+    def _check(self, job: Job, tokenized: TokenizedPrompt, context: int | None) -> None:
+        length = len(tokenized.prompt_ids) + len(tokenized.answer_ids)
         if context is not None and length > context:
             raise InputError(
                 f"{job} has {length:,} tokens with its answer, and the context of {self.name} holds "
                 f"{context:,}; leave the pair out, or use a model with a longer context"
             )
         try:
-            locate(framed.tokens, job.pair, job.method)
+            locate(tokenized.tokens, job.pair, job.method)
         except LookupError:
             raise InputError(
                 f"{job} is changed on its way into {self.name}; remove broken characters from the pair, or "
                 "correct the model's chat template"
             ) from None
 
-    def _add(self, job: Job, model: Any, framed: Framed) -> None:
+    def _add(self, job: Job, model: Any, tokenized: TokenizedPrompt) -> None:
         try:
-            found = asdict(attribute(model, framed.prompt_ids, framed.answer_ids))
+            found = asdict(attribute(model, tokenized.prompt_ids, tokenized.answer_ids))
         except FloatingPointError as error:
             raise InputError(f"{job}: {error} in {self.name}; try --dtype float32") from None
         except torch.OutOfMemoryError:
             raise Unfinished(f"{job} ran out of GPU memory; free some, or pass --device-map auto") from None
         del found["scale"]
-        self._journal.add(self._call(job), self.name, Reply(json.dumps(asdict(framed) | found)))
+        self._journal.add(self._call(job), self.name, Reply(json.dumps(asdict(tokenized) | found)))
