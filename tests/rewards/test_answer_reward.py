@@ -1,5 +1,6 @@
 import json
 
+import numpy
 import pytest
 
 from concretize import InputError, rewards
@@ -24,3 +25,11 @@ def test_with_code_any_answer_that_satisfies_it_pays():
 def test_a_bad_column_is_refused(solution):
     with pytest.raises(InputError, match="solution"):
         rewards.answer([RIGHT, WRONG], solution)
+
+
+def test_columns_may_be_arrays():
+    replies, solutions = ["Final Answer:\na: True", "Final Answer:\na: False"], ['{"a": true}'] * 2
+    assert rewards.answer(numpy.array(replies), numpy.array(solutions), prompts=numpy.array(["?", "?"])) == [
+        1,
+        0,
+    ]

@@ -1,3 +1,4 @@
+import numpy
 import pytest
 from support import rows
 from support.roles import COLOURS, Says
@@ -55,6 +56,7 @@ def test_code_that_is_unreadable_trivial_or_unsatisfiable_pays_nothing(reply):
     "known",
     [
         {"solution": [True, False], "names": ["Ines", "Omar"]},
+        {"solution": numpy.array([True, False]), "names": numpy.array(["Ines", "Omar"])},
         {"solution": '{"Omar": false, "Ines": true}'},
         {"solution": {"Ines": True, "Omar": False, "padding": None}},
     ],

@@ -102,8 +102,9 @@ def _write_split(
         for pair in pairs:
             files[DEFAULT_CONFIG].add(row := _row(pair, prompts))
             for method in methods:
+                prompt = prompts.solve(pair, method)
                 if completion := _completion(pair, method, worked):
-                    files[method].add(_chat_row(row, prompts.solve(pair, method), completion))
+                    files[method].add(_chat_row(row, prompt, completion))
                 else:
                     left_out[method] += 1
         if empty := [config for config, file in files.items() if not file.count]:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, TypedDict
 
-from concretize.core.files import PathLike
 from concretize.core.options import Option
+from concretize.runs.options import PromptsOption
 
 DEFAULT_SPLITS = "train=0.8,validation=0.1,test=0.1"
 _METHODS = "puzzles.methods:METHODS"
-_Prompts = Annotated[PathLike | None, Option("A folder of prompts that replace the built-in ones.")]
 
 
 class HfOptions(TypedDict, total=False):
@@ -26,7 +25,7 @@ class HfOptions(TypedDict, total=False):
             "Make each completion a worked solution, and leave out pairs too long for one.", default=False
         ),
     ]
-    prompts: _Prompts
+    prompts: PromptsOption
 
 
 class LmEvalOptions(TypedDict, total=False):
@@ -39,4 +38,4 @@ class LmEvalOptions(TypedDict, total=False):
         int | None,
         Option("Token cap for one reply, reasoning included. Default: as in eval.", least=1, most=10**9),
     ]
-    prompts: _Prompts
+    prompts: PromptsOption

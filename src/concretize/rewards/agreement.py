@@ -26,8 +26,14 @@ def known_solution(solution: KnownSolution, names: Sequence[str] | None = None) 
         values = json.loads(solution) if isinstance(solution, str) else solution
     except (ValueError, RecursionError):
         return None
+    if hasattr(values, "tolist"):  # pandas reads a parquet list as an array
+        values = values.tolist()
     if isinstance(values, list | tuple):
-        keys = names if names and len(names) == len(values) else [f"#{i}" for i in range(len(values))]
+        keys = (
+            names
+            if names is not None and len(names) == len(values)
+            else map("#{}".format, range(len(values)))
+        )
         values = dict(zip(keys, values, strict=True))
     return (read_solution(values) or None) if isinstance(values, Mapping) else None
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from concretize.puzzles.grader import grade
-from concretize.rewards.parts import Completion, LogMetric, Parts, completion_texts, logged_scores
+from concretize.rewards.parts import Completion, LogMetric, Parts, column, completion_texts, logged_scores
 
 
 def answer(
@@ -22,7 +22,7 @@ def answer(
     which problems with several solutions need. There is no partial credit, since it would pay a coin toss.
     """
     replies = completion_texts(completions, prompts, solution=solution, code=code)
-    scored = list(map(answer_parts, replies, solution, [None] * len(replies) if code is None else code))
+    scored = list(map(answer_parts, replies, solution, column(code, replies)))
     return [reward or 0.0 for reward in logged_scores(scored, log_metric)]
 
 

@@ -26,7 +26,7 @@ from concretize.puzzles.parse_story import definition_lines, read_story
 from concretize.puzzles.prompts import Prompts
 from concretize.rewards.agreement import KnownSolution, agrees, known_solution
 from concretize.rewards.client import Ask, Role, as_ask
-from concretize.rewards.parts import Completion, LogMetric, Parts, completion_texts, logged_scores
+from concretize.rewards.parts import Completion, LogMetric, Parts, column, completion_texts, logged_scores
 
 MAX_DEFINITION = 80
 # All definitions together, and the printed code, as multiples of the puzzle's length.
@@ -62,7 +62,7 @@ def back_translator(
     is None where the translator could not be reached. Roles and `journal` are as for `translator`.
     """
     replies = completion_texts(completions, prompts, puzzle=puzzle, solution=solution, names=names)
-    known = list(map(known_solution, solution, names or [None] * len(replies))) if solution else None
+    known = list(map(known_solution, column(solution, replies), column(names, replies)))
     retell = as_ask(translator, "retell", 0, journal)
     scored = back_translator_parts(replies, puzzle, retell, tokenizer, Prompts.load(prompt_folder), known)
     return logged_scores(scored, log_metric)

@@ -19,14 +19,19 @@ def completion_texts(
 
     Where a prompt is a string that ends inside a reasoning block, a completion that never closes it is empty.
     """
-    for name, column in {"completions": completions, **columns}.items():
-        if isinstance(column, str | Mapping) or (column is not None and len(column) != len(completions)):
+    for name, given in {"completions": completions, **columns}.items():
+        if isinstance(given, str | Mapping) or (given is not None and len(given) != len(completions)):
             raise InputError(f"'{name}': give a list with one entry for each completion")
     texts = list(map(_text, completions))
-    for index, prompt in zip(range(len(texts)), prompts or (), strict=False):
+    for index, prompt in zip(range(len(texts)), column(prompts, texts), strict=False):
         if isinstance(prompt, str) and opens_reasoning(prompt):
             texts[index] = after_thinking(texts[index], opened=True) or ""
     return texts
+
+
+def column(given: Sequence[Any] | None, texts: Sequence[str], default: Any = None) -> Sequence[Any]:
+    """An optional column, or `default` for each text. It may be an array, which has no truth value."""
+    return [default] * len(texts) if given is None else given
 
 
 def _text(completion: Completion | Mapping[str, Any] | None) -> str:

@@ -20,7 +20,7 @@ from concretize.puzzles.parse_story import read_story
 from concretize.puzzles.prompts import Prompts
 from concretize.rewards.abstraction_reward import abstraction_parts
 from concretize.rewards.client import Ask, Role, as_ask
-from concretize.rewards.parts import Completion, LogMetric, Parts, completion_texts, logged_scores
+from concretize.rewards.parts import Completion, LogMetric, Parts, column, completion_texts, logged_scores
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def translator(
         raise InputError(f"rollouts={rollouts}: give 1 or more")
     back = as_ask(back_translator, "back-translate", 0, journal)
     judges = Judges(back, as_ask(solver, "solve", 1, journal), rollouts, Prompts.load(prompt_folder))
-    pairs = list(map(story_pair, replies, code, family or ["custom"] * len(replies)))
+    pairs = list(map(story_pair, replies, code, column(family, replies, "custom")))
     return logged_scores(translator_parts(pairs, judges), log_metric)
 
 
