@@ -27,6 +27,12 @@ def test_a_prompt_holds_one_side_of_the_pair_and_never_the_solution(method):
     assert text == prompt(PAIR.model_copy(update={"solution": {"A1": False, "A2": True}}), method)
 
 
+def test_a_row_of_a_file_has_the_prompt_of_its_pair():
+    assert prompt(PAIR.row(), "natural") == prompt(PAIR, "natural")
+    with pytest.raises(InputError, match="the pair: 'id' is missing"):
+        prompt({}, "natural")
+
+
 def test_an_unknown_method_is_refused():
     with pytest.raises(InputError, match="choose one of formal, "):
         prompt(PAIR, "story")

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike, read_text
 from concretize.core.records import Pair, Template
 from concretize.core.seeds import digest
+from concretize.core.validation import validated
 from concretize.logic.families import FAMILIES
 from concretize.puzzles.grader import needs_code, problem_of, sorts_in, sorts_of
 from concretize.puzzles.methods import METHODS, Z3, Method, method_named, prompt_text
@@ -181,9 +183,9 @@ class Prompts:
         return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 
-def prompt(pair: Pair, method: str) -> str:
-    """The text that `evaluate` sends for `pair` under `method`, such as `natural`, as one user message."""
-    return Prompts().solve(pair, method)
+def prompt(pair: Pair | Mapping[str, Any], method: str) -> str:
+    """The text that `evaluate` sends for a pair, or its row, under a method such as `natural`."""
+    return Prompts().solve(validated(Pair, pair, "the pair"), method)
 
 
 def _ended(code: str) -> str:
