@@ -44,6 +44,8 @@ def test_readable_code_pays_and_a_closer_retelling_pays_more():
         "s = Solver()\ns.add(Bool('a'))",
         "s = Solver()\ns.add(Not(Or(Bool('ines'), Not(Bool('omar')))))",
         "a, b = Bools('a b')\ns = Solver()\ns.add(Or(a, b, Not(a)))",
+        "a, b = Bools('a b')\ns = Solver()\ns.add(a, Not(b), a != b)",
+        "x, y = Ints('x y')\ns = Solver()\ns.add(x >= 0, y >= 0, x + y >= 0)",
         CODE + "\nsolver.add(ines == omar)",
     ],
 )
@@ -71,6 +73,7 @@ def test_code_must_have_the_known_solution(known):
     assert paid("", "Ines Omar", *first) == paid("", "omar_is_knight inesKnight", *second) == 1
     assert paid("P: Omar is a knight (Ines doubts it)\nQ: Ines tells the truth", "P Q", *second) == 1
     assert paid("P: Ines is a knave\nQ: Omar is not a knight", "P Q", *second) == 1
+    assert paid("P: False if Ines is a knave\nQ: True if Omar is a knight", "P Q", *first) == 1
     assert paid("", "Ines Omar", *second) == paid("", "Ines Omar", "a != b") == 0
     assert paid("P: Ines is a knave\nQ: Omar is a knave", "P Q", *first) == 0
 

@@ -51,7 +51,6 @@ _HOOKS = '''\
 """Finds the data beside this file, so that the folder can move, and grades with concretize."""
 
 from pathlib import Path
-from typing import Unpack
 
 from concretize.integrations import lm_eval
 

@@ -48,8 +48,10 @@ def _first_named(text: str, names: Sequence[str]) -> str | None:
 
 
 def _says_knight(text: str) -> bool | None:
-    role = _ROLE.search(_words(text))
-    return bool(role[1]) != bool(role[2]) if role else None
+    if not (role := _ROLE.search(words := _words(text))):
+        return None
+    before = words[: role.start()].split()
+    return bool(role[1]) ^ bool(role[2]) ^ ("false" in before and "true" not in before)
 
 
 def _same(value: Value, meaning: str, name: str, known: Value) -> bool:

@@ -127,12 +127,15 @@ def _read(reply: str) -> Problem | None:
 
 
 def _relates_variables(problem: Problem) -> bool:
-    """Whether some rule ties two variables together. Fixing each of them in one `And` or a tautology does not."""
+    """Whether some rule on several variables says more than the rules on single variables do."""
     problem = integer_problem(problem, value_names(problem))
     whole = normal(("and", *problem.constraints))
-    parts = (part for part in (whole[1:] if whole[0] == "and" else [whole]) if len(set(variables(part))) > 1)
+    parts = whole[1:] if whole[0] == "and" else [whole]
+    single = [part for part in parts if len(set(variables(part))) < 2]
+    several = (part for part in parts if len(set(variables(part))) > 1)
     return any(
-        solutions(replace(problem, constraints=(("not", part),)), 1) for part in islice(parts, _RULES_TRIED)
+        solutions(replace(problem, constraints=(*single, ("not", part))), 1)
+        for part in islice(several, _RULES_TRIED)
     )
 
 
