@@ -105,6 +105,12 @@ def test_a_reply_cut_off_while_thinking_has_no_text(journal, server, name):
     assert (reply.text, reply.reasoning, reply.finish_reason) == ("", "hmm", "length")
 
 
+@pytest.mark.parametrize(("cap", "finish"), [(7, "length"), (8, "stop")])
+def test_a_completed_response_that_fills_its_cap_was_cut_off(journal, server, cap, finish):
+    (reply,) = call(journal, server, "openai-responses/gpt-6.1-sol", max_tokens=cap).outcomes
+    assert reply.finish_reason == finish
+
+
 @every_model
 def test_only_our_retries_are_made(journal, server, name):
     faults = [vendors.error(429, "slow down"), vendors.error(500, "oops"), vendors.error(503, "busy")]

@@ -101,6 +101,8 @@ class SdkClient:
         outcome = read(200, _completion(response), {}, call)
         if isinstance(outcome, ErrorResponse):
             return outcome
+        if self._connection.unmarked_cut_offs and outcome.completion_tokens == cap_of(body):
+            outcome = replace(outcome, finish_reason="length")
         return replace(outcome, dropped=tuple(name for name in call.settings if not exchange.has(name)))
 
     async def close(self) -> None:

@@ -28,6 +28,7 @@ class Connection:
 
     `settings` go with every request. The other fields name pydantic-ai's settings for this vendor. With `extras` at
     None, each extra field is a setting of its own. A call whose cap is over `streams_above` is always streamed.
+    With `unmarked_cut_offs`, a server may call a reply complete when it stopped at the cap.
     """
 
     model: SdkModel
@@ -36,6 +37,7 @@ class Connection:
     effort: str = "thinking"
     extras: str | None = "extra_body"
     streams_above: float = math.inf
+    unmarked_cut_offs: bool = False
 
 
 def anthropic(endpoint: Endpoint, limits: Limits) -> Connection:
@@ -85,13 +87,16 @@ def _openai_options(endpoint: Endpoint, limits: Limits) -> dict[str, Any]:
 
 
 def openai_responses(endpoint: Endpoint, limits: Limits) -> Connection:
+    """The Responses API. llama.cpp's version of it marks every reply `completed`."""
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
     client = AsyncOpenAI(base_url=endpoint.url, **_openai_options(endpoint, limits))
     model = OpenAIResponsesModel(endpoint.address.name, provider=OpenAIProvider(openai_client=client))
-    return Connection(model, client.close, {"openai_store": False}, "openai_reasoning_effort")
+    return Connection(
+        model, client.close, {"openai_store": False}, "openai_reasoning_effort", unmarked_cut_offs=True
+    )
 
 
 def azure(endpoint: Endpoint, limits: Limits) -> Connection:
