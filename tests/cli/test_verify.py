@@ -62,3 +62,10 @@ def test_the_command_knows_a_format_by_how_it_starts(tmp_path, rules):
     (tmp_path / "rules.txt").write_text(rules)
     (tmp_path / "reply.py").write_text("solve(Implies(*Bools('b1 b2')))")
     assert cli("verify", tmp_path / "rules.txt", tmp_path / "reply.py").out == "same\n"
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("mine.smt2", "same\n"), ("reply.txt", "unreadable\n")])
+def test_a_candidate_is_read_as_smtlib_only_by_its_name(tmp_path, name, verdict):
+    (tmp_path / "rules.cnf").write_text("p cnf 2 1\n-1 2 0\n")
+    (tmp_path / name).write_text("(declare-const b1 Bool)(declare-const b2 Bool)(assert (=> b1 b2))")
+    assert cli("verify", tmp_path / "rules.cnf", tmp_path / name).out == verdict

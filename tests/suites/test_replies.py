@@ -63,9 +63,10 @@ def test_a_file_with_its_own_key_is_never_graded_against_the_default_set(tmp_pat
         "id,Question,Answer,reply\n1,Two and two?,4,Final Answer: 4\n"
     )
     assert [row["status"] for row in scored(name, file, tmp_path / "run")] == ["correct"]
-    file.write_text("id,query,answer,reply\n1,Two and two?,4,Final Answer: 4\n")
-    refused = concretize("suite", name, "--replies", file, "-o", tmp_path / "other")
-    assert (refused.status, "has no text in 'question'" in refused.err) == (2, True)
+    for columns in ("query,answer", "qestion,gold", "query,anwser"):
+        file.write_text(f"id,{columns},reply\n1,Two and two?,4,Final Answer: 4\n")
+        refused = concretize("suite", name, "--replies", file, "-o", tmp_path / "other")
+        assert (refused.status, "has no text in 'question'" in refused.err) == (2, True)
 
 
 def test_a_decimal_comma_in_a_maths_key_is_pointed_out(tmp_path, caplog):

@@ -20,7 +20,9 @@ def command(
     template: Annotated[
         Path, typer.Argument(help="A template: Z3 code, SMT-LIB, DIMACS, or one row of JSON Lines.")
     ],
-    candidate: Annotated[Path, typer.Argument(help="A file with Z3 code, or with a model's whole reply.")],
+    candidate: Annotated[
+        Path, typer.Argument(help="Z3 code, a model's whole reply, or your own .smt2 or .cnf file.")
+    ],
     rename: Annotated[
         bool, typer.Option("--rename", help="Look for a bijection between the variables, and print it.")
     ] = False,
@@ -36,7 +38,12 @@ def command(
     from concretize.core.files import read_text
     from concretize.data.templates import read_template_code
 
-    codes = read_template_code(template), read_text(candidate, errors="replace")
+    # Only a file's name sends a candidate to another parser, so that a model's reply cannot choose one.
+    is_logic = candidate.suffix.lower() in (".smt2", ".smt", ".cnf")
+    codes = (
+        read_template_code(template),
+        read_template_code(candidate) if is_logic else read_text(candidate, errors="replace"),
+    )
     try:
         verdict = verify(*codes, rename=rename, match=match.value)
     except InputError as error:

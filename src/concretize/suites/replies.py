@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -44,15 +45,16 @@ class _Reply(BaseModel):
 def _refers_by_id(path: Path, selection: Selection) -> bool:
     """Whether a file's rows name their questions by id, and do not hold them.
 
-    Rows with a key of their own are a problem set, and are never graded against a default data set. In a run's
-    results, which have a `status`, `answer` is what was read.
+    Rows with a question or a key of their own are a problem set, even if the column's name is mistyped, and are
+    never graded against a default data set. In a run's results, which have a `status`, `answer` is what was read.
     """
     if path.is_dir() or path.suffix.lower() not in SUFFIXES:
         return False
     _, first = next(read_rows(path), ("", {}))
     names = {column(name, value) for name, value in first.items()}
-    has_key = not names.isdisjoint(ANSWER) and "status" not in names and selection.data is None
-    return "id" in first and not first.keys().isdisjoint(REPLY) and names.isdisjoint(QUESTION) and not has_key
+    own = any(get_close_matches(name, (*QUESTION, *ANSWER), cutoff=0.8) for name in names)
+    is_set = own and "status" not in names and selection.data is None
+    return "id" in first and not first.keys().isdisjoint(REPLY) and names.isdisjoint(QUESTION) and not is_set
 
 
 def _answered(row: _Reply, items: Iterable[Item], where: str) -> Item:
