@@ -199,6 +199,20 @@ def test_the_starter_repeats_no_word_and_no_phrase(files):
     assert (definitions["x"], definitions["X"]) == ("X holds.", "X no. 2 holds.")
 
 
+def test_a_vocabulary_may_be_json_and_only_an_article_loses_its_capital(tmp_path):
+    (words := tmp_path / "words.json").write_text('{"p": "The VPN is on", "q": "A is on"}')
+    content = narrate(custom("Or(p, q)", bools="p q", ints=""), Style(vocabulary=words)).content
+    assert "whether the VPN is on and whether A is on" in content
+    words.write_text('["the VPN is on"]')
+    with pytest.raises(InputError, match="is not a JSON object"):
+        narrate(custom("p", bools="p", ints=""), Style(vocabulary=words))
+
+
+def test_the_starter_for_a_folder_names_and_leaves_out_its_bad_files(files, caplog):
+    files[0].with_name("price.py").write_text("solve(Real('price') > 1)")
+    assert "Ana_Mon" in concretize.vocabulary(files[0].parent) and "price.py, line 1" in caplog.text
+
+
 def test_a_phrase_with_a_connective_of_its_own_is_quoted(tmp_path):
     (tmp_path / "words.toml").write_text('p = "Ana [works|does not work] on Monday or Friday"')
     pair = narrate(custom("p", bools="p", ints=""), Style(vocabulary=tmp_path / "words.toml"))

@@ -123,7 +123,7 @@ def test_the_checker_catches_a_false_step(family, size, old, new):
 def test_the_key_is_never_read():
     pair = pairs("sat", "3x3", n=1)[0]
     wrong = pair.model_copy(update={"solution": {name: not value for name, value in pair.solution.items()}})
-    assert worked_solution(wrong, "abstract") == worked_solution(pair, "abstract")
+    assert worked_solution(wrong.row(), "abstract") == worked_solution(pair, "abstract")
 
 
 def test_each_sentence_is_quoted_above_its_rule_in_the_order_of_the_story():

@@ -1,15 +1,12 @@
 """The options of `ladder`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from concretize.core.files import PathLike
 from concretize.core.options import Option, heading
 from concretize.core.template_options import GeneratorOptions
 from concretize.pipeline.options import NarratorOptions
-
-if TYPE_CHECKING:
-    from concretize.models.settings import Limits
+from concretize.runs.options import LimitsOption, PromptsOption
 
 
 @heading("The ladder")
@@ -39,7 +36,5 @@ class LadderOptions(GeneratorOptions, NarratorOptions, total=False):
         ),
     ]
     seed: Annotated[int, Option("Chooses the templates and how they are told.", default=0)]
-    prompts: Annotated[
-        PathLike | None, Option("A folder whose formal.txt and natural.txt replace those prompts.")
-    ]
-    limits: Annotated["Limits | None", Option("Concurrency, retries and budgets.", flag="")]
+    prompts: PromptsOption
+    limits: LimitsOption

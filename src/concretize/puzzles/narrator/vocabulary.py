@@ -1,4 +1,4 @@
-"""A user's own phrases for variables and values, read from a TOML file, and a starter file to edit."""
+"""A user's own phrases for variables and values, read from a TOML or JSON file, and a starter file to edit."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from concretize.core.errors import InputError
-from concretize.core.files import read_toml
+from concretize.core.files import read_json, read_toml
 from concretize.core.validation import validated
 from concretize.logic.printer import identifier
 from concretize.logic.problem import Problem
@@ -115,7 +115,9 @@ def _require_distinct(phrases: Mapping[str, Iterable[str]]) -> None:
 
 
 def _inside_a_sentence(text: str) -> str:
-    return re.sub(r"^(The|An?) (?=[a-z])", lambda article: article[0].lower(), text).removesuffix(".")
+    return re.sub(
+        r"^(The |An? (?=[a-z])(?!(is|has|does|holds)\b))", lambda article: article[0].lower(), text
+    ).removesuffix(".")
 
 
 def _claims(name: str, phrases: tuple[str | _Sides, ...]) -> tuple[FactWords, ...]:
@@ -165,7 +167,9 @@ def read_vocabulary(path: Path) -> VocabularyFile:
 
 @lru_cache(maxsize=16)
 def _read(path: Path, _version: tuple[int, int]) -> VocabularyFile:
-    data: dict[str, Any] = read_toml(path)
+    data = read_json(path) if path.suffix.lower() == ".json" else read_toml(path)
+    if not isinstance(data, dict):
+        raise InputError(f"{path}: is not a JSON object; give a phrase under each variable's name")
     if not isinstance(data.get("variables"), dict):
         # A file of nothing but phrases needs no heading.
         phrases = {name: data.pop(name) for name in list(data) if name not in VocabularyFile.model_fields}

@@ -1,9 +1,12 @@
 """Puts the parts of a worked solution together for a method."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from concretize.core.errors import InputError
 from concretize.core.records import Pair
+from concretize.core.validation import validated
 from concretize.logic.printer import to_code
 from concretize.logic.reader import read_code
 from concretize.logic.solver import Undecided
@@ -15,13 +18,13 @@ from concretize.puzzles.worked.search import NoSteps, solve
 MAX_STEP_CHARACTERS = 30_000
 
 
-def worked_solution(pair: Pair, method: str) -> str:
-    """A whole right reply to `prompt(pair, method)`, with its reasoning.
+def worked_solution(pair: Pair | Mapping[str, Any], method: str) -> str:
+    """A whole right reply to `prompt(pair, method)`, with its reasoning. `pair` may be a row of a file.
 
     Raises:
         InputError: If the steps would pass 30,000 characters, or an integer has no range and no rule settles it.
     """
-    asked = method_named(method)
+    pair, asked = validated(Pair, pair, "the pair"), method_named(method)
     problem = read_code(pair.code if asked.code is None else asked.code(pair))
     parts = []
     if asked.shows_story:
