@@ -33,8 +33,8 @@ def command(
         str | None,
         typer.Option(
             metavar="X",
-            help="Exit 1 if accuracy is shown to have fallen by more than X, or a model is dead; exit 3 if "
-            "calls are missing. Five points is 5%, 5 or 0.05.",
+            help="Exit 1 if accuracy is shown to have fallen by more than X, or if a model mostly gives no "
+            "answer or is at chance; exit 3 if calls are missing. Five points is 5%, 5 or 0.05.",
         ),
     ] = None,
 ) -> None:

@@ -27,7 +27,10 @@ class UnsettledKind(NamedTuple):
 # By the status of a result.
 UNSETTLED_KINDS = {
     "truncated": UnsettledKind(
-        "cut_offs", "Cut-off replies", ("cut-off reply", "cut-off replies"), "Raise --max-tokens."
+        "cut_offs",
+        "Cut-off replies",
+        ("cut-off reply", "cut-off replies"),
+        "If they reached the cap, raise --max-tokens.",
     ),
     "format_error": UnsettledKind(
         "format_errors", "Format errors", ("format error", "format errors"), "Read a few in results.jsonl."

@@ -122,9 +122,9 @@ def _cut_offs(measures: Measures, subject: Subject) -> Iterator[Caution]:
     model = subject.label
     if gaps := _doubted(measures, model, "cut_off"):
         sentences = [
-            f"Replies cut off by the token cap could explain or hide the gap of {model}.",
+            f"Replies cut off by the token cap or a filter could explain or hide the gap of {model}.",
             *_extremes(gaps, "cut_off"),
-            "Raise --max-tokens: only those calls are asked again.",
+            "Raise --max-tokens: only the calls that reached the cap are asked again.",
         ]
         yield Caution(
             "cut_off", "Cut-off replies", " ".join(sentences), model, tuple(gap.set for gap in gaps)
