@@ -66,6 +66,7 @@ def test_closing_brackets_are_an_answer(tmp_path, key):
                 "Final Answer: 17\nThat is wrong. Alternatively:\nFinal Answer: 18",
                 "Final Answer: 18\nIf she sold none, there would be no solution.",
                 "Final Answer: 18\nWait, is that wrong? No, it is correct.",
+                "The answer is 18. A common mistake is to answer 26.",
             ],
         ),
         (

@@ -67,7 +67,7 @@ _REMARK = re.compile(
 )
 # A value, and then a sentence about it. "1." would open a list.
 _EXPLAINED = re.compile(
-    r"(?!1\. )(-?\\?\$?\d[\d,]*(?:\.\d+)?(?: [a-z]+)?)(?:\. (?=[A-Z][a-z])| ?\u2014 ?(?=[A-Za-z]{2}))"
+    r"(?!1\. )(-?\\?\$?\d[\d,]*(?:\.\d+)?(?: [a-z]+)?)(?:\. (?=[A-Z] ?[a-z])| ?\u2014 ?(?=[A-Za-z]{2}))"
     r"(?!.*\b(?i:wait|actually|but|no|correction|total|so)\b)(.*)"
 )
 _CONTEXT_WORDS = "from|for|after|before|in|on|at|with|over|during|per|each|every|all|the"
