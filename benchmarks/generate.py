@@ -10,6 +10,7 @@ from statistics import mean, median
 
 from concretize import generate
 from concretize.logic.generate import Spec
+from concretize.puzzles.narrator import narrate
 
 ROUNDS = 5
 # For each size: templates a round from ours and from the paper's, and the speed-up that we aim for.
@@ -61,30 +62,41 @@ def beside_the_paper():
     return missed
 
 
+def timed(items):
+    """The items of a lazy iterable, and the milliseconds that each took."""
+    start = time.process_time()
+    made = list(items)
+    return made, 1000 * (time.process_time() - start) / len(made)
+
+
 def beside_reasoning_gym():
     import reasoning_gym
 
-    print("| Size | Constraints | Dead ends: median | Most | Ours, ms | Reasoning Gym's, ms | Speed-up |")
-    print("|---" * 7 + "|")
+    columns = "Ours, ms | Reasoning Gym's, ms | Speed-up | Minimal and told, ms | Speed-up"
+    print(f"| Size | Constraints | Dead ends: median | Most | {columns} |\n" + "|---" * 9 + "|")
+    narrate(next(generate("zebra")))  # loads the settings outside the timing
     missed = False
     for family, size in SEARCH:
         places, attributes = map(int, size.split("x"))
-        made, ours, theirs = [], 0.0, 0.0
+        made, ours, told, theirs = [], 0.0, 0.0, 0.0
         for seed in range(ROUNDS):
-            start = time.process_time()
-            made += generate(family, size, 20, seed)
-            ours += 1000 * (time.process_time() - start) / (20 * ROUNDS)
+            templates, ms = timed(generate(family, size, 20, seed))
+            made, ours = made + templates, ours + ms / ROUNDS
             if family == "zebra":
-                options = {"num_people": places, "num_characteristics": attributes, "size": 1, "seed": seed}
-                puzzles, start = reasoning_gym.create_dataset("zebra_puzzles", **options), time.process_time()
-                list(puzzles)
-                theirs += 1000 * (time.process_time() - start) / ROUNDS
+                options = {
+                    "num_people": places,
+                    "num_characteristics": attributes,
+                    "size": 2,
+                    "seed": 2 * seed,
+                }
+                theirs += timed(reasoning_gym.create_dataset("zebra_puzzles", **options))[1] / ROUNDS
+                told += timed(map(narrate, generate(family, size, 20, seed, minimal=True)))[1] / ROUNDS
         missed |= 0 < theirs < ZEBRA_TARGET * ours
         rules = mean(t.code.count("solver.add") - t.code.count("solver.add(And") for t in made)
         dead_ends = [template.dead_ends for template in made]
-        baseline = f"{theirs:,.0f} | {theirs / ours:.0f}x" if theirs else " | "
-        cells = f"{rules:.0f} | {median(dead_ends):.0f} | {max(dead_ends)} | {ours:.1f} | {baseline}"
-        print(f"| {family} {size} | {cells} |", flush=True)
+        cells = f"{rules:.0f} | {median(dead_ends):.0f} | {max(dead_ends)} | {ours:.1f}"
+        baseline = theirs and f"{theirs:,.0f} | {theirs / ours:.0f}x | {told:.1f} | {theirs / told:.0f}x"
+        print(f"| {family} {size} | {cells} | {baseline or '| | |'} |", flush=True)
     return missed
 
 

@@ -140,7 +140,7 @@ class Recipe:
             )
         if file := self.options["vocabulary"]:
             booleans = {
-                (getattr(template, "original_names", None) or {}).get(name, name)
+                str((getattr(template, "original_names", None) or {}).get(name, name))
                 for template in self._from_file or [next(self.source())]
                 for sort, name in read_code(template.code).variables
                 if sort == "bool"
