@@ -62,6 +62,11 @@ def test_verdicts(runs, before, after, verdict, words):
     assert words in summary["headline"]
 
 
+@pytest.mark.parametrize("natural", ["1" * 30 + "e" * 30, HALF])
+def test_no_ceiling_is_read_from_the_easy_pairs_that_are_left(runs, natural):
+    assert "ladder" not in compare(runs((ALL, natural), (ALL, "1" * 30 + "e" * 30))).summary["headline"]
+
+
 def test_the_pairs_asked_for_would_settle_it(runs):
     before, after = (ALL, HALF), (ALL, "1" * 35 + "0" * 25)
     copies = 1 + round(only(compare(runs(before, after)).summary["comparisons"])["more_pairs"] / 60)
@@ -84,6 +89,7 @@ def test_the_pairs_asked_for_would_settle_it(runs):
         ((ALL, HALF), ("e" * 60, "e" * 60), 3),
         ((ALL, HALF), (ALL[:30], HALF[:30]), 3),
         ((ALL, HALF), (ALL, ""), 3),
+        ((ALL, ""), (ALL, HALF), 3),
     ],
 )
 def test_fail_if_worse(runs, before, after, status):

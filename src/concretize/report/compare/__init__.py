@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from concretize.core.errors import InputError
@@ -12,12 +13,15 @@ from concretize.report.compare.differences import COMPARED, ModelChange, changes
 from concretize.report.compare.verdicts import SHOWN_AS, ChangeVerdict, headline, verdict_of
 from concretize.report.eval import browser, run_warnings
 from concretize.report.eval.columns import columns
-from concretize.report.eval.load import Merged, Subject, merge
+from concretize.report.eval.headline import ladder_advice
+from concretize.report.eval.load import Merged, PairInfo, Subject, merge, statuses
+from concretize.report.eval.measures import CEILING
 from concretize.report.eval.warnings import filtered
 from concretize.report.page import Part, render
 from concretize.report.table import Cell, Table, without_repeats
 from concretize.report.text import counted, estimate, listed, one_line, paragraphs, times
 from concretize.report.warnings import Caution
+from concretize.stats.grades import UNGRADED, scores
 
 _WORK_LEFT = ("unfinished", "missing_shards", "failed_calls", "missing_pairs")
 
@@ -40,7 +44,7 @@ def part(runs: list[Path], baseline_name: str | None, margin: float) -> Part:
     column, items = min(compared or found, key=lambda one: bool(one[0].filtered_by))
     points = figures.curve_points(merged, subjects, items)
     summary: dict[str, Any] = {
-        "headline": headline(verdicts, column.name),
+        "headline": " ".join([headline(verdicts, column.name), *_ceiling(merged, items)]),
         "baseline": baseline.label,
         "complete": not any(warning.code in _WORK_LEFT for warning in warnings),
         "confidence": confidence,
@@ -92,6 +96,16 @@ def _baseline(subjects: list[Subject], name: str | None) -> Subject:
     return found[0]
 
 
+def _ceiling(merged: Merged, items: list[PairInfo]) -> list[str]:
+    """Names the models that miss next to nothing of their own calls, even with the failed ones counted wrong."""
+    perfect = []
+    for subject in merged.in_given_order:
+        asked = filter(None, (merged.calls(subject, method, items) for method in COMPARED))
+        lowest = (fmean(scores(statuses(calls), wrong=UNGRADED).values()) for calls in asked)
+        perfect += [subject.label] if min(lowest, default=0) >= CEILING else []
+    return [ladder_advice(perfect)] if perfect else []
+
+
 def _other_names(subject: Subject) -> list[str]:
     runs = [name for run in subject.source.runs for name in (run.name, str(run.folder))]
     return [subject.use.key, subject.use.name, without_place(subject.use.name), *runs]
@@ -118,6 +132,11 @@ def _warnings(merged: Merged, baseline: Subject, rows: list[ModelChange]) -> Ite
                 "has. Evaluate both on the same pairs by the same methods."
             )
             yield Caution("missing_pairs", "Missing pairs", text, label)
+        for method in (m for m in COMPARED if merged.calls(subject, m) and not merged.calls(baseline, m)):
+            text = (
+                f"{baseline.label} was not asked by {method}, so {label} cannot be compared with it by that."
+            )
+            yield Caution("missing_pairs", "Missing pairs", text, baseline.label)
         if any(subject.source.prompts.get(m, own) != own for m, own in baseline.source.prompts.items()):
             text = (
                 f"{label} and {baseline.label} had different prompts, so a change is not the model's alone."

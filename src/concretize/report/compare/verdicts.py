@@ -9,8 +9,6 @@ from typing import Literal
 
 from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.report.compare.differences import MethodChange, ModelChange
-from concretize.report.eval.headline import ladder_advice
-from concretize.report.eval.measures import CEILING
 from concretize.report.text import counted, limits, listed, points
 from concretize.stats.grades import could_change
 from concretize.stats.intervals import direction
@@ -121,7 +119,7 @@ def _more_pairs(row: ModelChange, margin: float, confidence: float) -> int:
 
 
 def headline(verdicts: list[tuple[ModelChange, ChangeVerdict]], column: str) -> str:
-    """Each model's verdict on `column`, then the sets where it has another, then the models at the ceiling."""
+    """Each model's verdict on `column`, then the sets where it has another."""
     lead = [(row, verdict) for row, verdict in verdicts if row.set == column]
     if not lead:
         return "No pair has been answered by both the baseline and another model yet."
@@ -136,8 +134,4 @@ def headline(verdicts: list[tuple[ModelChange, ChangeVerdict]], column: str) -> 
         for word in (word for word in ("worse", "mixed", "better") if word != verdict.verdict):
             sets = [r.set for r, v in verdicts if r.model == row.model and not r.pooled and v.verdict == word]
             sentences += [f"On {listed(sets)}, {row.model} {_PHRASES[word][0]}."] if sets else []
-    lowest = {baseline: min(one.before for row, _ in lead for one in row.methods.values())}
-    lowest |= {row.model: min(one.after for one in row.methods.values()) for row, _ in lead}
-    if perfect := [model for model, accuracy in lowest.items() if accuracy >= CEILING]:
-        sentences.append(ladder_advice(perfect))
     return " ".join(sentences)
