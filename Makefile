@@ -5,9 +5,8 @@ INPUTS := pyproject.toml constraints.txt
 
 .PHONY: demo test install
 
-# The whole job on a model small enough for two cores. It is at chance, and the report says so.
 demo: .venv/.local
-	$(BIN)/concretize run --model hf/HuggingFaceTB/SmolLM2-135M-Instruct -n 2 --max-tokens 160 -o runs/demo
+	$(BIN)/concretize demo
 
 test: .venv/.all
 	$(BIN)/ruff check .

@@ -23,7 +23,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SERVED = re.compile(r"(?:openai|deepseek|gemini|openrouter|ollama)/([\w.-]+)|server/([\w./-]+)@http[\w:/.]+")
 # These need local weights or a benchmark's data. Here they are only parsed, and their own tests run them.
-ELSEWHERE = ("explain", "diversity", "study", "suite", "train", "accelerate")
+ELSEWHERE = ("demo", "explain", "diversity", "study", "suite", "train", "accelerate")
 
 
 def blocks(text):
@@ -149,7 +149,7 @@ def test_an_extension_works_and_touches_at_most_two_files(kind, asked, server):
     page = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
     *edits, (_, script) = blocks(page.split(f"## A {kind}\n")[1].split("\n## ")[0])
     assert 1 <= len(edits) <= 2
-    shutil.copytree(ROOT / "src", "src", ignore=shutil.ignore_patterns("demo_model"))
+    shutil.copytree(ROOT / "src", "src", ignore=shutil.ignore_patterns("demo_models"))
     for language, block in edits:
         name, _, body = block.removeprefix("# ").partition("\n")
         patch(Path(name), body) if language == "diff" else Path(name).write_text(body, encoding="utf-8")

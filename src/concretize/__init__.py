@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from concretize.api.build import build as build
     from concretize.api.compare import Comparison as Comparison
     from concretize.api.compare import compare as compare
+    from concretize.api.demo import demo as demo
     from concretize.api.diagnose import diagnose as diagnose
     from concretize.api.diversity import diversity as diversity
     from concretize.api.evaluate import evaluate as evaluate

@@ -17,6 +17,7 @@ from concretize.core.version import VERSION
 
 # Each module has a function `command`, or a dict `COMMANDS` of subcommands under its own docstring.
 COMMANDS = [
+    "demo",
     "run",
     "generate",
     "build",
