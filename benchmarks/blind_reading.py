@@ -2,14 +2,15 @@
 
     python benchmarks/blind_reading.py write FOLDER     the stories, and instructions for the reader
     python benchmarks/blind_reading.py score FOLDER     compares FOLDER/answers*.txt with the templates
+    python benchmarks/blind_reading.py count            how many constructions the grammar has
 
-The stories are chosen so that every frame of a rule, and every phrase that a rule can hold, occurs in one. Both
-commands make the same choice, so no key is written anywhere.
+The stories are chosen so that every frame of a rule, and every phrase that a rule can hold, occurs in one. `write`
+and `score` make the same choice, so no key is written anywhere.
 """
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -20,7 +21,8 @@ from concretize.logic.problem import ranges
 from concretize.logic.reader import read_code
 from concretize.logic.terms import Node, evaluate
 from concretize.puzzles.narrator import Style, narrate
-from concretize.puzzles.narrator.grammar import OPTIONS, PART, TONES, grammar
+from concretize.puzzles.narrator.grammar import OPTIONS, PART, TONES, bound, grammar
+from concretize.puzzles.narrator.lexicon import lexicon
 from concretize.puzzles.narrator.style import HALVES, Half
 
 CANDIDATES, RULES, STORIES_IN_A_FILE = 1500, 7, 25
@@ -72,13 +74,31 @@ def template(rng: Rng, number: int) -> Template:
     return Template(id=str(number), family="custom", size="", code=code, solution=unread)
 
 
-def spelt_out(text: str) -> Iterator[str]:
-    """The text with each of its choices of words made."""
-    if not (found := OPTIONS.search(text)):
+def constructions(text: str, parts: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """The text with each of its choices of words made, and each of its parts filled in."""
+    if found := OPTIONS.search(text):
+        options = found[1].split("|")
+    elif found := PART.search(text):
+        options = [bound(option, found[2]) if found[2] else option for option in parts[found[1]]]
+    else:
         yield text
         return
-    for option in found[1].split("|"):
-        yield from spelt_out(text[: found.start()] + option + text[found.end() :])
+    for option in dict.fromkeys(options):
+        yield from constructions(text[: found.start()] + option + text[found.end() :], parts)
+
+
+def count(half: Half) -> None:
+    """In the neutral tone, before any fact is filled in."""
+    source = grammar(half, "neutral")
+    for kind in KINDS:
+        frames = [form for group in source.forms.values() for form in group if form.table == kind]
+        found = {text for form in frames for text in constructions(form.text, source.parts)}
+        print(f"half {half}, {kind}: {len(frames)} frames, {len(found):,} constructions")
+    words = lexicon(half)
+    nouns = {noun for one in words.classes.values() for noun in (*one.one, *one.many)}
+    print(
+        f"half {half}: {len(nouns):,} nouns, {len({*words.words['names'], *words.words['surnames']})} names"
+    )
 
 
 def pieces(half: Half) -> tuple[set[str], set[str]]:
@@ -94,10 +114,9 @@ def pieces(half: Half) -> tuple[set[str], set[str]]:
                 waiting += [option for name, _ in PART.findall(text) for option in source.parts[name]]
         texts |= seen
     modals = {modal for text in texts for modal in re.findall(r":(\w[^}]*)\}", text)}
-    bare = (one for text in texts for one in spelt_out(re.sub(r"<[^>]*>|\{[^}]*\}", ";", text)))
-    return frames, modals | {run.strip() for one in bare for run in re.split(r"[,.;:?()]", one.lower())} - {
-        ""
-    }
+    bare = (one for text in texts for one in constructions(re.sub(r"<[^>]*>|\{[^}]*\}", ";", text), {}))
+    runs = {run.strip() for one in bare for run in re.split(r"[,.;:?()]", one.lower())}
+    return frames, modals | runs - {""}
 
 
 def chosen(half: Half) -> list[Pair]:
@@ -160,4 +179,9 @@ def score(folder: Path, pairs: list[Pair]) -> None:
 
 
 if __name__ == "__main__":
-    {"write": write, "score": score}[sys.argv[1]](Path(sys.argv[2]), [*chosen(HALVES[0]), *chosen(HALVES[1])])
+    if sys.argv[1] == "count":
+        for half in HALVES:
+            count(half)
+    else:
+        command = {"write": write, "score": score}[sys.argv[1]]
+        command(Path(sys.argv[2]), [pair for half in HALVES for pair in chosen(half)])

@@ -1,6 +1,6 @@
-"""Measures a narrator build's rate and an evaluation's memory, beside release 0.1.0 from the git history.
+"""Measures a narrator build's rate, and the memory of `eval` and `export hf`, beside release 0.1.0 from git.
 
-Usage: python benchmarks/many_pairs.py build|memory [PAIRS]
+Usage: python benchmarks/many_pairs.py build|eval|export [PAIRS]
 """
 
 import hashlib
@@ -27,7 +27,11 @@ print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 PEAK = """
 import resource, sys, concretize
-concretize.evaluate(sys.argv[1], sys.argv[2], methods="natural", output=sys.argv[3])
+pairs, output, *model = sys.argv[1:]
+if model:
+    concretize.evaluate(pairs, model[0], methods="natural", output=output)
+else:
+    concretize.export_hf(pairs, output=output)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1024 if sys.platform == "darwin" else 1))
 """
 
@@ -54,21 +58,25 @@ def build(folder, pairs=100_000):
         print(f"now, {cores} core(s): {rate:,.0f} pairs a second, {rate / baseline:.1f} times, {same}")
 
 
-def memory(folder, pairs=20_000):
-    """What each further pair adds to the peak, the report included, between a third of `pairs` and all."""
+def memory(folder, pairs=20_000, *model):
+    """What each further pair adds to the peak, between a third of `pairs` and all. With no model, an export's."""
     sizes = (pairs // 3, pairs)
     files = [concretize.build(n=n, output=folder / f"{n}.jsonl").path for n in sizes]
-    port, times = SPAWN.Queue(), SPAWN.Array("d", 3, lock=False)
-    SPAWN.Process(target=serve, args=(0, port, times), daemon=True).start()
-    model = f"server/m@http://127.0.0.1:{port.get()}/v1"
     for name, source in (("release 0.1.0", folder / "src"), ("now", ROOT / "src")):
-        few, many = (figures(source, PEAK, file, model, folder / f"{name} {file.stem}")[0] for file in files)
+        few, many = (figures(source, PEAK, file, folder / f"{name} {file.stem}", *model)[0] for file in files)
         each = (many - few) / (sizes[1] - sizes[0])
         print(f"{name}: {many / 1024:,.0f} MB for {pairs:,} pairs, {each:.1f} KB for each further pair")
+
+
+def evaluation(folder, pairs=20_000):
+    port, times = SPAWN.Queue(), SPAWN.Array("d", 3, lock=False)
+    SPAWN.Process(target=serve, args=(0, port, times), daemon=True).start()
+    memory(folder, pairs, f"server/m@http://127.0.0.1:{port.get()}/v1")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
-        {"build": build, "memory": memory}[sys.argv[1]](Path(scratch), *map(int, sys.argv[2:]))
+        command = {"build": build, "eval": evaluation, "export": memory}[sys.argv[1]]
+        command(Path(scratch), *map(int, sys.argv[2:]))

@@ -100,7 +100,7 @@ CUES = {
         (r"^unless.*discard", lambda a, b: a or not b),
         (r"unless", lambda a, b: a or b),
         (
-            r"and only|other way round|\[exactly.*when|both true or|stand or fall|same answer",
+            r"and only|converse holds|\[exactly.*when|both true or|stand or fall|same answer",
             lambda a, b: a == b,
         ),
         (r"\] one of <two>.*, or\]|just one, of|exactly one of the two|but not both", lambda a, b: a != b),
@@ -328,7 +328,9 @@ def test_it_combines_with_each_wording_in_tidy_stories_with_exact_spans(wording)
             assert told == list(range(len(read_code(template.code).constraints)))
             assert all(a.end <= b.start for a, b in pairwise(pair.spans))
             prose = re.sub("`.*?`", "code", pair.content)
-            assert not re.search(r"[{}\[\]|<>~]|  | [,.;]|,[,.;:]|\n\n\n|[.?] [a-z]", prose), prose
+            assert not re.search(
+                r"[{}\[\]|<>~]|  | [,.;]|,[,.;:]|\n\n\n|[.?] [a-z]| at at | a [aeio]", prose
+            ), prose
             assert fault(Story(pair.content, pair.definitions), pair.solution, allow_symbols=True) is None
 
 

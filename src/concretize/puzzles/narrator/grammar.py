@@ -77,7 +77,8 @@ def fill(construction: str, values: Mapping[str, str]) -> str:
         SLOT.sub(lambda slot: values[slot[0][1:-1]], sentence)
         for sentence in _SENTENCE_BREAK.split(construction.replace("~", ""))
     )
-    return without_stray_commas(" ".join([first, *map(capital, rest)]))
+    text = without_stray_commas(" ".join([first, *map(capital, rest)]))
+    return text.replace(" at at least ", " at no less than ").replace(" at at most ", " at no more than ")
 
 
 @cache
