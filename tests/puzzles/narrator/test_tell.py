@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import pairwise, product
 
 import pytest
-from support.stories import FAMILIES, assert_faithful, generated, stated
+from support.stories import FAMILIES, assert_faithful, custom, generated, stated
 from support.story_reader import integer
 
 from concretize.core.errors import InputError
@@ -160,3 +160,12 @@ def test_the_row_is_the_pairs_row():
         assert json.dumps(narrate_row(template, style, seed=3)) == json.dumps(
             narrate(template, style, seed=3).row()
         )
+
+
+@pytest.mark.parametrize("size", ["1x2", "2x3", "6x5"])
+def test_the_fast_path_tells_what_the_general_one_does(size, monkeypatch):
+    templates = [*generated("sat", 2, size), custom("Not(And(a, a))", "Not(And(a, b))", bools="a b", ints="")]
+    cases = list(product(templates, (Style(), Style(half="b")), range(5)))
+    fast = [narrate(template, style, seed=seed) for template, style, seed in cases]
+    monkeypatch.setattr("concretize.puzzles.narrator.tell.plain_story", lambda context: None)
+    assert fast == [narrate(template, style, seed=seed) for template, style, seed in cases]

@@ -7,7 +7,6 @@ must. No choice here can see the solution.
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import cast
 
 from concretize.core.seeds import digest
 from concretize.logic.terms import Node, variables
@@ -15,7 +14,7 @@ from concretize.puzzles.narrator.clauses import AMOUNTS, COUNTED, Voice, flat
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import number
 from concretize.puzzles.narrator.forms import Deck, Form, form_from, forms_in
-from concretize.puzzles.narrator.literals import Fact, Literal, Sum, SumComparison
+from concretize.puzzles.narrator.literals import Literal, Sum, SumComparison
 from concretize.puzzles.narrator.rules import Rule
 from concretize.puzzles.narrator.wordings import ALL_WORDINGS
 
@@ -24,7 +23,6 @@ _OF_CLAUSES = (*CONDITIONAL_KINDS, "fact")
 _SYMMETRIC = ("pair", "triple", "same")
 _POSITIONS = {2: (0, 1), 3: (0, 1, 2)}
 _SLOTS = (("p", "not_p"), ("q", "not_q"), ("r", "not_r"))
-_OF_SENTENCES = frozenset({"conditionals", "double-negation", "negated-definitions", "aliases", "varied"})
 WHOLE = "rule"
 # A grid has many short clues, which read best with nothing in front.
 _CLUE = form_from("{p}.", "clue", "plain")
@@ -70,32 +68,15 @@ class SentenceWriter:
             for name in self.wordings
             for kind, texts in ALL_WORDINGS[name].forms.items()
         }
-        unworded = _OF_SENTENCES.isdisjoint(self.wordings) and not self.replacements
-        self.all_plain_facts = unworded and not self.cast.nouns
         self.aliased: set[str] = set()
         self.voice = Voice(self.cast, self.aliased)
         self.plain_voice = Voice(replace(self.cast, negated=False)) if self.cast.negated else self.voice
 
     def write(self, term: Node, rules: Sequence[Rule]) -> list[RuleSentence]:
         """A constraint's sentences, with no capitals yet."""
-        if self.all_plain_facts and len(rules) == 1 and rules[0].kind == "pair":
-            return [self._plain_pair(rules[0])]
         if "aliases" in self.wordings:
             self.aliased ^= {name for _, name in variables(term)}
         return list(map(self._sentence, rules))
-
-    def _plain_pair(self, rule: Rule) -> RuleSentence:
-        """A fast path of `_sentence` for a plain forbidden pair of facts. It makes the same random draws."""
-        random, facts = self.order.random, self.cast.facts
-        if random() >= 0.5:
-            rule = _arranged(rule, 1, 0)[0]
-        random()
-        first, second = cast("tuple[Fact, Fact]", rule.literals)
-        p, not_p = facts[first.name][0] if first.value else facts[first.name][0][::-1]
-        q, not_q = facts[second.name][0] if second.value else facts[second.name][0][::-1]
-        form = self.decks["forms"].draw("pair", None if first.value and second.value else _is_no_denial)
-        text = form.fill({"p": p, "not_p": not_p, "q": q, "not_q": not_q, "plan": self.plan})
-        return RuleSentence(text, rule, form, "", "")
 
     def _sentence(self, rule: Rule) -> RuleSentence:
         voice, doubled = self.voice, ""
@@ -150,10 +131,6 @@ def _arranged(rule: Rule, *order: int) -> tuple[Rule, tuple[str, ...]]:
     literals = sorted((rule.literals[at] for at in order), key=lambda one: not _best_affirmed(one))
     denied = (slot for (_, slot), one in zip(_SLOTS, literals, strict=False) if _best_affirmed(one))
     return replace(rule, literals=tuple(literals)), tuple(denied) if rule.kind == "pair" else ()
-
-
-def _is_no_denial(form: Form) -> bool:
-    return form.group != "denials"
 
 
 def _best_affirmed(literal: Literal) -> bool:

@@ -73,7 +73,7 @@ class StoryLayout:
     def _rules(self, told: Sequence[Told]) -> list[Passage]:
         """Each rule as it will stand, in the story's order."""
         deck, order = self.context.deck("links"), self._order(len(told))
-        openers = {order[cut] for cut in _cuts(len(told))[:-1] if told}
+        openers = {order[cut] for cut in paragraph_cuts(len(told))[:-1] if told}
         passages, random = [], deck.rng.random
         # Stories under the first wordings alone keep their bytes, so only the others record forms.
         recorded = not set(self.style.wordings) <= _FIRST_WORDINGS
@@ -144,12 +144,10 @@ class StoryLayout:
         self, told: Sequence[Told], entries: Sequence[tuple[Passage, list[Passage]]]
     ) -> Iterator[Passage]:
         """The paragraphs of rules. An entry is a rule and the asides that follow it."""
-        deck = self.context.deck("paragraphs")
-        cuts = _cuts(len(entries))
-        leads = [self.setting.lead, *self._interludes(len(cuts) - 2, deck)]
+        cuts = paragraph_cuts(len(entries))
         spoken = "dialogue" in self.style.wordings
         talk = _Dialogue(self.setting.cast, self.context.deck("dialogue")) if spoken else None
-        for index, lead in enumerate(leads):
+        for index, lead in enumerate(self.leads(len(cuts) - 1)):
             group = entries[cuts[index] : cuts[index + 1]]
             head = [Segment(lead)] if lead else []
             if talk:
@@ -158,18 +156,18 @@ class StoryLayout:
             else:
                 yield spaced([head, *[spaced([rule, *after]) if after else rule for rule, after in group]])
 
-    def _interludes(self, count: int, deck: Deck) -> list[str]:
-        """Sentences to open `count` paragraphs: the setting's own in order, then stock ones, then empty ones."""
-        own = self.setting.interludes
+    def leads(self, paragraphs: int) -> list[str]:
+        """What opens each paragraph: the lead, the setting's interludes in order, stock ones, then nothing."""
+        deck, own, count = self.context.deck("paragraphs"), self.setting.interludes, paragraphs - 1
         chosen = [own[index] for index in sorted(deck.rng.sample(range(len(own)), min(count, len(own))))]
         for _ in range(count - len(chosen)):
             fresh = len(chosen) < len(own) + len(deck.forms["interlude"])
             text = capital(deck.say("interlude", who=deck.rng.choice(self.setting.cast))) if fresh else ""
             chosen.insert(deck.rng.between(0, len(chosen)), text)
-        return chosen
+        return [self.setting.lead, *chosen]
 
 
-def _cuts(rules: int) -> list[int]:
+def paragraph_cuts(rules: int) -> list[int]:
     """Where paragraphs of about equal length start, and where the last one ends."""
     count = max(1, round(rules / _RULES_IN_A_PARAGRAPH))
     return [rules * index // count for index in range(count + 1)]

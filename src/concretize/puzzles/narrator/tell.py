@@ -16,6 +16,7 @@ from concretize.puzzles.narrator.grid import GridShape, fits, grid_shape
 from concretize.puzzles.narrator.introduction import Introduction
 from concretize.puzzles.narrator.lexicon import compose_setting
 from concretize.puzzles.narrator.literals import Untellable
+from concretize.puzzles.narrator.plain import plain_story
 from concretize.puzzles.narrator.rules import Rule, rules
 from concretize.puzzles.narrator.segments import assemble
 from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, SentenceWriter
@@ -73,8 +74,9 @@ def _story(template: Template, problem: Problem, style: Style, seed: int, tellin
     definitions = {
         name: definition(name, context.cast, problem, context.bounds) for _, name in problem.variables
     }
-    layout = VariedLayout(context, register) if grammar else StoryLayout(context)
-    story = layout.story(Introduction(context).paragraphs(problem), write_rules(context))
+    if (story := plain_story(context)) is None:
+        layout = VariedLayout(context, register) if grammar else StoryLayout(context)
+        story = layout.story(Introduction(context).paragraphs(problem), write_rules(context))
     if "typos" in style.wordings:
         story = with_typos(story, context, definitions.values())
     for name in style.wordings:
@@ -135,7 +137,7 @@ def _setting(
         one for one in candidates if one.facts and (one.numbered or needed <= len(one.facts))
     ]
     if fitting:
-        return stream.shared().shuffled(fitting)[stream.telling % len(fitting)]
+        return stream.shared().sample(fitting, stream.telling % len(fitting) + 1)[-1]
     if not candidates[0].facts:
         raise Untellable(
             f"it is no grid puzzle that the setting {candidates[0].name!r} can tell; choose another"
