@@ -61,3 +61,13 @@ def test_more_pairs_than_were_held_out_are_refused(n, tmp_path):
     with pytest.raises(api.InputError, match="give 1 to 200"):
         api.demo(output=tmp_path / "run", n=n)
     assert not (tmp_path / "run").exists()
+
+
+def test_the_readme_shows_a_pair_that_the_narrator_tells(tmp_path):
+    built = api.build(
+        size="1x3", minimal=True, n=5, half="a", wordings=["conditionals"], output=tmp_path / "p"
+    )
+    cell = (CONFIGS.parents[1] / "README.md").read_text(encoding="utf-8").partition("</td></tr>")[0]
+    code, story = cell.partition("```text\n")[2].split("```\n\n</td><td>")
+    (pair,) = [pair for pair in rows(built.path) if code.strip() in pair["code"]]
+    assert all(" ".join(part.split()) in pair["content"] for part in story.split("…"))
