@@ -94,7 +94,7 @@ def _truth_values(text: str) -> set[bool]:
     return {TRUTH.get(word.casefold(), word in _TICKS[:3]) for word in _TRUTH_VALUE.findall(text)}
 
 
-def _marked_by_value(mark: re.Pattern[str], meanings: list[tuple[object, str]]) -> bool:
+def _marked_by_value(mark: re.Pattern[str], meanings: list[tuple[bool, str]]) -> bool:
     """Whether the true variables all carry one mark, or none, and the false ones another."""
     marks = [(value, found[0] if (found := mark.search(text)) else "") for value, text in meanings]
     kinds = set(marks)

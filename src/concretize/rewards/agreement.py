@@ -23,7 +23,7 @@ _ROLE = re.compile(
 def known_solution(solution: KnownSolution, names: Sequence[str] | None = None) -> Solution | None:
     """A dict, a list in the order of `names`, or the JSON text of either. Other text gives None."""
     try:
-        values = json.loads(solution) if isinstance(solution, str) else solution
+        values: Any = json.loads(solution) if isinstance(solution, str) else solution
     except (ValueError, RecursionError):
         return None
     if hasattr(values, "tolist"):  # pandas reads a parquet list as an array
