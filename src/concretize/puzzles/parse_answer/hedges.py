@@ -11,7 +11,7 @@ NEGATIONS = spellings("not")
 _NEGATIONS_AFTER = spellings("not_after")
 _UNSURE = word_set("determined sure certain known")
 _AFTER_EITHER = word_set(") . value way one is works would will could can")
-_JOINS = word_set(", ; | - \u2013 \u2014 -> => \u2192 .. ... ( and but to as well")
+_JOINS = word_set(", ; | / - \u2013 \u2014 -> => \u2192 .. ... ( and but to as well")
 _BEFORE_A_RIVAL = MODALS | {"maybe", "perhaps", "possibly", "probably", "alternatively"}
 _AFTER_A_RIVAL = word_set("also too possible equally work works well")
 _ANY = frozenset({"either", "any", "both"})

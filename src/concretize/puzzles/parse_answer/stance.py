@@ -66,11 +66,12 @@ _REJECTS = re.compile(
 # A fault that is plainly the answer's own: `Wait, that is wrong`, `Scratch that`.
 _DISOWNS = re.compile(
     rf"{_OPENING}(?:(?:{_THIS}|which|(?:the \w{{1,9}} )?{_RULE}(?: \w{{1,3}})?)"
-    r"(?: (?:is|are|was|does|do|can|ca|seems?(?: to)?(?: be)?|still|also|then|now|clearly|actually|leaves \w+ \w+"
+    r"(?: (?:is|are|was|does|did|do|can|ca|seems?(?: to)?(?: be)?|still|also|then|now|clearly|actually|leaves \w+ \w+"
     rf"|gives|leads to|turns out(?: to)?(?: be)?|(?:just|only) an example[\w ]{{0,20}},)){{0,2}}"
     rf" ?(?:{_FAULT}|{_FAILS}|{_NOT_RIGHT}|rules (?:it|this|that) out)|i take {_THIS} back"
     rf"|(?:scratch|ignore|disregard|forget|i (?:retract|withdraw|take back)) {_THIS}(?=\W*$|[,;:])|i was wrong"
-    rf"|i made an? (?:mistake|error)|i do ?{_NOT} (?:think|believe) {_THIS} is (?:right|correct)"
+    r"|i made an? (?:mistake|error)"
+    rf"|i (?:do ?{_NOT}|no longer) (?:think|believe) {_THIS}(?: is (?:right|correct)|\W*$)"
     rf"|(?:violates|contradicts|breaks|fails) {_RULE}\b"
     r"|(?:contradiction|(?:(?<=mm, )|(?<=wait, ))no)\W*$)"
     r"(?! for (?!th[ie]s)| that| to |.{0,200}\b(?:if|when|whenever|unless|otherwise|other)\b)",
@@ -91,12 +92,12 @@ _RETRACTS = re.compile(
 )
 # `There are two solutions` announces several. `Or`, `Option 2` and `... also works` offer one more.
 _OFFERS_ANOTHER = re.compile(
-    r"(?P<several>\b(?:two|three|several|multiple|possible) (?:valid |possible |different )?(?:solution|answer)s\b"
+    r"(?P<several>\b(?:two|three|[2-9]|several|multiple|possible) (?:valid |possible |different )?(?:solution|answer)s\b"
     r"|\b(?:two|several|multiple) (?:valid|satisfying) assignments\b|\b(?:solution|answer) is not unique\b"
     r"|^\W{0,5}both(?: of (?:these|them|the following))? (?:work|satisfy|fit|are (?:valid|possible))\b"
     r"|\b(?:decide|choose|torn) between\b|\b(?:puzzle|problem) is (?:ambiguous|underdetermined)\b)"
     r"|^\W{0,5}(?:(?:either that,? )?or|alternative(?:ly)?|and(?: also)?(?=\W*$)|if (?:not|that\W?s (?:not|wrong)))\b"
-    r"|\((?:second|other|alternat\w+|2|b|if [^()]{1,40})\)\W{0,3}:"
+    r"|\((?:second|other|alternat\w+|2|b|(?:if|case) [^()]{1,40})\)\W{0,3}:"
     r"|\b(?:another|the other|second|alternat\w+|equally) (?:\w{1,12} ){0,2}"
     r"(?:solution|answer|possibility|option|assignment)"
     r"|\b(?:option|solution|answer|possibility|alternative)\W{1,3}(?:2|b|two)(?=\)?[*_]{0,2}(?::|\s*$))"

@@ -109,7 +109,8 @@ class Lexicon:
             return None
         sort = self.sorts[name]
         if isinstance(sort, tuple):
-            return next(({name: value} for value in sort if _plain(value) == said), None)
+            value = next((value for value in sort if _plain(value) == said), None)
+            return None if value is None else {name: value}
         if sort is bool:
             return {name: said == "True"} if said in ("True", "False") else None
         return {name: int(said)} if said.isdecimal() and len(said) < 30 else None
