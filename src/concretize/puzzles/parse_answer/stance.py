@@ -92,7 +92,8 @@ _RETRACTS = re.compile(
 )
 # `There are two solutions` announces several. `Or`, `Option 2` and `... also works` offer one more.
 _OFFERS_ANOTHER = re.compile(
-    r"(?P<several>\b(?:two|three|[2-9]|several|multiple|possible) (?:valid |possible |different )?(?:solution|answer)s\b"
+    r"(?P<several>\b(?:two|three|[2-9]|several|multiple|possible) (?:valid |possible |different )?"
+    r"(?:solution|answer)s\b"
     r"|\b(?:two|several|multiple) (?:valid|satisfying) assignments\b|\b(?:solution|answer) is not unique\b"
     r"|^\W{0,5}both(?: of (?:these|them|the following))? (?:work|satisfy|fit|are (?:valid|possible))\b"
     r"|\b(?:decide|choose|torn) between\b|\b(?:puzzle|problem) is (?:ambiguous|underdetermined)\b)"
