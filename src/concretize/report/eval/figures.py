@@ -102,7 +102,7 @@ def before_and_after(measures: Measures, column: Column) -> Picture | None:
         axes.set_yticks(range(len(rows)), [label for label, _, _ in rows], fontsize=10)
         axes.set(xlim=(0, 118), xticks=range(0, 101, 25), ylim=(len(rows) - 0.5, -0.5))
         pairs = max(gain.pairs for gain in gains.values())
-        axes.set_xlabel(f"solved, % of {pairs:,} problems (95% intervals)", loc="right")
+        figure.supxlabel(f"Percent of {pairs:,} problems solved, with 95% intervals", color=MUTED, fontsize=9)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         axes.grid(axis="x")
