@@ -19,8 +19,8 @@ PROMISED = Path(__file__).with_name("interface.json")
 
 def members(kind):
     """A class's fields, properties and methods, apart from those that it inherits from a library."""
-    own = [vars(base) for base in kind.__mro__ if base.__module__.startswith("concretize")]
-    names = [name for each in reversed(own) for name in (*each.get("__annotations__", ()), *each)]
+    own = [base for base in kind.__mro__ if base.__module__.startswith("concretize")]
+    names = [name for base in reversed(own) for name in (*inspect.get_annotations(base), *vars(base))]
     return list(dict.fromkeys(name for name in names if not name.startswith(("_", "model_"))))
 
 

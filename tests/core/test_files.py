@@ -34,7 +34,8 @@ def test_joined_files_keep_their_line_numbers(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"), [(b'{"a": "\xe9"}', "UTF-8"), (b"[" * 100_000, "not valid JSON")]
+    ("data", "message"),
+    [(b'{"a": "\xe9"}', "UTF-8"), (b"[" * 100_000, "not valid JSON"), (b'{"a": "b', "Unterminated string.;")],
 )
 def test_bad_bytes(tmp_path, data, message):
     (tmp_path / "a.jsonl").write_bytes(data)

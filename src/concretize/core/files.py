@@ -50,7 +50,8 @@ def _parse(text: str, where: str, fix: str) -> Any:
     except RecursionError:
         raise InputError(f"{where}: is not valid JSON (it is nested too deeply); {fix}") from None
     except ValueError as error:
-        raise InputError(f"{where}: is not valid JSON ({getattr(error, 'msg', error)}); {fix}") from None
+        reason = getattr(error, "msg", str(error)).removesuffix(" at").removesuffix(" starting")
+        raise InputError(f"{where}: is not valid JSON ({reason}); {fix}") from None
 
 
 def read_json(path: PathLike) -> Any:

@@ -61,9 +61,12 @@ def heading(title: str) -> Callable[[G], G]:
     """A decorator for a `TypedDict`: --help lists its options under `title`, unless they have a heading."""
 
     def decorate(group: G) -> G:
-        for name, hint in group.__annotations__.items():
+        hints = group.__annotations__
+        for name, hint in hints.items():
             kind, option = get_args(hint)
-            group.__annotations__[name] = Annotated[kind, replace(option, heading=option.heading or title)]
+            hints[name] = Annotated[kind, replace(option, heading=option.heading or title)]
+        # From Python 3.14 on, a subclass gets its keys from this function and not from `__annotations__`.
+        group.__annotate__ = lambda _format: hints  # type: ignore[attr-defined]
         return group
 
     return decorate
