@@ -107,6 +107,18 @@ def test_a_key_that_may_be_a_number_or_a_list_is_refused(tmp_path, key):
         statuses(tmp_path, key, ["Final Answer: 1"])
 
 
+@pytest.mark.parametrize("key", ["1,250", "-1.200"])
+def test_beside_a_decimal_comma_one_mark_before_three_digits_is_refused(tmp_path, key):
+    given = [{"question": f"Is it {each}?", "answer": each, "reply": "1"} for each in (key, "1.250,5")]
+    with pytest.raises(InputError, match=r"line 1: .* two ways"):
+        suite("typos", replies=write(tmp_path / "said.jsonl", given), output=tmp_path / "run")
+
+
+def test_a_key_in_full_width_digits(tmp_path):
+    replies = {"Final Answer: 12.5": "correct", "Final Answer: 125": "wrong"}
+    assert statuses(tmp_path, "\uff11\uff12\uff0e\uff15", replies) == replies
+
+
 @pytest.mark.parametrize("case", cases("plans"), ids=lambda case: case["id"])
 def test_plans(case, tmp_path, request):
     """A plan that is explained or repeated is right to the lenient reader. The official rules read it twice."""

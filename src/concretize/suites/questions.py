@@ -18,7 +18,7 @@ from concretize.puzzles.methods import NATURAL, Method
 from concretize.suites.graders import answers
 from concretize.suites.graders.choices import as_choice, options_in
 from concretize.suites.graders.equivalence import Reference
-from concretize.suites.graders.markup import with_plain_numbers
+from concretize.suites.graders.markup import has_decimal_comma, with_plain_numbers
 from concretize.suites.items import METHODS, Item, Published
 
 QUESTION = ("question", "problem", "input", "prompt")
@@ -234,7 +234,20 @@ def read_problems(data: str, missing: str, config: str | None = None) -> list[Sh
     problems = [_problem(place, where, row) for place, (where, row) in enumerate(rows)]
     if not problems:
         raise InputError(f"{data}: holds no problems; {missing}")
+    _check_marks(problems)
     return problems
+
+
+def _check_marks(problems: list[ShortQuestion]) -> None:
+    """Beside `1 250,5`, the answers `1,250` and `1.250` may not mean what they do in English."""
+    keys = [(problem.where, str(problem.get(*ANSWER)).strip()) for problem in problems]
+    if sample := next((key for _, key in keys if has_decimal_comma(key.lstrip("-"))), None):
+        for where, key in keys:
+            if re.fullmatch(r"-?\d{1,3}[.,]\d{3}", key):
+                raise InputError(
+                    f"{where}: the answer {key!r} can be read in two ways, since another is {sample!r}; "
+                    "write them all as -1234.5"
+                )
 
 
 def _problem(place: int, where: str, row: dict[str, Any]) -> ShortQuestion:

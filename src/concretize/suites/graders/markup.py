@@ -27,10 +27,20 @@ _SPELLINGS = [
 _CONTINENTAL = re.compile(
     r"(?<![\w.,(\[])(\d{1,3}(?:(?:[ \u00a0\u2009\u202f.]\d{3})+(?=,\d)|(?:['\u2019]\d{3})+))(?:[,.](\d+))?(?![.,]?\d)"
 )
+_FULL_WIDTH = str.maketrans({chr(ord(each) + 0xFEE0): each for each in "0123456789.-"})
+
+
+def has_decimal_comma(text: str) -> bool:
+    """Whether `text` is a number such as `1 250,5`."""
+    return "," in text and bool(_CONTINENTAL.fullmatch(text))
 
 
 def with_plain_numbers(text: str) -> str:
-    """`1 250,5`, `1.250,5` and `1'250.5` become `1250.5`. None of them can mean anything else."""
+    """`1 250,5`, `1.250,5` and `1'250.5` become `1250.5`. None of them can mean anything else.
+
+    Full-width digits and their signs become the usual ones.
+    """
+    text = text.translate(_FULL_WIDTH)
     return _CONTINENTAL.sub(lambda n: "".join(filter(str.isdigit, n[1])) + (f".{n[2]}" if n[2] else ""), text)
 
 
