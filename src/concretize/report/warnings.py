@@ -1,6 +1,6 @@
 """A report's warning, and the warnings that several kinds of report share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,8 +8,9 @@ from concretize.core.records import Pair
 from concretize.core.runs import ModelUse
 from concretize.logic.names import telling_names
 from concretize.logic.reader import Unreadable, read_code
-from concretize.report.text import listed
+from concretize.report.text import counted, listed
 
+_MOST_SHARDS_NAMED = 12
 # For each field of a reply that says what served it: its name in a sentence, and how to hold it fixed.
 _SERVED = {
     "model": ("models", "Name a dated snapshot of the model."),
@@ -33,6 +34,23 @@ class Caution:
 
     def row(self) -> dict[str, Any]:
         return asdict(self) | {"sets": list(self.sets)}
+
+
+def unfinished_warning(subject: str, pending: int) -> Caution:
+    text = (
+        f"{subject} still lacks an answer to {counted(pending, 'call')}, so its figures will change. "
+        "The command that made it continues it."
+    )
+    return Caution("unfinished", "Unfinished", text)
+
+
+def missing_shards_warning(
+    subject: str, missing: Sequence[tuple[int, int]], model: str | None = None
+) -> Caution:
+    names = [f"{part}/{parts}" for part, parts in missing[:_MOST_SHARDS_NAMED]]
+    names += [f"{len(missing) - len(names):,} more"] if len(missing) > len(names) else []
+    text = f"Of the shards of {subject}, this lacks {listed(names)}. Give every shard's folder."
+    return Caution("missing_shards", "Missing shards", text, model)
 
 
 def telling_name(pair: Pair) -> str | None:

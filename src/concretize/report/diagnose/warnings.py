@@ -9,8 +9,15 @@ from concretize.analysis.diagnosis.effects import FLOOR, UNSETTLED
 from concretize.puzzles.methods import FORMAL, NATURAL
 from concretize.report.diagnose.load import Diagnosis
 from concretize.report.one_model import UNSETTLED_KINDS
-from concretize.report.text import counted, listed, percent, points
-from concretize.report.warnings import Caution, model_warnings, telling_name, telling_names_warning
+from concretize.report.text import listed, percent, points
+from concretize.report.warnings import (
+    Caution,
+    missing_shards_warning,
+    model_warnings,
+    telling_name,
+    telling_names_warning,
+    unfinished_warning,
+)
 from concretize.stats.grades import Bounds, scores
 
 _MOSTLY, _CEILING = 0.5, 0.95
@@ -30,12 +37,10 @@ def warnings(diagnosis: Diagnosis) -> list[Caution]:
 
 
 def _work_left(diagnosis: Diagnosis) -> Iterator[Caution]:
-    if missing := len(diagnosis.model.missing_shards):
-        text = f"{diagnosis.label} lacks {counted(missing, 'shard')}. Give every shard's folder to concretize report."
-        yield Caution("missing_shards", "Missing shards", text)
+    if missing := diagnosis.model.missing_shards:
+        yield missing_shards_warning(diagnosis.label, missing)
     if pending := diagnosis.pending:
-        text = f"{diagnosis.label} has no result for {counted(pending, 'call')}; the same command continues."
-        yield Caution("unfinished", "Unfinished", text)
+        yield unfinished_warning(f"The run of {diagnosis.label}", pending)
 
 
 def _not_applied(diagnosis: Diagnosis) -> Iterator[Caution]:

@@ -6,30 +6,22 @@ from collections.abc import Iterator
 from concretize.models.address import without_place
 from concretize.report.eval.load import Merged, Subject
 from concretize.report.text import counted, listed
-from concretize.report.warnings import Caution, model_warnings
-
-_MOST_SHARDS_NAMED = 12
+from concretize.report.warnings import Caution, missing_shards_warning, model_warnings, unfinished_warning
 
 
 def work_left(merged: Merged) -> Iterator[Caution]:
     """Calls that were never made, and shards that were not given."""
     for run in merged.runs:
         if run.pending:
-            name = f"The run {run.name}" if len(merged.runs) > 1 else "The run"
-            text = (
-                f"{name} still lacks an answer to {counted(run.pending, 'call')}, so its figures "
-                "will change. The command that made it continues it."
+            yield unfinished_warning(
+                f"The run {run.name}" if len(merged.runs) > 1 else "The run", run.pending
             )
-            yield Caution("unfinished", "Unfinished", text)
     lacking = defaultdict(list)
     for subject in merged.subjects:
         if missing := subject.source.missing_shards:
             lacking[tuple(missing)].append(subject.label)
     for absent, models in lacking.items():
-        names = [f"{part}/{parts}" for part, parts in absent[:_MOST_SHARDS_NAMED]]
-        names += [f"{len(absent) - len(names):,} more"] if len(absent) > len(names) else []
-        text = f"Of the shards of {listed(models)}, this lacks {listed(names)}. Give every shard's folder."
-        yield Caution("missing_shards", "Missing shards", text, models[0] if len(models) == 1 else None)
+        yield missing_shards_warning(listed(models), absent, models[0] if len(models) == 1 else None)
 
 
 def different_pairs(merged: Merged) -> Iterator[Caution]:
