@@ -40,7 +40,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Built:
-    """`path` holds `kept` pairs. `funnel` counts the stories that came through each stage."""
+    """What `build` returns. `path` holds `kept` pairs. `funnel` counts the stories that came through each stage."""
 
     path: Path
     kept: int

@@ -26,7 +26,10 @@ _COMBINED = "combined"
 
 @dataclass(frozen=True)
 class Report:
-    """`summary` is what summary.json holds, `page` is the HTML file, and `terminal` is the short version."""
+    """The report on one or more runs.
+
+    `summary` is what summary.json holds, `page` is the HTML file, and `terminal` is the short version.
+    """
 
     summary: dict[str, Any] = field(repr=False)
     page: Path

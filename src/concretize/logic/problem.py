@@ -19,9 +19,10 @@ class Enumeration:
 
 @dataclass(frozen=True)
 class Problem:
-    """`constraints` has one term for each constraint added to the solver, ranges included, in order.
+    """A template's variables and constraints.
 
-    `enums` gives the enumeration of each `enum` variable, by the variable's name.
+    `constraints` has one term for each constraint added to the solver, ranges included, in order. `enums` gives the
+    enumeration of each `enum` variable, by the variable's name.
     """
 
     variables: tuple[Node, ...]

@@ -92,7 +92,10 @@ def _early_stops(rule: HardnessRule) -> dict[State, bool]:
 
 @dataclass(frozen=True)
 class PassCount:
-    """`hard` is None when too many replies were `ungraded`, that is, cut off or malformed."""
+    """A puzzle's rollouts, counted.
+
+    `hard` is None when too many replies were `ungraded`, that is, cut off or malformed.
+    """
 
     passes: int
     misses: int

@@ -27,7 +27,10 @@ class Panel:
 
 @dataclass(frozen=True)
 class Criterion:
-    """`final` has a rating for each question that anyone rated. `disputed` still wait for the third rater."""
+    """An audit's ratings on one criterion, and the raters' agreement.
+
+    `final` has a rating for each question that anyone rated. `disputed` still wait for the third rater.
+    """
 
     name: str
     final: dict[str, str]

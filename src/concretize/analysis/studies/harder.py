@@ -16,10 +16,10 @@ CHANCE = 0.5
 
 @dataclass(frozen=True)
 class Score:
-    """`chose_first` is the share of picks that went to the place shown first.
+    """How well a rater or a group picks the harder story.
 
-    `left_out` counts the questions that a model answered in one order only: scoring those would let a liking
-    for one place back in.
+    `chose_first` is the share of picks that went to the place shown first. `left_out` counts the questions that a
+    model answered in one order only: scoring those would let a liking for one place back in.
     """
 
     name: str

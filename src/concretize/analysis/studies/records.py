@@ -46,7 +46,10 @@ class Puzzle(_StudyModel):
 
 
 class StudyQuestion(_StudyModel):
-    """`shown` and `examples` index the study's puzzles. `key` is the harder of the two shown, A or B."""
+    """One question of a study.
+
+    `shown` and `examples` index the study's puzzles. `key` is the harder of the two shown, A or B.
+    """
 
     id: str
     page: str
@@ -56,7 +59,10 @@ class StudyQuestion(_StudyModel):
 
 
 class Study(Record):
-    """`id` is a digest of what raters see, so it tells nothing about the key."""
+    """What study.json holds: the puzzles, the questions and their key.
+
+    `id` is a digest of what raters see, so it tells nothing about the key.
+    """
 
     id: str
     kind: Kind
@@ -67,7 +73,10 @@ class Study(Record):
 
 
 class Answer(_StudyModel):
-    """`swapped` says that the two puzzles were shown in the other order; a rating names a place as shown."""
+    """One rater's answer to one question.
+
+    `swapped` says that the two puzzles were shown in the other order; a rating names a place as shown.
+    """
 
     question: str
     ratings: dict[str, str]

@@ -36,7 +36,7 @@ class Column:
 
 
 def columns(merged: Merged) -> list[tuple[Column, list[PairInfo]]]:
-    """Sets kept for being hard are never pooled with the others."""
+    """Each set and each pool of sets. Sets kept for being hard are never pooled with the others."""
     sets = {name: list(items.values()) for name, items in merged.sets.items()}
     hard = [name for name, items in sets.items() if any(item.filtered_by for item in items)]
     rest = [name for name in sets if name not in hard]

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 
 from concretize.puzzles.methods import FORMAL, METHODS
 from concretize.report.eval.load import Merged, Outcome, PairInfo, Subject
-from concretize.report.eval.told_rules import ToldRule, told_rules
+from concretize.report.eval.told_rules import StoryRule, told_rules
 from concretize.report.text import percent
 from concretize.stats.intervals import Interval, corrected, proportion
 
@@ -153,18 +153,18 @@ def standouts(found: list[Misread]) -> list[str]:
     return [sentences[model] for model in dict.fromkeys(row.model for row in found) if model in sentences]
 
 
-def _groups(rule: ToldRule) -> list[_Group]:
+def _groups(rule: StoryRule) -> list[_Group]:
     return [*([("form", rule.form)] if rule.form else []), ("kind", rule.kind), _ALL]
 
 
-def _mistranslated(outcome: Outcome, rules: list[ToldRule]) -> Collection[int] | None:
+def _mistranslated(outcome: Outcome, rules: list[StoryRule]) -> Collection[int] | None:
     if outcome.missing is None:
         return None
     return {rule.constraint for rule in rules if rule.line in outcome.missing}
 
 
 def _count_misread(
-    tallies: _Tallies, item: PairInfo, call: tuple[str, int], rules: list[ToldRule], wrong: Collection[int]
+    tallies: _Tallies, item: PairInfo, call: tuple[str, int], rules: list[StoryRule], wrong: Collection[int]
 ) -> None:
     for rule in (rule for rule in rules if rule.constraint in wrong):
         for tally in (tallies[group] for group in _groups(rule)):

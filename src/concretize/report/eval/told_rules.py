@@ -27,7 +27,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class ToldRule:
+class StoryRule:
     """One telling of a constraint. `sentence` and `form` are known only if the narrator wrote the story.
 
     `line` is the constraint as a result's `missing` spells it. `operator` is its outermost one other than `not`.
@@ -42,16 +42,16 @@ class ToldRule:
     sentence: str | None
 
 
-def told_rules(pair: Pair) -> list[ToldRule]:
+def told_rules(pair: Pair) -> list[StoryRule]:
     """The narrator's rules in prose or, for any other story, every constraint but the ranges."""
     try:
         program = read_program(pair.code)
     except Unreadable:
         return []
 
-    def rule(index: int, kind: str, form: str | None = None, sentence: str | None = None) -> ToldRule:
+    def rule(index: int, kind: str, form: str | None = None, sentence: str | None = None) -> StoryRule:
         stated = program.stated[index]
-        return ToldRule(
+        return StoryRule(
             index, show(stated.term), line_of(stated), _operator(stated.term), kind, form, sentence
         )
 

@@ -65,7 +65,7 @@ def _region_band(axes: Any, regions: Sequence[str]) -> None:
 
 
 def along_picture(trace: Trace, title: str, beside: Sequence[Trace]) -> Picture:
-    """On the same scales as the prompts that stand `beside` it."""
+    """Perplexity and influence along a prompt, on the same scales as the prompts shown `beside` it."""
     reach = 105 * max(abs(value) for other in beside for value in other.influence)
     ceiling = max(math.log10(value or 1) for other in beside for value in other.perplexity)
 

@@ -23,7 +23,7 @@ _WORDS = {"content": "content words", "function": "function words"}
 
 
 class Group(NamedTuple):
-    """Stories without spans (`whole`) are kept apart, since their regions are not the same."""
+    """Prompts that are averaged together. Stories without spans (`whole`) have other regions, so stay apart."""
 
     model: str
     method: str
@@ -100,7 +100,7 @@ def _clipped(found: Interval, most: float) -> Interval:
 
 
 def _percent(found: Interval) -> str:
-    """One template gives no interval."""
+    """A table cell in percent. With one template it has no interval."""
     return estimate(found) if found.n > 1 else percent(found.value)
 
 
