@@ -14,6 +14,7 @@ _TAG = (
     r"(?i:(?!no_?think)(?:cot|[\w:|.\u2581-]{0,20}?(?:think(?:ing)?(?:[_:-]\w{1,60}?)??|thoughts?|reason(?:ing)?|analysis"
     r"|scratch_?pad|monologue|reflection|deliberation|working_out))(?:[_-](?:process|content|block|trace|mode))?)"
 )
+# Each alternative below starts with a plain character, which lets `re` skip over ordinary text.
 _BAR = r"[|\uff5c]?"
 _ENDS = r"(?:/|(?i:end(?:[_\u2581]|of)))"
 _BRACKETED = r"(?:(?i:think(?:ing)?)|REASONING|THOUGHTS?)\]"
@@ -26,15 +27,18 @@ _CLOSE = re.compile(
     rf"<{_BAR}(?={_ENDS})/?{_TAG}[|\uff5c ]?>|<\|?{_TAG}_end\|?>"
     rf"|\[/{_BRACKETED}|\u25c1/think\u25b7|<\|inner_suffix\|>|<unused95>|<channel\|>"
     r"|\[BEGIN FINAL RESPONSE\]|<\|im_start\|>answer|<\|content_text\|>|assistantfinal"
-    r"|(?:<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?|<\|start\|>assistant|to=user)<\|message\|>"
+    r"|<\|(?:channel\|>final(?: ?<\|constrain\|>\w{1,20})?|start\|>assistant)<\|message\|>|to=user<\|message\|>"
+)
+_TURN_ENDS = (
+    r"(?i:(?:\w{1,12}:)?eos|eot|eo[tm]_id|(?:im|turn|role|assistant)_end|content_model_end_sampling"
+    r"|end[_\u2581]?of[_\u2581]?(?:text|turn|sentence|message)(?:_token)?)[|\uff5c]?[>\]]"
 )
 # A server with the wrong stop tokens lets a model run on into turns of its own invention. `<|end|>` also ends
 # Harmony's reasoning, and `</s>` also ends struck-out HTML.
 _END_OF_TURN = re.compile(
-    r"(?P<html><s>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\[|<SPECIAL_12>|<extra_id_1>"
+    r"<s>(?P<html>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\[|<SPECIAL_12>|<extra_id_1>"
     r"|<\|end\|>(?!\s{0,9}<\|(?:start\|>assistant|channel))"
-    r"|(?:<[|\uff5c]?|\[\|)(?i:(?:\w{1,12}:)?eos|eot|eo[tm]_id|(?:im|turn|role|assistant)_end|content_model_end_sampling"
-    r"|end[_\u2581]?of[_\u2581]?(?:text|turn|sentence|message)(?:_token)?)[|\uff5c]?[>\]]"
+    rf"|<{_BAR}{_TURN_ENDS}|\[\|{_TURN_ENDS}"
     r"|<[|\uff5c](?:return|[Uu]ser|observation)[|\uff5c]>|<\|?(?:im_start|start_header_id|start_of_turn|start)\|?>user"
 )
 # Special tokens that frame an answer.

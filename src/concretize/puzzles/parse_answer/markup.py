@@ -25,6 +25,7 @@ _ELEMENT = re.compile(
     r"(?:(\w{1,80})|\w{1,20} (?:name|id)=[\"'](\w{1,80})[\"'])> ?([\w+-]{1,30}) ?</\w{1,80}>"
 )
 _MARKUP = re.compile(
+    r"(?= ?[\\<\r~&*\u00ac!\[])(?:"  # only for speed: it spares plain text the alternatives
     r"(?P<line>\\\\|\\n(?![a-z]{1,12}\b)|<br ?/?>|</(?:li|p|tr)>|\r)"
     r"|(?P<nothing></?sub>|~~[^~\n]{1,200}~~)"
     r"|(?P<cell></t[dh]>)"
@@ -34,7 +35,7 @@ _MARKUP = re.compile(
     r"|\\(?P<command>[A-Za-z]{1,20})"
     r"|(?P<times>(?<=\d) ?\* ?(?=\d))"
     r"|(?P<negation>\u00ac ?|(?<!\w)!(?=[^\W\d]))"
-    r"|\[(?P<bracketed>\w{1,80})\]"
+    r"|\[(?P<bracketed>\w{1,80})\])"
 )
 _PLAIN = {"line": "\n", "nothing": "", "cell": "|", "space": " ", "times": "\u00d7", "negation": "not "}
 _CHARACTERS = str.maketrans(
@@ -42,7 +43,7 @@ _CHARACTERS = str.maketrans(
     "--|  .,,",
     "*`$\\{}[]\"'\u201c\u201d\u2018\u2019\u00ab\u00bb\u200b\u200e\u200f\ufeff\ufe0f\u2705\u2713\u2714\u274c\u2717",
 )
-_UNDERLINE = re.compile(r"(?<!\w)_{1,3}|_{1,3}(?!\w)")
+_UNDERLINE = re.compile(r"_(?:(?<!\w_)_{0,2}|_{0,2}(?!\w))")
 
 
 def _plain(found: re.Match[str]) -> str:
