@@ -48,7 +48,7 @@ def measure(design, fall, ceiling, runs):
     rows = []
     for run in range(runs):
         rng = Rng("ladder", run)
-        edge = 6 * (50 / 6) ** rng.random()
+        edge = 6 * (80 / 6) ** rng.random()
         rungs = design(planted(edge, fall, ceiling), rng)
         fit, above = Fit([rung for rung in rungs if rung.graded]), bisect(SIZES, edge)
         near = abs(math.log(fit.median / edge)) <= math.log(SIZES[above] / SIZES[above - 1])

@@ -44,8 +44,8 @@ def test_the_climb_goes_on_while_the_interval_has_no_upper_end():
 
 
 def test_a_planted_edge_is_found_with_a_third_of_the_calls_of_a_grid():
-    calls, error, near, covered, closed = SIMULATION["measure"](SIMULATION["by_ladder"], 2, 1, 40)
-    grid_calls, grid_error, *_ = SIMULATION["measure"](SIMULATION["by_grid"], 2, 1, 40)
+    calls, error, near, covered, closed = SIMULATION["measure"](SIMULATION["by_ladder"], 2, 1, 150)
+    grid_calls, grid_error, *_ = SIMULATION["measure"](SIMULATION["by_grid"], 2, 1, 150)
     assert calls <= grid_calls / 3
     assert error < 1.25 * grid_error
     assert near == 1 and covered >= 0.9 and closed == 1

@@ -144,5 +144,6 @@ FAMILY = Family(
     generators={"fast": partial(PlantedGenerator, _Sat3)},
     hint="Every rule forbids one combination of the values of three variables.",
     example=("p, q, r = Bools('p q r')", "solver.add(Not(And(p, Not(q), r)))"),
-    ladder=("2x2", "2x3", "3x3", "3x4", "4x4", "4x5", "5x5", "5x6", "5x8", "5x10", "6x10"),
+    ladder=("2x2", "2x3", "3x3", "3x4", "4x4", "4x5", "5x5", "5x6", "5x8", "5x10", "6x10", "8x10", "10x10"),
+    largest_probe="6x10",
 )
