@@ -81,16 +81,25 @@ class NarratorOptions(TypedDict, total=False):
 @heading("A model as the writer")
 class TranslatorOptions(TypedDict, total=False):
     translator: Annotated["ModelLike | None", Option("Writes the stories, in place of the narrator.")]
-    back_translator: Annotated["ModelLike | None", Option("Checks each story. Default: the translator.")]
-    auditor: Annotated["ModelLike | None", Option("Back-translates each kept pair again.")]
+    back_translator: Annotated[
+        "ModelLike | None", Option("Turns each story back into code, to check it. Default: the translator.")
+    ]
+    auditor: Annotated["ModelLike | None", Option("A second back-translator, which checks each kept pair.")]
     backgrounds: Annotated[
         PathLike | None, Option("Scenes for the translator: a file, a folder or a Hub data set.")
     ]
-    repairs: Annotated[int, Option("Further tries after a mismatch.", default=2, least=0, most=10)]
+    repairs: Annotated[
+        int,
+        Option(
+            "How often the translator may correct a story that does not match.", default=2, least=0, most=10
+        ),
+    ]
     allow_symbols: Annotated[
         bool, Option("Keep, and mark, stories that quote code or variable names.", default=False)
     ]
-    patience: Annotated[int, Option("Stop when this many stories give nothing.", default=50, least=1)]
+    patience: Annotated[
+        int, Option("Give up after this many rejected stories in a row.", default=50, least=1)
+    ]
     lookahead: Annotated[
         int,
         Option(
@@ -105,7 +114,9 @@ class TranslatorOptions(TypedDict, total=False):
 @heading("Keeping hard puzzles")
 class SolverOptions(TypedDict, total=False):
     solver: Annotated["ModelLike | None", Option("Keep only the puzzles that this model finds hard.")]
-    rollouts: Annotated[int, Option("Tries that the solver gets.", default=16, least=1, most=256)]
+    rollouts: Annotated[
+        int, Option("Replies that the solver gives to each puzzle.", default=16, least=1, most=256)
+    ]
     max_passes: Annotated[
         int | None, Option("The most passes that count as hard. Default: under half, so 7 in 16.", least=0)
     ]
@@ -151,7 +162,10 @@ class MethodOptions(TypedDict, total=False):
         ),
     ]
     samples: Samples
-    judge: Annotated["ModelLike | None", Option("A model that labels why answers with no code were wrong.")]
+    judge: Annotated[
+        "ModelLike | None",
+        Option("Labels each wrong answer on formal or natural as misunderstood or unsolved."),
+    ]
 
 
 class EvalOptions(MethodOptions, JobOptions, total=False):

@@ -65,7 +65,10 @@ def _role(given: Any, role: str) -> Model | None:
 
 
 class Recipe:
-    """`options` has every option, and `changed` those that differ from their defaults."""
+    """The checked options of one set.
+
+    `options` has every option, and `changed` those that differ from their defaults.
+    """
 
     def __init__(self, given: Mapping[str, Any], command: str = "build") -> None:
         self.options = options = checked(RecipeOptions, given, command)

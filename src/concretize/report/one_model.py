@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from concretize.core.records import Result
 from concretize.report.page import Part
 from concretize.report.text import counted, times
 from concretize.report.warnings import Caution
@@ -39,6 +40,12 @@ UNSETTLED_KINDS = {
         "failed_calls", "Failed calls", ("failed call", "failed calls"), "The same command asks them again."
     ),
 }
+
+
+def counts_of(row: Result) -> dict[str, int]:
+    """What one call adds to a run's totals."""
+    tokens = {"prompt_tokens": row.prompt_tokens or 0, "completion_tokens": row.completion_tokens or 0}
+    return {"calls": 1, row.status: 1, "tokens_estimated": bool(row.tokens_estimated), **tokens}
 
 
 def token_sentences(story: str, gap: Interval | None, totals: Mapping[str, int], more: str = "") -> str:

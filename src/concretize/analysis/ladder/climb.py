@@ -82,7 +82,7 @@ def pair_streams(
 
 
 class Climb:
-    """`details.asked` is kept up to date."""
+    """Runs a ladder: asks round after round, and gathers the results. `details.asked` is kept up to date."""
 
     def __init__(
         self, caller: Caller, evaluation: Evaluation, streams: list[PairStream], details: LadderDetails

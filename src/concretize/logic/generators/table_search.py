@@ -17,7 +17,7 @@ _CACHED = 1 << 14
 
 
 class TabulatedConstraint(NamedTuple):
-    """`scope` lists the positions of the table's variables, in rising order."""
+    """A constraint with its truth table. `scope` lists the positions of the table's variables, in rising order."""
 
     term: Node
     scope: tuple[int, ...]

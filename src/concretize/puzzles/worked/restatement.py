@@ -23,7 +23,10 @@ Literal = tuple[str, bool]
 
 @dataclass(frozen=True)
 class ToldRule:
-    """`sentence` is empty for a constraint that has none of its own, such as a range."""
+    """A constraint with the sentence that states it.
+
+    `sentence` is empty for a constraint that has none of its own, such as a range.
+    """
 
     term: Node
     sentence: str

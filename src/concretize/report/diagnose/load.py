@@ -14,6 +14,7 @@ from concretize.core.runs import MANIFEST, PAIRS, RESULTS
 from concretize.core.validation import validated
 from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import ABSTRACT, FORMAL, NATURAL
+from concretize.report.one_model import counts_of
 from concretize.report.text import counted
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
 from concretize.stats.intervals import Interval, proportion, ratio
@@ -100,10 +101,7 @@ def _count(diagnosis: Diagnosis, merger: Merger) -> None:
     for row in calls.values():
         pair = diagnosis.pairs[row.id]
         diagnosis.outcomes.add(pair.set_name, row.method, pair.cluster, row.status, row.completion_tokens)
-        tokens = {"prompt_tokens": row.prompt_tokens or 0, "completion_tokens": row.completion_tokens or 0}
-        diagnosis.totals.update(
-            {"calls": 1, row.status: 1, "tokens_estimated": bool(row.tokens_estimated), **tokens}
-        )
+        diagnosis.totals.update(counts_of(row))
 
 
 def _rows(run: SavedRun, pairs: dict[str, Pair]) -> Iterator[Result]:

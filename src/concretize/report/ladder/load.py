@@ -13,13 +13,17 @@ from concretize.core.records import Pair, Result, read_records
 from concretize.core.runs import MANIFEST, PAIRS, ModelUse
 from concretize.core.validation import validated
 from concretize.models.labels import distinct_labels
+from concretize.report.one_model import counts_of
 from concretize.runs.merge import SavedRun, saved_runs
 from concretize.stats.intervals import Interval, proportion, ratio
 
 
 @dataclass
 class Ladder:
-    """`statuses` are counted by method and size. `tokens` has each method's completion tokens by pair."""
+    """The results of one ladder run.
+
+    `statuses` are counted by method and size. `tokens` has each method's completion tokens by pair.
+    """
 
     run: SavedRun
     label: str
@@ -84,16 +88,11 @@ def read_ladders(folders: Sequence[Path]) -> list[Ladder]:
 
 def _read(run: SavedRun, label: str) -> Ladder:
     details = validated(LadderDetails, run.manifest.details, str(run.folder / MANIFEST))
-    ladder, sizes = (
-        Ladder(run, label, details),
-        {p.id: p.size for p in read_records(run.folder / PAIRS, Pair)},
-    )
+    ladder = Ladder(run, label, details)
+    sizes = {pair.id: pair.size for pair in read_records(run.folder / PAIRS, Pair)}
     for _, row in run.rows(Result, sizes, asked=lambda method: sum(details.asked.get(method, {}).values())):
         ladder.statuses[row.method, sizes[row.id]][row.status] += 1
         if row.completion_tokens is not None:
             ladder.tokens[row.method][row.id] = row.completion_tokens
-        tokens = {"prompt_tokens": row.prompt_tokens or 0, "completion_tokens": row.completion_tokens or 0}
-        ladder.totals.update(
-            {"calls": 1, row.status: 1, "tokens_estimated": bool(row.tokens_estimated), **tokens}
-        )
+        ladder.totals.update(counts_of(row))
     return ladder

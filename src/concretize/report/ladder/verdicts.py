@@ -8,8 +8,8 @@ from concretize.analysis.ladder.climb import SIDES
 from concretize.analysis.ladder.edge import Edge
 from concretize.report.ladder.load import Ladder
 from concretize.report.one_model import UNSETTLED_KINDS
-from concretize.report.text import counted, listed, percent
-from concretize.report.warnings import Caution, model_warnings
+from concretize.report.text import listed, percent
+from concretize.report.warnings import Caution, model_warnings, unfinished_warning
 
 FORMS = dict(zip(SIDES, ("as code", "as a story"), strict=True))
 
@@ -57,8 +57,7 @@ def warnings(ladder: Ladder) -> list[Caution]:
 def _unbounded(ladder: Ladder) -> Iterator[Caution]:
     label, family, sizes = ladder.label, ladder.details.family, list(ladder.details.sizes)
     if pending := ladder.run.pending:
-        text = f"{label} has no result for {counted(pending, 'call')}; the same command continues."
-        yield Caution("unfinished", "Unfinished", text)
+        yield unfinished_warning(f"The run of {label}", pending)
         return
     edges = {form: ladder.edge(method) for method, form in FORMS.items()}
     bottom, top = (ladder.details.sizes[size] for size in (sizes[0], sizes[-1]))
