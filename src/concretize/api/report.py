@@ -11,10 +11,10 @@ from concretize.core.errors import InputError, Unfinished, require_extra
 from concretize.core.files import PathLike, read_json, write_json, write_text
 from concretize.core.runs import MANIFEST, PAGE, SUMMARY, read_manifest
 from concretize.core.version import FORMAT
-from concretize.report.eval.gate import is_above, why_unseen
+from concretize.report.eval.gate import is_above, why_unseen, without_gap
 from concretize.report.frame import call_rows
 from concretize.report.page import Part, notebook_html, write_page
-from concretize.report.text import printable
+from concretize.report.text import listed, printable
 
 if TYPE_CHECKING:
     import pandas
@@ -45,8 +45,8 @@ class Report:
         no answer could hide it.
 
         Raises:
-            InputError: When the report has no gap, so that it never passes for lack of one.
-            Unfinished: When no row fails, but a model has no gap yet because its calls are missing.
+            InputError: When no row fails but a model has no gap on some set, so that it never passes for lack of one.
+            Unfinished: In its place, when calls are missing.
         """
         if not 0 <= limit <= 1 or end not in ("low", "high"):
             raise InputError(
@@ -54,13 +54,14 @@ class Report:
             )
         rows = self.summary["gaps"] if "eval" in self.summary["kinds"] else []
         failed = [row for row in rows if is_above(row, limit, end) or why_unseen(row, limit, end)]
-        measured = {row["model"] for row in rows}
-        if not failed and not self.summary.get("complete", True):
-            if not rows or any(model["model"] not in measured for model in self.summary["models"]):
-                raise Unfinished("there is no gap to check yet; finish the run first", self)
-        elif not rows:
-            raise InputError("there is no gap to check; evaluate pairs with the methods formal and natural")
-        return failed
+        lacking = without_gap(self.summary) if rows else []
+        if failed or (rows and not lacking):
+            return failed
+        words = "there is no gap to check" + (f" for {listed(lacking)}" if lacking else "")
+        if not self.summary.get("complete", True):
+            raise Unfinished(f"{words} yet; finish the run first", self)
+        advice = ", or leave that run out" if lacking else ""
+        raise InputError(f"{words}; evaluate pairs with the methods formal and natural{advice}")
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each call, with its result and its pair's set, size, setting and wordings.

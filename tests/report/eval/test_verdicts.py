@@ -30,6 +30,14 @@ def test_the_gate_does_not_pass_beside_a_model_with_no_answer(tmp_path):
         write_report(run).gaps_above(0.05)
 
 
+@pytest.mark.parametrize("method", ["natural", "z3"])
+def test_the_gate_does_not_pass_beside_a_model_that_was_not_asked_both_ways(tmp_path, method):
+    other = results(method, "000", model="half")
+    ran = gate(save(tmp_path / "passing", both("111", "111") + other))
+    assert (ran.status, "no gap to check for half;" in ran.err) == (2, True)
+    assert gate(save(tmp_path / "failing", both("1" * 20, "0" * 20) + other)).status == 1
+
+
 def test_the_gate_is_corrected_for_its_rows(tmp_path):
     unlucky = both("1" * 50, "1" * 41 + "0" * 9)
     others = [row for name in "abcd" for row in both("1" * 50, "1" * 48 + "00", model=name)]

@@ -25,3 +25,13 @@ def why_unseen(row: dict[str, Any], limit: float, end: End) -> str | None:
     if row["mostly_unanswered"]:
         return "most replies by formal or by natural are cut off or unreadable"
     return "the model is at or near chance on formal" if row["at_chance"] else None
+
+
+def without_gap(summary: dict[str, Any]) -> list[str]:
+    """The models that have no gap at all, and then the sets on which the others were asked but have none."""
+    measured = {(row["label"], row["set"]) for row in summary["gaps"]}
+    models = {label for label, _ in measured}
+    asked = dict.fromkeys((cell["label"], cell["set"]) for cell in summary["cells"] if not cell["pooled"])
+    return [model["label"] for model in summary["models"] if model["label"] not in models] + [
+        f"{label} on {name}" for label, name in asked if label in models and (label, name) not in measured
+    ]
