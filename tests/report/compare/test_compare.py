@@ -173,3 +173,9 @@ def test_what_cannot_be_compared_is_refused(tmp_path, runs):
     ]:
         ran = concretize("compare", *arguments)
         assert (ran.status, message in ran.err) == (2, True)
+
+
+def test_failed_calls_are_not_also_called_missing_pairs(runs):
+    assert codes(compare(runs((ALL, ALL), (ALL, "1" * 50 + "e" * 10))).summary) == ["failed_calls"]
+    warning = only(compare(runs((ALL, ALL), (ALL, "1" * 50))).summary["warnings"], code="missing_pairs")
+    assert "on 10 pairs that a has" in warning["text"]

@@ -113,7 +113,7 @@ def _other_names(subject: Subject) -> list[str]:
 
 def _warnings(merged: Merged, baseline: Subject, rows: list[ModelChange]) -> Iterator[Caution]:
     yield from run_warnings.work_left(merged)
-    asked = [item for method in COMPARED for item in merged.calls(baseline, method)]
+    asked = {method: merged.calls(baseline, method).keys() for method in COMPARED}
     for subject in merged.subjects:
         label = subject.label
         calls = (
@@ -124,15 +124,13 @@ def _warnings(merged: Merged, baseline: Subject, rows: list[ModelChange]) -> Ite
                 f"{counted(failed, 'call')} to {label} failed. The command that made the run asks them again."
             )
             yield Caution("failed_calls", "Failed calls", text, label)
-        own = {row.set: row.missing for row in rows if row.model == label and not row.pooled}
-        absent = {item for item in asked if item.set not in own}
-        if subject is not baseline and (missing := sum(own.values()) + len(absent)):
+        if missing := {item for m in COMPARED for item in asked[m] - merged.calls(subject, m).keys()}:
             text = (
-                f"{label} lacks a grade by formal or natural on {counted(missing, 'pair')} that {baseline.label} "
-                "has. Evaluate both on the same pairs by the same methods."
+                f"{label} lacks a call by formal or natural on {counted(len(missing), 'pair')} that "
+                f"{baseline.label} has. Evaluate both on the same pairs by the same methods."
             )
             yield Caution("missing_pairs", "Missing pairs", text, label)
-        for method in (m for m in COMPARED if merged.calls(subject, m) and not merged.calls(baseline, m)):
+        for method in (m for m in COMPARED if merged.calls(subject, m) and not asked[m]):
             text = (
                 f"{baseline.label} was not asked by {method}, so {label} cannot be compared with it by that."
             )

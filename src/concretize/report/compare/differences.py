@@ -43,8 +43,7 @@ class MethodChange:
 class ModelChange(SetRow):
     """`model` minus `baseline` on one set. `tokens` is the model's completion tokens over the baseline's.
 
-    `dead` says why one of the two cannot be judged. `missing` counts the baseline's pairs that the model lacks
-    a grade for, by some method.
+    `dead` says why one of the two cannot be judged.
     """
 
     baseline: str
@@ -55,7 +54,6 @@ class ModelChange(SetRow):
     tokens: Interval | None
     tokens_estimated: bool
     dead: str | None
-    missing: int
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,6 @@ class _Match:
     before: dict[str, Calls]
     after: dict[str, Calls]
     items: list[PairInfo]
-    missing: int
 
 
 def changes(
@@ -93,8 +90,7 @@ def _match(
     before = {method: asked[method] for method in after}
     if not after or not (shared := list(shared_scores(*before.values(), *after.values())[0])):
         return None
-    wanted = len(shared_scores(*asked.values())[0])
-    return _Match(subject, column, before, after, shared, wanted - len(shared) if asked == before else wanted)
+    return _Match(subject, column, before, after, shared)
 
 
 def _row(match: _Match, baseline: Subject, confidence: float) -> ModelChange:
@@ -129,7 +125,6 @@ def _row(match: _Match, baseline: Subject, confidence: float) -> ModelChange:
             for call in own
         ),
         dead=dead,
-        missing=match.missing,
     )
 
 
