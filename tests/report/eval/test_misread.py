@@ -14,6 +14,7 @@ from concretize.logic.reader import read_code
 from concretize.puzzles.methods import METHODS
 from concretize.puzzles.narrator import forms_of, narrate
 from concretize.puzzles.parse_story import answer_text, code_text
+from concretize.report.eval.misread import MisreadExample
 
 
 def misreading(pair, planted):
@@ -56,9 +57,17 @@ def test_a_planted_form_is_ranked_first(tmp_path):
         assert top["stands_out"] and not any(row["stands_out"] for row in others)
         assert top["example"]["sentence"] in {p.content[r.span.start : r.span.end] for p, r in occurrences}
         assert only(ranked, by="kind", name=occurrences[0][1].kind)["misread"] >= top["misread"]
-    assert "Judging by its answers, m misreads sentences like" in report.terminal
+    assert "Judging by its answers, m misreads sentences like this one" in report.terminal
     assert "Misread sentences" in report.page.read_text(encoding="utf-8")
     assert planted in (tmp_path / "misread.csv").read_text(encoding="utf-8").splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "quoted"),
+    [("if Al sings, Bo does", "If Al sings, Bo does."), ("Al sings.", "Al sings."), (None, "Not(A1)")],
+)
+def test_an_example_is_quoted_as_a_whole_sentence(words, quoted):
+    assert MisreadExample("id", "natural", 0, words, "Not(A1)").quoted == f"\u201c{quoted}\u201d"
 
 
 def test_stories_with_no_known_sentences_are_ranked_by_kind_of_rule(tmp_path, summarise):

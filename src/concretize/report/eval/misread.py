@@ -32,6 +32,13 @@ class MisreadExample:
     sentence: str | None
     constraint: str
 
+    @property
+    def quoted(self) -> str:
+        """The rule's words as a sentence of their own, though the story may have words around them."""
+        text = self.sentence or ""
+        whole = text[:1].upper() + text[1:] + "." * text[-1:].isalnum()
+        return f"\u201c{whole or self.constraint}\u201d"
+
 
 @dataclass(frozen=True)
 class Misread:
@@ -143,12 +150,12 @@ def standouts(found: list[Misread]) -> list[str]:
     sentences: dict[str, str] = {}
     for row in sorted(found, key=lambda row: (row.evidence != "answer", -row.rate.low / (row.peers or 1))):
         if row.stands_out and row.example:
-            what = "sentences" if row.by == "form" else f"rules of one kind ({row.name})"
+            what = "sentences like this one" if row.by == "form" else f"rules of this kind ({row.name})"
             sentences.setdefault(
                 row.model,
-                f"Judging by its {'code' if row.evidence == 'code' else 'answers'}, {row.model} misreads {what} like "
-                f"\u201c{row.example.sentence or row.example.constraint}\u201d {percent(row.rate.value)}% of the "
-                f"time, against {percent(row.peers)}% for other sentences of similar logic.",
+                f"Judging by its {'code' if row.evidence == 'code' else 'answers'}, {row.model} misreads {what} "
+                f"{percent(row.rate.value)}% of the time, against {percent(row.peers)}% for other sentences of "
+                f"similar logic: {row.example.quoted}",
             )
     return [sentences[model] for model in dict.fromkeys(row.model for row in found) if model in sentences]
 

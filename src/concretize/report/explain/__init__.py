@@ -11,7 +11,7 @@ from concretize.core.seeds import digest
 from concretize.report.explain import figures
 from concretize.report.explain.numbers import Group, Numbers, shares, summary, tables
 from concretize.report.page import Part, render
-from concretize.report.text import counted, percent, printable
+from concretize.report.text import counted, listed, percent, printable
 
 # The colour is full at this quantile of absolute influence, or a few tokens would leave the rest blank.
 _FULL_COLOUR = 0.98
@@ -80,11 +80,12 @@ def _headline(numbers: Numbers) -> str:
         return "No prompt has been explained yet."
     name = "story" if any(group.whole for group in numbers.groups) else "constraints"
     found = [
-        f"{percent(one['influence'].value)}% for {percent(one['tokens'].value)}% of the tokens ({group.prompt})"
+        f"{percent(one['influence'].value)}% of the influence from {percent(one['tokens'].value)}% of the tokens "
+        f"({group.prompt})"
         for group in numbers.groups
         if group.model == numbers.models[0] and (one := shares(numbers, group, REGIONS).get(name))
     ]
-    return f"Influence on the {name} in {numbers.models[0]}: {'; '.join(found)}." if found else ""
+    return f"In {numbers.models[0]}, the share of the {name} is {listed(found)}." if found else ""
 
 
 def part(runs: list[Path]) -> Part:
