@@ -167,3 +167,16 @@ def test_each_hard_set_of_a_joint_report_is_pointed_to_its_own_unfiltered_sample
         )
     said = " ".join(concretize("report", tmp_path / "solver", tmp_path / "other").out.split())
     assert "Compare with sat 3x3 unfiltered (other)." in said
+
+
+def test_a_dry_run_counts_own_problems_of_many_sizes_as_the_one_set_that_is_reported(tmp_path):
+    for size in range(2, 14):
+        clauses = "".join(f"{variable} 0\n" for variable in range(1, size + 1))
+        (tmp_path / f"{size}.cnf").write_text(f"p cnf {size} {size}\n{clauses}")
+    model = api.Model(name="silent", function=lambda messages: "")
+    options = {"templates": tmp_path, "methods": "formal,natural", "output": tmp_path / "run"}
+    plan = api.run(model, dry_run=True, **options)
+    assert "custom, n = 12:" in plan.terminal and plan.smallest_gap is not None
+    assert [(gap["set"], gap["pairs"]) for gap in api.run(model, **options).summary["gaps"]] == [
+        ("custom", 12)
+    ]

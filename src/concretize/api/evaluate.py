@@ -11,7 +11,7 @@ from concretize.core.errors import InputError
 from concretize.core.files import PathLike
 from concretize.core.options import checked, documents
 from concretize.core.records import Pair
-from concretize.data.pairs import PackedPairs, iter_pairs
+from concretize.data.pairs import CUSTOM, PackedPairs, are_too_small_apart, iter_pairs, may_join_other_sizes
 from concretize.models.caller import Caller
 from concretize.models.settings import as_model
 from concretize.pipeline import evaluate as pipeline
@@ -99,6 +99,14 @@ def _share(pairs: PackedPairs, shard: Shard | None) -> PackedPairs:
     return PackedPairs(shard.share(pairs))
 
 
+def _templates_by_set(pairs: Sequence[Pair]) -> Counter[str]:
+    """How many templates each set of the report will have."""
+    own = Counter(pair.set_name for pair in pairs if may_join_other_sizes(pair))
+    joined = own if are_too_small_apart(own.values()) else ()
+    units = ((CUSTOM if pair.set_name in joined else pair.set_name, pair.cluster) for pair in pairs)
+    return Counter(name for name, _ in dict.fromkeys(units))
+
+
 def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, caller: Caller) -> Plan:
     grid, calls = evaluation.grid, caller.deferred
     sizes = {
@@ -113,7 +121,7 @@ def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, caller: Caller) -> Pl
         notes = [f"  {factors}"]
     if evaluation.judge:
         notes.append("  and one call to the judge for each wrong answer on formal or natural")
-    sets = Counter(name for name, _ in dict.fromkeys((pair.set_name, pair.cluster) for pair in pairs))
+    sets = _templates_by_set(pairs)
     method = next((method for method in grid.methods if METHODS[method].shows_story), grid.methods[0])
     return plan_for(
         evaluation.prompts.solve(pairs[0], method), calls, sets, notes, cost=caller.cost_estimate()

@@ -21,6 +21,9 @@ from concretize.logic.reader import Unreadable, read_code
 from concretize.logic.solver import Undecided, solutions
 
 EASY = "easy"
+# The family of a user's own problems, and the name of the set that they count in when their sizes are joined.
+CUSTOM = "custom"
+_SMALL_SET = 10
 
 
 def beside(pairs: Path, name: str) -> Path:
@@ -33,6 +36,16 @@ def fingerprint(pair: Pair) -> str:
     return digest(
         pair.family, pair.code, pair.content, list(pair.definitions.items()), pair.solution, pair.any_solution
     )
+
+
+def may_join_other_sizes(pair: Pair) -> bool:
+    """Whether the pair is a user's own problem, in no named set and not kept for being hard."""
+    return pair.family == CUSTOM and not pair.set and not (pair.difficulty and pair.difficulty.filtered)
+
+
+def are_too_small_apart(sizes: Collection[int]) -> bool:
+    """Whether sets of a user's own problems with so many pairs each are reported as one set."""
+    return len(sizes) > 1 and sum(sizes) < _SMALL_SET * len(sizes)
 
 
 class PackedPairs(Sequence[Pair]):

@@ -18,7 +18,7 @@ from concretize.core.files import read_jsonl
 from concretize.core.records import Pair, Result
 from concretize.core.runs import PAIRS, RESULTS, ModelUse
 from concretize.core.validation import validated
-from concretize.data.pairs import fingerprint
+from concretize.data.pairs import CUSTOM, are_too_small_apart, fingerprint, may_join_other_sizes
 from concretize.models.address import without_place
 from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import METHODS
@@ -30,7 +30,6 @@ from concretize.runs.uses import alike, chosen
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
 _TRAINING = {"warmup": "SFT", "abstraction": "RL", "translators": "RL"}
-_OWN, _SMALL_SET = "custom", 10  # the family of a user's own problems; pairs
 
 
 @dataclass(eq=False)
@@ -65,7 +64,7 @@ class PairInfo:
         self.set = self.set_name = pair.set_name  # `set` changes if the pair's set is kept apart
         self.any_solution, self.made, self.difficulty = pair.any_solution, pair.made, pair.difficulty
         self.fingerprint, self.baselines = fingerprint(pair), baselines(pair)
-        self.telling_name, self.is_own = telling_name(pair), pair.family == _OWN and not pair.set
+        self.telling_name, self.is_own = telling_name(pair), may_join_other_sizes(pair)
         self._packed = zlib.compress(json.dumps(pair.row()).encode(), 1)
 
     def unpacked(self) -> Pair:
@@ -177,16 +176,15 @@ def _join_own_sizes(merged: Merged) -> None:
     sets = {
         name: items
         for name, items in merged.sets.items()
-        if all(item.is_own and item.set_name == name and not item.filtered_by for item in items.values())
+        if all(item.is_own and item.set_name == name for item in items.values())
     }
     joined = {id: item for items in sets.values() for id, item in items.items()}
     has_unique_ids = len(joined) == sum(map(len, sets.values()))
-    if len(sets) > 1 and len(joined) < _SMALL_SET * len(sets) and has_unique_ids and _OWN not in merged.sets:
-        merged.sets = {name: items for name, items in merged.sets.items() if name not in sets} | {
-            _OWN: joined
-        }
+    if are_too_small_apart(list(map(len, sets.values()))) and has_unique_ids and CUSTOM not in merged.sets:
+        merged.sets = {name: items for name, items in merged.sets.items() if name not in sets}
+        merged.sets[CUSTOM] = joined
         for item in joined.values():
-            item.set = item.set_name = _OWN
+            item.set = item.set_name = CUSTOM
 
 
 def _key(model: MergedModel, label: str, models: list[MergedModel]) -> str:
