@@ -62,6 +62,19 @@ def test_a_planted_form_is_ranked_first(tmp_path):
     assert planted in (tmp_path / "misread.csv").read_text(encoding="utf-8").splitlines()[1]
 
 
+@pytest.mark.parametrize(("slips_by", "flagged"), [(["natural"], True), (["formal", "natural"], False)])
+def test_rules_that_are_broken_as_code_too_do_not_stand_out(tmp_path, summarise, slips_by, flagged):
+    """A slip in a Boolean breaks the if-then-else rules and never their peers, the sums."""
+    pairs = [narrate(template) for template in generate("abelian", n=20)]
+    rows = []
+    for pair, method in product(pairs, ["formal", "natural"]):
+        reply = answer_text(pair.solution | ({"b1": not pair.solution["b1"]} if method in slips_by else {}))
+        call = {"id": pair.id, "model": "m", "method": method, "sample": 0, "reply": reply}
+        rows.append(Result(**call, **METHODS[method].score(pair, reply)))
+    found = summarise(save(tmp_path, rows, pairs))["misread"]
+    assert only(found, by="kind", name="if-then-else")["stands_out"] == flagged
+
+
 @pytest.mark.parametrize(
     ("words", "quoted"),
     [("if Al sings, Bo does", "If Al sings, Bo does."), ("Al sings.", "Al sings."), (None, "Not(A1)")],

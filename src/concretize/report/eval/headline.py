@@ -182,7 +182,7 @@ def _several(found: list[Finding]) -> list[str]:
     sentences = [" ".join(words), *_mislead(found)]
     if ratios := [(one.gap.tokens.value, one.gap) for one in found if one.gap.tokens]:
         costliest = max(ratios, key=lambda ratio: ratio[0])[1]
-        sentences += _tokens(costliest, f"The token gap is widest for {costliest.model}, whose stories")
+        sentences += _tokens(costliest, f"The token ratio is highest for {costliest.model}, whose stories")
     return sentences
 
 

@@ -4,7 +4,8 @@ A sentence counts as misread when the answer breaks its constraint or, for a met
 code does not state that constraint. Replies with no readable answer or code are left out.
 
 A slip in solving breaks some constraints more often than others, whatever their words. So a form stands out only
-against its peers: the other sentences of the same set whose constraints have the same operator.
+against its peers, which are the other sentences of the same set whose constraints have the same operator, and against
+the same constraints as code.
 """
 
 import math
@@ -46,7 +47,7 @@ class Misread:
 
     `rate` is `misread` out of `occurs`. `overall` is the rate of all sentences, `peers` is that of its peers, and
     `as_code` is how often answers by `formal` break the same constraints. It `stands_out` if it is clearly above
-    its peers, after correcting for the number of forms and kinds.
+    both, after correcting for the number of forms and kinds.
     """
 
     model: str
@@ -146,9 +147,9 @@ def misreadings(merged: Merged) -> list[Misread]:
 
 
 def standouts(found: list[Misread]) -> list[str]:
-    """A sentence for each model on the form or kind that stands out most, if one does."""
+    """A sentence for each model on the form or kind that is furthest above its peers, if one does."""
     sentences: dict[str, str] = {}
-    for row in sorted(found, key=lambda row: (row.evidence != "answer", -row.rate.low / (row.peers or 1))):
+    for row in sorted(found, key=lambda row: (row.evidence != "answer", (row.peers or 0) - row.rate.low)):
         if row.stands_out and row.example:
             what = "sentences like this one" if row.by == "form" else f"rules of this kind ({row.name})"
             sentences.setdefault(
@@ -190,13 +191,15 @@ def _ranked(model: str, evidence: str, tallies: _Tallies, on_code: _Tallies) -> 
     if not whole.misread or len(tallies) <= 2:
         return
     level = corrected(len(tallies) - 1)
+    as_code = {group: tally.share for group, tally in on_code.items()}
 
-    def stands_out(tally: _Tally) -> bool:
-        bar = tally.peers(whole) or 1
+    def stands_out(group: _Group) -> bool:
+        tally = tallies[group]
+        bar = max(tally.peers(whole) or 1, as_code.get(group, 0))
         return tally.share > _STANDS_OUT * bar and tally.rough_low() > bar and tally.interval(level).low > bar
 
     def row(group: _Group) -> Misread:
-        tally, control = tallies[group], on_code.get(group)
+        tally = tallies[group]
         return Misread(
             model,
             evidence,
@@ -206,12 +209,12 @@ def _ranked(model: str, evidence: str, tallies: _Tallies, on_code: _Tallies) -> 
             rate=tally.interval(),
             overall=whole.share,
             peers=tally.peers(whole),
-            as_code=control.share if control else None,
+            as_code=as_code.get(group),
             stands_out=group in outstanding,
             example=tally.example,
         )
 
-    outstanding = {group for group, tally in tallies.items() if stands_out(tally)}
+    outstanding = set(filter(stands_out, tallies))
     for by in ("form", "kind"):
         groups = [group for group in tallies if group[0] == by and (by == "kind" or tallies[group].misread)]
         groups.sort(key=lambda group: (group not in outstanding, -tallies[group].rough_low(), group))
