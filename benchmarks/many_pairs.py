@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import harmonic_mean
 
 import loky
 from throughput import SPAWN, serve
@@ -16,10 +17,10 @@ from throughput import SPAWN, serve
 import concretize
 
 ROOT = Path(__file__).parent.parent
-RELEASE = "ddf4d06"
+RELEASE, ROUNDS = "ddf4d06", 10
 # The first build pays for imports and fills caches, and is not timed.
 TIMED = """
-import sys, time, concretize
+import sys, time, concretize, loky
 concretize.build(n=100, seed=1, output=sys.argv[1])
 wall, cpu = time.perf_counter(), time.process_time()
 concretize.build(n=int(sys.argv[2]), output=sys.argv[1])
@@ -43,19 +44,23 @@ def figures(source, script, *arguments, cores=1):
 
 
 def build(folder, pairs=100_000):
-    """The rate is by CPU time on one core, and by the clock on several."""
+    """On one core by CPU time, in alternating rounds so that both meet the same load. On all by the clock."""
 
-    def measure(source, cores):
-        wall, cpu = figures(source, TIMED, folder / "pairs.jsonl", pairs, cores=cores)
+    def measure(source, count, cores=1):
+        wall, cpu = figures(source, TIMED, folder / "pairs.jsonl", count, cores=cores)
         with (folder / "pairs.jsonl").open("rb") as file:
-            return pairs / (cpu if cores == 1 else wall), hashlib.file_digest(file, "sha256").hexdigest()
+            return count / (cpu if cores == 1 else wall), hashlib.file_digest(file, "sha256").hexdigest()
 
-    baseline, expected = measure(folder / "src", 1)
-    print(f"{pairs:,} pairs of sat 3x3\nrelease 0.1.0, 1 core: {baseline:,.0f} pairs a second")
-    for cores in dict.fromkeys((1, loky.cpu_count())):
-        rate, found = measure(ROOT / "src", cores)
-        same = "the same bytes" if found == expected else "OTHER BYTES"
-        print(f"now, {cores} core(s): {rate:,.0f} pairs a second, {rate / baseline:.1f} times, {same}")
+    runs = [measure(source / "src", pairs // ROUNDS) for _ in range(ROUNDS) for source in (folder, ROOT)]
+    rates, digests = zip(*runs, strict=True)
+    before, now = harmonic_mean(rates[::2]), harmonic_mean(rates[1::2])
+    ratios = [new / old for old, new in zip(rates[::2], rates[1::2], strict=True)]
+    print(f"sat 3x3, {'the same bytes' if len(set(digests)) == 1 else 'OTHER BYTES'}")
+    print(f"1 core: {before:,.0f} pairs a second in release 0.1.0, {now:,.0f} now")
+    print(f"{now / before:.2f} times, from {min(ratios):.2f} to {max(ratios):.2f} in {ROUNDS} rounds")
+    print(
+        f"{loky.cpu_count()} cores: {measure(ROOT / 'src', pairs, loky.cpu_count())[0]:,.0f} pairs a second"
+    )
 
 
 def memory(folder, pairs=20_000, *model):
