@@ -170,9 +170,9 @@ def test_a_step_settles_an_integer_that_has_no_range(rules, answer):
 
 
 def test_it_says_when_there_is_none():
-    template = next(concretize.generate(family="sat3", size="8x10", n=1))
+    template = next(concretize.generate(family="sat3", size="10x10", n=1))
     large = concretize.Pair(**template.row(), content="A story.", definitions={})
-    with pytest.raises(concretize.InputError, match="would pass 30,000 characters"):
+    with pytest.raises(concretize.InputError, match="would pass 60,000 characters"):
         worked_solution(large, "formal")
     with pytest.raises(concretize.InputError, match="no one rule settles x"):
         worked_solution(own("x = Int('x')\nsolver.add(x > 1)\n", solution={"x": 2}), "formal")

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 
 from concretize.core.records import Value
@@ -56,6 +56,10 @@ class ByFact:
             lines.append(f"Known: {', '.join(known)}.")
         return True
 
+    def choose(self, domains: Domains, undecided: list[str]) -> str:
+        """The variable to make a supposition about."""
+        return undecided[0]
+
 
 class ByRule:
     """For any constraints: a line for each rule that narrows a variable."""
@@ -63,6 +67,12 @@ class ByRule:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._terms = problem, problem.constraints
         self._scopes = [list(dict.fromkeys(name for _, name in variables(term))) for term in self._terms]
+        self._mentions = Counter(name for scope in self._scopes for name in scope)
+        # Variables that rules connect, directly or not, have the same number.
+        self._groups = {name: place for place, (_, name) in enumerate(problem.variables)}
+        for scope in self._scopes:
+            joined = {self._groups[name] for name in scope}
+            self._groups = {n: min(joined) if group in joined else group for n, group in self._groups.items()}
 
     def propagate(self, domains: Domains, changed: str | None, lines: list[str]) -> bool:
         """Narrow `domains` after a change to one variable, or at the start. False means a clash."""
@@ -88,6 +98,26 @@ class ByRule:
                 )
                 queue += [other for other in touched if other not in queue]
         return True
+
+    def choose(self, domains: Domains, undecided: list[str]) -> str:
+        """The variable with the fewest values, and among those the one that forces most, whichever it takes.
+
+        One group is finished before the next begins, so that a clash never takes back unrelated work.
+        """
+        forced = Counter[tuple[str, Value]]()
+        for term, scope in zip(self._terms, self._scopes, strict=True):
+            known = {name: domains[name] for name in scope if name in domains}
+            sizes = [len(values) for values in known.values() if len(values) > 1]
+            if len(known) == len(scope) and len(sizes) == 2 and math.prod(sizes) <= _MAX_CASES:
+                for case in itertools.product(*known.values()):
+                    if not _holds(term, known, case):
+                        forced.update(zip(known, case, strict=True))
+
+        def rank(name: str) -> tuple[int, ...]:
+            reach = math.prod(1 + 2 * forced[name, value] for value in domains[name])
+            return self._groups[name], len(domains[name]), -reach, -self._mentions[name]
+
+        return min(undecided, key=rank)
 
     def _bounded(self, term: Node, known: Domains) -> Domains | None:
         """Like `_narrowed`, for a rule whose only open variable is an integer with no range."""

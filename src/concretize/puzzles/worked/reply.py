@@ -15,14 +15,14 @@ from concretize.puzzles.parse_story import answer_text, code_text
 from concretize.puzzles.worked.restatement import quoted_rules, rule_list, rules_in_story_order
 from concretize.puzzles.worked.search import NoSteps, solve
 
-MAX_STEP_CHARACTERS = 30_000
+MAX_STEP_CHARACTERS = 60_000
 
 
 def worked_solution(pair: Pair | Mapping[str, Any], method: str) -> str:
     """A whole right reply to `prompt(pair, method)`, with its reasoning. `pair` may be a row of a file.
 
     Raises:
-        InputError: If the steps would pass 30,000 characters, or an integer has no range and no rule settles it.
+        InputError: If the steps would pass 60,000 characters, or an integer has no range and no rule settles it.
     """
     pair, asked = validated(Pair, pair, "the pair"), method_named(method)
     problem = read_code(pair.code if asked.code is None else asked.code(pair))

@@ -1,10 +1,7 @@
 """Solves a problem as a person would on paper: propagate, suppose, and take a supposition back on a clash."""
 
-from collections import Counter
-
 from concretize.core.records import Solution
 from concretize.logic.problem import Problem, ranges
-from concretize.logic.terms import variables
 from concretize.puzzles.worked.propagation import ByFact, ByRule, Domains, fact_text
 from concretize.puzzles.worked.restatement import forbidden_pairs
 
@@ -20,7 +17,6 @@ def solve(problem: Problem, max_characters: int) -> tuple[list[str], Solution]:
     pairs = forbidden_pairs(problem.constraints)
     rules = ByFact(pairs) if pairs else ByRule(problem)
     domains = _domains(problem)
-    priority = dict.fromkeys(domains, (0, 0)) if pairs else _priorities(problem)
     suppositions: list[tuple[str, Domains]] = []
     lines: list[str] = []
     changed = None
@@ -36,9 +32,7 @@ def solve(problem: Problem, max_characters: int) -> tuple[list[str], Solution]:
                 )
             return lines, {name: domains[name][0] for _, name in problem.variables}
         if consistent:
-            changed = min(
-                undecided, key=lambda name: (priority[name][0], len(domains[name]), priority[name][1])
-            )
+            changed = rules.choose(domains, undecided)
             suppositions.append((changed, {**domains, changed: domains[changed][1:]}))
             domains[changed] = domains[changed][:1]
         elif suppositions:
@@ -65,17 +59,3 @@ def _domains(problem: Problem) -> Domains:
             if isinstance(end, int) and 0 < end - bound.low <= _MAX_VALUES:
                 domains[name] = tuple(range(bound.low, end))
     return domains
-
-
-def _priorities(problem: Problem) -> dict[str, tuple[int, int]]:
-    """Each variable's group of connected variables, and minus its number of rules. Lower goes first.
-
-    One group is finished before the next begins, so that a clash never takes back unrelated work.
-    """
-    scopes = [{name for _, name in variables(term)} for term in problem.constraints]
-    groups = {name: place for place, (_, name) in enumerate(problem.variables)}
-    for scope in scopes:
-        joined = {groups[name] for name in scope}
-        groups = {name: min(joined) if group in joined else group for name, group in groups.items()}
-    counts = Counter(name for scope in scopes for name in scope)
-    return {name: (group, -counts[name]) for name, group in groups.items()}
