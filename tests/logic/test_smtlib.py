@@ -28,6 +28,15 @@ def test_a_file_means_what_z3_makes_of_it(commands):
     assert equivalent(list(z3.parse_smt2_string(HEAD + commands)), ours)
 
 
+def test_each_test_of_a_constructor_keeps_its_own_value():
+    problem = read_smtlib(
+        "(declare-datatype Tier ((free) (pro) (team) (top)))(declare-const tier Tier)(declare-const n Int)\n"
+        "(assert (= n (match tier ((free 1) (pro 2) (team 3) (top 4)))))"
+    )
+    found = {one["tier"]: one["n"] for one in solutions(problem, 5)}
+    assert found == {"free": 1, "pro": 2, "team": 3, "top": 4}
+
+
 def test_datatypes_without_fields_are_enumerations():
     problem = read_smtlib(
         "(declare-datatypes () ((Shift early |late shift|)))(declare-datatype Tier ((free) (pro)))\n"

@@ -94,7 +94,8 @@ class _Converter:
     def __init__(self, z3: Any) -> None:
         self.z3 = z3
         self.state = State()
-        self.done: dict[int, Expr] = {}
+        # Each formula is held too, since Z3 gives the id of one that was freed to the next.
+        self.done: dict[int, tuple[Any, Expr]] = {}
 
     def sort(self, sort: Any) -> Sort:
         kind, z3 = sort.kind(), self.z3
@@ -116,8 +117,8 @@ class _Converter:
         if depth > MAX_DEPTH:
             raise PastLimit(f"an assertion is nested deeper than the limit of {MAX_DEPTH}")
         if (key := formula.get_id()) not in self.done:
-            self.done[key] = self._converted(formula, depth)
-        return self.done[key]
+            self.done[key] = formula, self._converted(formula, depth)
+        return self.done[key][1]
 
     def _converted(self, formula: Any, depth: int) -> Expr:
         z3 = self.z3
