@@ -139,6 +139,7 @@ def test_what_is_unused_changes_nothing(unused):
         ("n = x + 0.0\ns.add(n / 2 == 2)", "works on reals"),
         ("t = String('t')\ns.add(t == 'a')", "strings are not supported"),
         ("f = Function('f', IntSort(), IntSort())\ns.add(f(x) == 1)", "functions are not supported"),
+        ("f = Function('f', IntSort(), IntSort())\ns.add(Distinct(f(1), f(2)))", "functions are not"),
         ("import time\ns.add(x < time.time())", "time.time is outside"),
         ("from sympy import Or\ns.add(Or(a, b))", "sympy.Or is outside"),
         ("pass\nfrom sympy import *", "may replace Z3's names"),

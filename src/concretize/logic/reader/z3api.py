@@ -21,6 +21,7 @@ from concretize.logic.reader.symbolic import (
     FROM_CHECK,
     FROM_MODEL,
     Expr,
+    Opaque,
     alike,
     binary,
     boolean,
@@ -40,6 +41,11 @@ def _spread(state: State, arguments: tuple[Any, ...]) -> list[Any]:
     ):
         return state.items(arguments[0])
     return list(arguments)
+
+
+def _has_expression(values: list[Any]) -> bool:
+    """One that cannot be read counts, so that using it gives its own reason."""
+    return any(isinstance(value, Expr | Opaque) for value in values)
 
 
 def _whole(value: object) -> int:
@@ -74,7 +80,7 @@ def _fold(
 
 def _distinct(state: State, *arguments: Any) -> Expr:
     values = _spread(state, arguments)
-    if not any(isinstance(value, Expr) for value in values):
+    if not _has_expression(values):
         raise Unreadable("Distinct needs at least one Z3 expression")
     return build("distinct", "bool", alike(values))
 
@@ -93,7 +99,7 @@ def _simplify(_: State, value: object) -> Expr:
 
 def _count(op: str, state: State, *arguments: Any) -> Expr:
     *values, bound = _spread(state, arguments)
-    if not any(isinstance(value, Expr) for value in values) or _whole(bound) < 0:
+    if not _has_expression(values) or _whole(bound) < 0:
         raise Unreadable("AtMost and AtLeast take Z3 Booleans, one by one, and then a count")
     return build(op, "bool", [integer(bound), *map(boolean, values)])
 
