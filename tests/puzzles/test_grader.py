@@ -195,11 +195,11 @@ def test_a_boolean_needs_one_value(value):
             (value, "correct")
             for value in ("2 (not 3)", "9 mod 7 = 2", "2 - the number of pies", "\\boxed{2}")
         ),
-        *((value, "wrong") for value in ("\u22122", "20", "12", "-2", "2 + 1 = 3")),
+        *((value, "wrong") for value in ("\u22122", "20", "12", "-2", "2,000", "2 + 1 = 3")),
         *((value, "format_error") for value in ("2.5", "2/3", "2 or 3", "2-3", "2, 3", "2 to 3", "True")),
         *(
             (value, "format_error")
-            for value in ("2 + g1", "2 or more", "2*3", "2,000", "9" * 5000, ">= 2", "2e3")
+            for value in ("2 + g1", "2 or more", "2*3", "2,5", "9" * 5000, ">= 2", "2e3")
         ),
     ],
 )

@@ -40,6 +40,24 @@ def test_the_ideal_reply_is_right_and_an_echo_of_the_prompt_is_not(name, code):
     assert method.score(asked, prompt(asked, name))["status"] != "correct"
 
 
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("pay: 39,000\nzone: eu-west-1", "correct"),
+        ("pay = $39\u202f000, zone = eu_west_1", "correct"),
+        ("pay: 39{,}000\nzone: Zone.eu_west_1", "correct"),
+        ("pay: 39,000,000\nzone: eu-west-1", "wrong"),
+        ("pay: 39,000\nzone: Zone.us_east_1", "wrong"),
+    ],
+)
+def test_thousands_may_be_grouped_and_a_value_spelt_as_in_the_program(answer, status):
+    code = (
+        "from z3 import *\nsolver = Solver()\nZone, (eu, us) = EnumSort('Zone', ['eu-west-1', 'us-east-1'])\n"
+        "pay, zone = Int('pay'), Const('zone', Zone)\nsolver.add(pay == 39000, zone == eu)\n"
+    )
+    assert grade(f"Final Answer:\n{answer}", {"pay": 39000, "zone": "eu-west-1"}, code=code).status == status
+
+
 def test_prompts_name_the_values_and_do_not_tell_whether_there_is_a_solution():
     assert "ana: <mon, tue or wed>" in prompt(pair(ONE), "natural")
     assert "mon, tue or wed for ana, ben" in prompt(pair(ONE), "z3")

@@ -2,12 +2,14 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from importlib import resources
 from typing import NamedTuple
 
 from concretize.core.records import Value
+from concretize.logic.printer import identifier
 from concretize.puzzles.parse_answer.markup import plain_text
 
 # A variable is a Boolean, an integer, or one of an enumeration's values.
@@ -15,8 +17,10 @@ Sort = type[bool] | type[int] | tuple[str, ...]
 
 # Japanese, Chinese and Korean are read a character at a time.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+# Thousands, as in `39,000` and `39 000`. At the start of a line or in a bracket, they are a list.
+_GROUPED = r"(?<=[^\w\n(,.])[1-9]\d{0,2}(?:(?:,\d{3}){1,9}|(?: \d{3}){1,9})(?![, ]?\d)"
 _TOKEN = re.compile(
-    rf"(?:(?<![\w)])[+-])?\d{{1,30}}(?:\.\d{{1,30}})?(?![^\W{_UNSPACED}])|[:=<>!]=|[-=]>|//|\.{{2,}}"
+    rf"(?:(?<![\w)])[+-])?(?:{_GROUPED}|\d{{1,30}})(?:\.\d{{1,30}})?(?![^\W{_UNSPACED}])|[:=<>!]=|[-=]>|//|\.{{2,}}"
     rf"|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u09e3\u0e31-\u0e4e])+|\S"
 )
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -28,6 +32,8 @@ def word_set(words: str) -> frozenset[str]:
 
 
 def _loose(text: str) -> str:
+    if len(text) > 4 and text[-4] in ", " and text[-5].isdigit():
+        text = text.replace(text[-4], "")
     return text.replace("_", "").casefold()
 
 
@@ -36,7 +42,7 @@ _plain = lru_cache(maxsize=4096)(plain_text)
 
 @lru_cache(maxsize=4096)
 def _split(text: str) -> tuple[str, ...]:
-    return tuple(map(_loose, _TOKEN.findall(plain_text(text))))
+    return tuple(map(_loose, _TOKEN.findall(f" {plain_text(text)}")))
 
 
 def spelling(text: str) -> str:
@@ -96,7 +102,11 @@ class Lexicon:
             self._names["".join(phrase)] = None if "".join(phrase) in self._names else name
         self._values: dict[tuple[str, ...], dict[str, str]] = {}
         for sort in {sort for sort in sorts.values() if isinstance(sort, tuple)}:
-            self._values[sort] = {spelling(value): value for value in sort}
+            # The program calls the value `eu-west-1` by the name `eu_west_1`.
+            in_code = [(spelling(identifier(value)), value) for value in sort]
+            counts = Counter(spelt for spelt, _ in in_code)
+            self._values[sort] = {spelt: value for spelt, value in in_code if counts[spelt] == 1}
+            self._values[sort] |= {spelling(value): value for value in sort}
             phrases.update(_split(spelt) for value in sort for spelt in (value, value.replace("_", " ")))
         self._phrases: dict[str, list[tuple[str, ...]]] = {}
         for phrase in sorted((phrase for phrase in phrases if len(phrase) > 1), key=len, reverse=True):
@@ -122,19 +132,29 @@ class Lexicon:
         """A name or a value of several words is one token."""
         found = list(_TOKEN.finditer(text))
         words = [_loose(each[0]) for each in found]
-        tokens, depth, index = [], 0, 0
+        tokens, depth, index = list[Token](), 0, 0
         while index < len(words):
             fitting = (
                 p for p in self._phrases.get(words[index], ()) if tuple(words[index : index + len(p)]) == p
             )
             phrase = next(fitting, (words[index],))
             word, start, end = "".join(phrase), found[index].start(), found[index + len(phrase) - 1].end()
+            if self._is_qualified(word, start, tokens):
+                start = tokens[-2].start
+                del tokens[-2:]
             depth += word == "("
             name = text[start:end] if text[start:end] in self.sorts else self._names.get(word)
             tokens.append(Token(word, start, end, name, depth))
             depth -= word == ")" and depth > 0
             index += len(phrase)
         return tokens
+
+    def _is_qualified(self, word: str, start: int, before: list[Token]) -> bool:
+        """Whether `word` is a value that follows the name of its sort, as in `tier: Tier.pro`."""
+        if not self._values or len(before) < 3 or before[-1].text != "." or before[-2].end + 1 != start:
+            return False
+        known = {spelt for values in self._values.values() for spelt in values}
+        return word in known and before[-2].is_word and before[-2].text not in known
 
     def value(self, name: str, token: Token) -> Value | None:
         """The value of the variable `name` that `token` spells."""
