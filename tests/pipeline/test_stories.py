@@ -79,6 +79,8 @@ def test_what_the_narrator_cannot_tell_is_named_or_skipped_too(world, caplog):
         api.build(templates="logic", output="pairs.jsonl")
     assert api.build(templates="logic", skip_bad=True, output="pairs.jsonl").kept == 1
     assert "Skipped logic/many.py" in caplog.text
+    with pytest.raises(api.InputError, match=r"^'nope' is not a setting"):
+        api.build(templates="logic", setting="nope", output="pairs.jsonl")
     Path("logic/good.py").unlink()
     with pytest.raises(api.InputError, match=r"(?s)3 of its .*many.py.*more.py.*real.py"):
         api.build(templates="logic", skip_bad=True, output="pairs.jsonl")

@@ -22,6 +22,7 @@ from concretize.models.settings import Model, as_model
 from concretize.pipeline.difficulty import HardnessRule
 from concretize.pipeline.options import NarratorOptions, OwnLogicOptions, RecipeOptions, SolverOptions
 from concretize.puzzles.narrator import ALL_WORDINGS, Style, narrate
+from concretize.puzzles.narrator.settings import allowed
 from concretize.puzzles.narrator.vocabulary import read_vocabulary
 from concretize.runs.shards import Shard
 
@@ -206,6 +207,9 @@ class Recipe:
             return []
         options = self.options
         tells_all = (options["skip_bad"] or (self.templates.is_dir() and not self.n)) and not self.translator
+        if tells_all:  # first, so that a fault of the style is not blamed on each template
+            style = self.style(())
+            read_vocabulary(style.vocabulary) if style.vocabulary else allowed(style)
         read = read_templates(
             self.templates,
             any_solution=options["any_solution"],
