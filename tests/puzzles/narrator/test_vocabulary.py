@@ -138,6 +138,12 @@ def test_a_fixed_integer_with_no_bounds_gets_no_range(files):
     [
         ("the pipes are new", "the pipes are not new"),
         ("Ana has a key to room 4", "Ana does not have a key to room 4"),
+        ("Dana can edit the page", "Dana cannot edit the page"),
+        ("Flask 2.0 is installed", "Flask 2.0 is not installed"),
+        ("the company buys S3 storage", "the company does not buy S3 storage"),
+        ("two nurses are on duty", None),
+        ("exactly 1 is booked", None),
+        ("the can leaks", None),
         ("the server that is old runs", None),
         ("someone is on call", None),
         ("Ana works on Monday or Friday", None),

@@ -13,11 +13,16 @@ NUMBER_WORDS = frozenset(_SMALL + _TENS)
 _NEGATED = re.compile(r"(.+?) (is|are|does|do) not (.+)")
 # A clause with one of these has more than one verb, or a subject that "not" would not turn into its opposite.
 _COMPLEX = re.compile(
-    r"\b(a|an|all|and|any\w*|both|each|either|every\w*|few|if|least|many|more|most|no|not|none|nobody|nothing|one|only|or|several|some\w*"
-    r"|that|when|where|which|who|always|never|often|still|already|also)\b|\d|[,;]",
+    r"\b(a|an|all|and|any\w*|both|each|n?either|every\w*|few\w*|if|least|many|more|most|no|not|none|nobody|nothing|only|n?or"
+    r"|several|some\w*|that|when|where|which|who|always|never|often|still|already|also|exactly|half|much|rarely|usually"
+    rf"|{'|'.join(sorted(NUMBER_WORDS))})\b|\b\d|[,;]",
     re.IGNORECASE,
 )
-_VERBS = "attend cover come get go have join lead need own play sit speak stay take teach travel use want wear work"
+_VERBS = (
+    "allow approve attend buy come cover depend get go have join lead need own play require run sit speak stay take "
+    "teach travel use want wear work"
+)
+_WITH_NOT = {"can": "cannot"} | {verb: f"{verb} not" for verb in ("is", "are", "was", "were", "will")}
 _PLURAL = {"is": "are", "has": "have", "needs": "need"}
 
 
@@ -92,17 +97,19 @@ def inflected(yes: str, no: str, modal: str) -> str | None:
 def negated(clause: str) -> str | None:
     """The opposite of a simple clause such as "the gate is locked" or "Ana works on Monday", or else None."""
     words = clause.split()
-    verbs = [at for at, word in enumerate(words) if word in ("is", "are")]
+    verbs = [at for at, word in enumerate(words) if word in _WITH_NOT and words[at - 1] != "the"]
     stems = {third_person(verb): verb for verb in _VERBS.split()}
-    if not verbs and len(words) > 1 and words[0].istitle() and words[1] in stems:
-        at, verb = 1, f"does not {stems[words[1]]}"
-    elif len(verbs) == 1 and verbs[0] > 0:
-        at, verb = verbs[0], f"{words[verbs[0]]} not"
+    if len(verbs) == 1 and verbs[0] > 0:
+        at, verb = verbs[0], _WITH_NOT[words[verbs[0]]]
+    elif not verbs and len(words) > (at := 1 + (words[:1] == ["the"])) and words[at] in stems:
+        verb = f"does not {stems[words[at]]}"
     else:
         return None
+    # A number that ends the subject is a label, as in "room 101 is booked".
+    subject = words[: at - (at > 1 and words[at] == "is" and words[at - 1][0].isdigit())]
     # An article or a number is harmless after the verb: "Ana works a night shift".
     rest = [word for word in words[at + 1 :] if word not in ("a", "an") and not word[0].isdigit()]
-    if _COMPLEX.search(" ".join(words[:at] + rest)):
+    if _COMPLEX.search(" ".join(subject + rest)):
         return None
     return " ".join([*words[:at], verb, *words[at + 1 :]])
 

@@ -22,6 +22,10 @@ from concretize.puzzles.narrator.settings import CHOICE, Setting, Text, either
 
 _SPEAKERS = ("Morgan", "Robin", "Casey", "Jordan", "Taylor", "Avery", "Quinn", "Rowan")
 _COMPOUND = re.compile(r"\b(and|or|but|if|unless|when|whenever|while)\b|[;:]\s|,\s")
+# First words whose capital only starts a sentence.
+_NO_NAME = re.compile(
+    r"^(The|There|This|It|We|Our|They|Their|You|Your|An?(?= [a-z])(?! (is|has|does|holds)\b)) "
+)
 _SCENE = {
     "opening": "Some details have to be worked out, and there are rules about them.",
     "lead": "All of the rules hold.",
@@ -115,9 +119,7 @@ def _require_distinct(phrases: Mapping[str, Iterable[str]]) -> None:
 
 
 def _inside_a_sentence(text: str) -> str:
-    return re.sub(
-        r"^(The |An? (?=[a-z])(?!(is|has|does|holds)\b))", lambda article: article[0].lower(), text
-    ).removesuffix(".")
+    return _NO_NAME.sub(lambda word: word[0].lower(), text).removesuffix(".")
 
 
 def _claims(name: str, phrases: tuple[str | _Sides, ...]) -> tuple[FactWords, ...]:
