@@ -78,14 +78,14 @@ def _example(traces: dict[Group, Trace], groups: Sequence[Group]) -> dict[str, l
 def _headline(numbers: Numbers) -> str:
     if not numbers.groups:
         return "No prompt has been explained yet."
-    name = "story" if any(group.whole for group in numbers.groups) else "constraints"
+    name, verb = ("story", "has") if any(group.whole for group in numbers.groups) else ("constraints", "have")
     found = [
-        f"{percent(one['influence'].value)}% of the influence from {percent(one['tokens'].value)}% of the tokens "
+        f"{percent(one['influence'].value)}% of the influence with {percent(one['tokens'].value)}% of the tokens "
         f"({group.prompt})"
         for group in numbers.groups
         if group.model == numbers.models[0] and (one := shares(numbers, group, REGIONS).get(name))
     ]
-    return f"In {numbers.models[0]}, the share of the {name} is {listed(found)}." if found else ""
+    return f"In {numbers.models[0]}, the {name} {verb} {listed(found)}." if found else ""
 
 
 def part(runs: list[Path]) -> Part:
