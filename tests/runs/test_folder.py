@@ -70,6 +70,13 @@ def test_a_run_does_not_pay_for_its_build_again_when_a_new_model_joins_without_t
     assert len(world.server.requests) == calls
 
 
+def test_a_log_that_a_kill_left_is_read_in_place_and_not_copied(world, monkeypatch):
+    evaluate(world)
+    Path("run/journal.sqlite-wal").touch()
+    monkeypatch.setattr("tempfile.tempdir", "no-such-folder")
+    assert (evaluate(world).status, len(world.server.requests)) == (0, 6)
+
+
 def test_a_resumed_run_removes_scratch_files(world):
     evaluate(world)
     Path("run/.table9.csv.0123abcd.tmp").write_text("half")

@@ -71,7 +71,7 @@ def build(*, output: PathLike, dry_run: bool = False, **options: Unpack[BuildOpt
     path, options = Path(output), checked(BuildOptions, options, "build")
     prompts, shard = Prompts.load(options["prompts"]), read_shard(options["shard"])
     recipe = Recipe(only(RecipeOptions, options))
-    _check_output(path, recipe)
+    _check_output(path, recipe, dry_run)
     warn_about([recipe])
     caller = Caller(beside(path, JOURNAL), options["limits"], dry_run=dry_run or not recipe.models)
     job = Build(caller, recipe, prompts, shard, None if dry_run else beside(path, "search.jsonl"))
@@ -103,7 +103,7 @@ def _narrate(path: Path, job: Build) -> Built:
     return Built(path, count, {"kept": count}, f"Wrote {counted(count, 'pair')} to {path}")
 
 
-def _check_output(path: Path, recipe: Recipe) -> None:
+def _check_output(path: Path, recipe: Recipe, dry_run: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give a file name, such as pairs.jsonl")
     if any(
@@ -111,11 +111,11 @@ def _check_output(path: Path, recipe: Recipe) -> None:
         for source in (recipe.templates, recipe.options["backgrounds"])
     ):
         raise InputError(f"{path}: is also an input, and would be overwritten; choose another -o")
-    journal = beside(path, JOURNAL)
-    if recipe.models and beside(path, "funnel.json").exists() and not models_with_replies(journal):
+    journal, funnel = beside(path, JOURNAL), beside(path, "funnel.json")
+    if recipe.models and funnel.exists() and not models_with_replies(journal, read_only=dry_run):
         raise InputError(
             f"{path}: was built with a model, but {journal.name} with its replies is gone, so every call would be "
-            f"paid for again; copy that file too, choose another -o, or delete {beside(path, 'funnel.json').name}"
+            f"paid for again; copy that file too, choose another -o, or delete {funnel.name}"
         )
 
 

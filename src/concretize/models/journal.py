@@ -271,7 +271,10 @@ class Journal:
         )
 
 
-def models_with_replies(path: Path) -> set[str]:
-    """The names of the models that the journal at `path`, if there is one, has replies from."""
-    with closing(Journal(path, read_only=True)) as journal:
+def models_with_replies(path: Path, *, read_only: bool = True) -> set[str]:
+    """The names of the models that the journal at `path`, if there is one, has replies from.
+
+    With `read_only`, the journal of a killed run has to be copied first, and it may be large.
+    """
+    with closing(Journal(path, read_only=read_only or not path.exists())) as journal:
         return journal.models()

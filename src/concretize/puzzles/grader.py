@@ -22,7 +22,10 @@ _SOLUTION = TypeAdapter(Solution)
 
 @dataclass(frozen=True)
 class Grade:
-    """`answer` is the assignment that was read, when `status` is `correct` or `wrong`. "No solution" is `{}`."""
+    """The grade of one reply.
+
+    `answer` is the assignment that was read, when `status` is `correct` or `wrong`. "No solution" is `{}`.
+    """
 
     status: GradeStatus
     answer: Solution | None = None

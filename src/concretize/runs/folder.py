@@ -115,7 +115,7 @@ class RunFolder:
 
     def journalled(self) -> set[str]:
         """The models that the journal has replies from, named without their servers."""
-        return set(map(without_place, models_with_replies(self / JOURNAL)))
+        return set(map(without_place, models_with_replies(self / JOURNAL, read_only=self.dry_run)))
 
     def journal_missing(self, holdings: str) -> InputError:
         """The error to raise when the folder holds what was made from replies, and the journal lacks them."""

@@ -16,7 +16,7 @@ from concretize.core.files import read_jsonl
 from concretize.core.records import Answered
 from concretize.core.runs import RESULTS, Manifest, ModelUse, read_manifest
 from concretize.core.validation import validated
-from concretize.runs.uses import absorb, alike
+from concretize.runs.model_use import absorb, alike
 
 
 class _Graded(Protocol):

@@ -18,7 +18,7 @@ from concretize.core.files import json_line, writing
 from concretize.core.records import Answered, read_records
 from concretize.core.runs import RESULTS, Manifest, ModelUse
 from concretize.models.address import can_move, without_place
-from concretize.runs.uses import chosen
+from concretize.runs.model_use import chosen
 
 _log = logging.getLogger(__name__)
 _ADD = """

@@ -26,7 +26,7 @@ from concretize.puzzles.scorers import UNDECIDED
 from concretize.report.eval.chance import baselines
 from concretize.report.warnings import telling_name
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
-from concretize.runs.uses import alike, chosen
+from concretize.runs.model_use import alike, chosen
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
 _TRAINING = {"warmup": "SFT", "abstraction": "RL", "translators": "RL"}

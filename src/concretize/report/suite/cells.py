@@ -9,7 +9,7 @@ from typing import Any
 from concretize.puzzles.methods import NATURAL
 from concretize.report.suite.load import Outcomes, QuestionSet, SuiteOutcome
 from concretize.report.text import counted
-from concretize.runs.uses import chosen
+from concretize.runs.model_use import chosen
 from concretize.stats import grades
 from concretize.stats.intervals import Difference, Interval, paired, proportion
 from concretize.suites.items import METHODS, OFFICIAL
@@ -62,10 +62,10 @@ class Unsettled:
 
 @dataclass(frozen=True)
 class SuiteCell:
-    """`change` is against the model `baseline` on `natural`. `edit_effect` is edited minus original.
+    """One model's score on one column of Table 2, by one method.
 
-    `bounds` has an entry for each status that is unsettled. `caveats` says why the cell cannot be set beside the
-    paper's.
+    `change` is against the model `baseline` on `natural`. `edit_effect` is edited minus original. `bounds` has an
+    entry for each status that is unsettled. `caveats` says why the cell cannot be set beside the paper's.
     """
 
     column: SuiteColumn

@@ -70,7 +70,10 @@ class Author:
 
 @dataclass
 class MergedSuite:
-    """`benchmarks` follows each one's shards, by its title. `runs` names the first run of each model."""
+    """The outcomes of several benchmark runs.
+
+    `benchmarks` follows each one's shards, by its title. `runs` names the first run of each model.
+    """
 
     sets: list[QuestionSet] = field(default_factory=list)
     benchmarks: dict[str, Merger] = field(default_factory=dict)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from concretize.report.suite.cells import SuiteCell, Unsettled
 from concretize.report.suite.load import MergedSuite
 from concretize.report.suite.score_tables import TableLayout
-from concretize.report.text import counted, listed, percent, points
-from concretize.report.warnings import Caution, model_warnings
-from concretize.runs.uses import chosen
+from concretize.report.text import counted, percent, points
+from concretize.report.warnings import Caution, missing_shards_warning, model_warnings
+from concretize.runs.model_use import chosen
 
 # For each status: the warning's code and title, what one such call is, and what to do.
 _UNSETTLED = {
@@ -35,9 +35,8 @@ def _about_runs(merged: MergedSuite, layout: TableLayout) -> Iterator[Caution]:
     for benchmark, merger in merged.benchmarks.items():
         for model in merger.models:
             title = layout.titles.get(model.label, model.label)
-            if missing := [f"{part}/{parts}" for part, parts in model.missing_shards]:
-                text = f"{title} lacks shard {listed(missing)} of {benchmark}. Give every folder to concretize report."
-                yield Caution("missing_shards", "Missing shards", text, title)
+            if missing := model.missing_shards:
+                yield missing_shards_warning(f"{title} on {benchmark}", missing, title)
             if model.other_names:
                 text = f"Shards of {benchmark} that other servers answered are taken to be from {title}."
                 yield Caution("several_servers", "Several servers", text, title)
