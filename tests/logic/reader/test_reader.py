@@ -31,6 +31,13 @@ def test_an_import_that_states_no_constraint_changes_nothing(code):
 
 # Each is run by real Z3 too, and leaves its solver in `solver`.
 PROGRAMS = [
+    HEAD + "solver.add(ToReal(x) + y == RealVal(5), x < RealVal(3.0))\nhalf = RealVal(0.5)",
+    HEAD + "from collections import *\nn = Counter('aab')\nsolver.add(x == n['a'] + n['z'], y == len(n))",
+    HEAD
+    + "from collections import *\nR = namedtuple('R', 'v, n')\nr = R(x, n=2)\nsolver.add(r.v == r.n + r[1])",
+    HEAD + "from itertools import *\nv = iter([a, b, c])\nsolver.add(Or(*islice(v, 2)), next(v))",
+    HEAD + "import operator\nsolver.add(*map(operator.itemgetter(1), [(a, b), (b, c)]))",
+    HEAD + "k: solver.add(a) = 1\ndef f(p: solver.add(b), *q: solver.add(x > 0)) -> solver.add(c): pass",
     HEAD + "import itertools\nsolver.add(list(itertools.accumulate([x, y, 2]))[-1] == 7)",
     HEAD + "from itertools import *\nsolver.add(*starmap(Implies, zip_longest([a, b], [c], fillvalue=a)))",
     HEAD + "import math\nsolver.add(math.prod([x, 2]) == math.sqrt(16) + math.isqrt(5))",

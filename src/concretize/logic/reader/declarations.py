@@ -10,9 +10,9 @@ from concretize.logic.reader.limits import Unreadable
 from concretize.logic.reader.state import Function, Module, State
 from concretize.logic.reader.symbolic import Expr, Opaque, Sort, binary, kind_of
 
+NO_REALS = "reals are not supported; scale the numbers to integers"
 _UNREADABLE_SORTS = {
-    "reals are not supported; scale the numbers to integers": "Real Reals RealVector RealSort FreshReal RealVal "
-    "RatVal Q ToReal FP FPs FPSort Float32 Float64",
+    NO_REALS: "Real Reals RealVector RealSort FreshReal RatVal Q FP FPs FPSort Float32 Float64",
     "strings are not supported; use an EnumSort": "String Strings StringSort StringVal CharSort Re",
     "bit vectors are not supported; use Int with a range": "BitVec BitVecs BitVecSort BitVecVal",
     "arrays and sets are not supported; declare a variable for each entry": "Array ArraySort K SetSort "

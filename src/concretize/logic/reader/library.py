@@ -1,6 +1,6 @@
 """The built-in functions and methods that code may use. Nothing else of Python's is reachable."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ from concretize.logic.reader import z3api
 from concretize.logic.reader.declarations import DATATYPE_METHODS, Datatype
 from concretize.logic.reader.limits import Unreadable, string_length
 from concretize.logic.reader.operators import binary, checked, str_format, text
-from concretize.logic.reader.state import Exit, Function, Module, Solver, State, Stream
+from concretize.logic.reader.state import Exit, Function, Module, Record, Solver, State, Stream
 from concretize.logic.reader.symbolic import Expr, Opaque, integer, kind_of, total
 from concretize.logic.terms import is_variable
 
@@ -216,6 +216,7 @@ _METHODS: dict[type, dict[str, Callable[..., Any]]] = {
 
 
 _METHODS[defaultdict] = _METHODS[dict]
+_METHODS[Counter] = {name: _METHODS[dict][name] for name in ("get", "keys", "values", "items")}
 _FUNCTION_ATTRIBUTES: dict[tuple[str, str], Callable[..., Any]] = {
     ("chain", "from_iterable"): lambda state, rows: Stream(
         x for row in state.items(rows) for x in state.items(row)
@@ -234,6 +235,8 @@ def attribute(owner: object, name: str) -> Any:
         return owner.members.get(name, outside_subset(f"{owner.name}.{name}", is_inert=True))
     if isinstance(owner, Opaque) and owner.is_inert:
         return owner
+    if isinstance(owner, Record) and name in owner.fields:
+        return owner[owner.fields.index(name)]
     if isinstance(owner, Expr) and is_variable(owner.term) and name == "decl":
         named = Module("a declaration", functions({"name": lambda _: owner.term[1]}))
         return Function(name, lambda _: named)

@@ -3,14 +3,15 @@
 import itertools
 import math
 import string
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 from concretize.logic.reader.library import BUILTINS, functions, native
-from concretize.logic.reader.operators import binary
-from concretize.logic.reader.state import Function, Module, State, Stream
+from concretize.logic.reader.limits import Unreadable
+from concretize.logic.reader.operators import binary, subscript
+from concretize.logic.reader.state import Function, Module, Record, State, Stream
 from concretize.logic.reader.symbolic import Opaque
 from concretize.logic.reader.z3api import Z3
 
@@ -63,6 +64,34 @@ def _defaultdict(state: State, factory: object = None, pairs: object = ()) -> di
     )
 
 
+def _counter(state: State, values: object = ()) -> Counter[Any]:
+    return Counter(state.charged(values if isinstance(values, dict) else state.items(values)))
+
+
+def _namedtuple(state: State, _name: object, names: object, **_options: Any) -> Function:
+    """Every field must be given, so defaults never apply."""
+    fields = state.charged(names).replace(",", " ").split() if isinstance(names, str) else state.items(names)
+
+    def run(state: State, /, *values: Any, **named: Any) -> Record:
+        state.spend(len(fields))
+        record = Record((*values, *(named.pop(field) for field in fields[len(values) :] if field in named)))
+        if named or len(record) != len(fields):
+            raise Unreadable("a namedtuple can be read only with a value for each of its fields")
+        record.fields = fields
+        return record
+
+    return Function("namedtuple", run)
+
+
+def _islice(state: State, values: object, *bounds: int | None) -> Stream:
+    source = values.drained() if isinstance(values, Stream) else state.items(values)
+    return Stream(state.items(list(itertools.islice(source, *bounds))))
+
+
+def _itemgetter(_: State, key: int | str) -> Function:
+    return Function("itemgetter", lambda state, values: subscript(state, values, key))
+
+
 def _unusable(source: str, names: str) -> dict[str, Any]:
     """Functions that may be called, although what they return may only be stored."""
 
@@ -82,14 +111,15 @@ _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">
 _OPERATORS |= {"mul": "*", "mod": "%", "and_": "&", "or_": "|", "xor": "^"}
 _ALPHABETS = ("ascii_lowercase", "ascii_uppercase", "ascii_letters", "digits")
 _MEMBERS: dict[str, dict[str, Any]] = {
-    "collections": functions({"defaultdict": _defaultdict})
+    "collections": functions({"Counter": _counter, "defaultdict": _defaultdict, "namedtuple": _namedtuple})
     | {"OrderedDict": BUILTINS["dict"]}
-    | _unusable("collections", "Counter deque namedtuple"),
+    | _unusable("collections", "deque"),
     "functools": functions({"reduce": _reduce, "partial": _partial}),
     "itertools": functions(
         {
             "accumulate": _accumulate,
             "chain": lambda state, *values: Stream(item for value in values for item in state.items(value)),
+            "islice": _islice,
             "pairwise": lambda state, values: Stream(itertools.pairwise(state.items(values))),
             "product": _product,
             "starmap": lambda state, function, rows: Stream(
@@ -100,7 +130,9 @@ _MEMBERS: dict[str, dict[str, Any]] = {
         }
     ),
     "math": functions({f.__name__: partial(native, f) for f in _MATH}) | {"prod": Z3.members["Product"]},
-    "operator": functions({name: _operator(op) for name, op in _OPERATORS.items()}),
+    "operator": functions(
+        {name: _operator(op) for name, op in _OPERATORS.items()} | {"itemgetter": _itemgetter}
+    ),
     "random": _unusable("random", "seed"),
     "string": {name: getattr(string, name) for name in _ALPHABETS},
     "sys": {"exit": BUILTINS["exit"]} | _unusable("sys", "setrecursionlimit"),

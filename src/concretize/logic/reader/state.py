@@ -83,6 +83,12 @@ class Stream(list[Any]):
             yield self.pop(0)
 
 
+class Record(tuple[Any, ...]):
+    """An instance of a `namedtuple`."""
+
+    fields: list[str]
+
+
 @dataclass(eq=False, repr=False)
 class Solver:
     """The constraints that the code gave to one `Solver()`.

@@ -193,6 +193,15 @@ class Interpreter(Evaluator):
     def AnnAssign(self, node: ast.AnnAssign, scope: Scope) -> None:
         if node.value:
             self.bind(node.target, self.visit(node.value, scope), scope)
+        self._annotations([node.annotation], scope)
+
+    def _annotations(self, annotations: Iterable[ast.expr | None], scope: Scope) -> None:
+        """Python evaluates annotations. Only one with a call in it can change anything."""
+        for annotation in filter(None, annotations):
+            parts = list(ast.walk(annotation))
+            self.state.spend(len(parts))
+            if any(isinstance(part, ast.Call) for part in parts):
+                self.visit(annotation, scope)
 
     def AugAssign(self, node: ast.AugAssign, scope: Scope) -> None:
         if type(node.op) not in SYMBOLS:
@@ -264,6 +273,8 @@ class Interpreter(Evaluator):
             return jump.value if jump else None
 
         function = self.function(node.name, node, scope, body)
+        parameters = [part for part in ast.iter_child_nodes(node.args) if isinstance(part, ast.arg)]
+        self._annotations([*(parameter.annotation for parameter in parameters), node.returns], scope)
         scope.set(node.name, self._opaque(node, scope, function) if node.decorator_list else function)
 
     def ClassDef(self, node: ast.ClassDef, scope: Scope) -> None:
@@ -318,7 +329,7 @@ class Interpreter(Evaluator):
             if alias.name != "*":
                 unknown = outside_subset(f"{source.name}.{alias.name}", is_inert=source.is_inert)
                 scope.set(alias.asname or alias.name, source.members.get(alias.name, unknown))
-            elif source is z3api.Z3 or source.name in sys.stdlib_module_names:
+            elif source is z3api.Z3 or source.name.partition(".")[0] in sys.stdlib_module_names:
                 scope.names |= source.members
             else:
                 raise Unreadable(

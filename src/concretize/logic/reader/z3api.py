@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from concretize.logic.matching.arithmetic import multiple
-from concretize.logic.reader.declarations import DECLARATIONS
+from concretize.logic.reader.declarations import DECLARATIONS, NO_REALS
 from concretize.logic.reader.limits import Unreadable, number
 from concretize.logic.reader.state import (
     ConditionalConstraint,
@@ -89,6 +89,14 @@ def _abs(_: State, value: object) -> Expr:
     if isinstance(value, Expr) and value.sort == "bool":
         raise Unreadable("Abs needs an integer, not a Z3 Boolean")
     return build("abs", "int", (integer(value),))
+
+
+def _real(_: State, value: object) -> Expr | Opaque:
+    """A whole number or an integer term, as a real. Any other real may be made, but not used."""
+    if not (isinstance(value, int | Expr) or (isinstance(value, float) and value.is_integer())):
+        return Opaque(NO_REALS)
+    whole = integer(value)
+    return Expr(whole.term, "real", whole.size, whole.depth, whole.degree)
 
 
 def _simplify(_: State, value: object) -> Expr:
@@ -236,6 +244,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **DECLARATIONS,
     "BoolVal": lambda state, value: boolean(bool(state.charged(value))),
     "IntVal": lambda _, value: integer(_whole(value)),
+    **dict.fromkeys(("RealVal", "ToReal"), _real),
     "And": partial(_connective, "and"),
     "Or": partial(_connective, "or"),
     "Not": lambda _, p: build("not", "bool", (boolean(p),)),
