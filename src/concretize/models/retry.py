@@ -149,6 +149,7 @@ class Retrier:
             pending.sent = False
 
     def _note_cut(self, pending: PendingCall, call: Call, error: AttemptError, seconds: float) -> None:
+        # A quick cut may be a server that is restarting, and the model has had no time to write.
         pending.cuts += (call.stream or self.settings.stream is False) and seconds >= SLOW_FAILURE
         fix = (
             "raise any gateway's time limit, or lower --max-tokens"
@@ -161,7 +162,7 @@ class Retrier:
         )
         if self.settings.stream is None and not self._streams:
             _log.warning(
-                "%s: a call was cut after %.0f s, as a gateway cuts one that stays silent; "
+                "%s: a call was cut after %.0f s. A gateway may cut calls that stay silent, so "
                 "this model's calls are streamed from now on (--stream does that from the start)",
                 *(self.model, seconds),
             )

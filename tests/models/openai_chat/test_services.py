@@ -73,6 +73,14 @@ def test_a_request_over_the_rate_limit_by_itself_gets_a_lower_cap_or_names_the_f
     assert "--max-tokens" in str(asked.error)
 
 
+@pytest.mark.parametrize("counts", ["", "Limit 30000, Requested 30000.", "Limit 30000, Requested 33000."])
+def test_a_request_that_stays_too_large_is_not_retried(server, journal, counts):
+    server.answer = lambda _: error(429, f"Request too large for m on tokens per min (TPM): {counts}")
+    asked = ask(journal, server.model())
+    assert (asked.texts, len(server.requests)) == (["CallFailed"], 2)
+    assert "--max-tokens" in str(asked.error)
+
+
 THOUGHT = completion("ok", reasoning_content="hmm")
 COUNTED = with_usage(completion("ok"), completion_tokens_details={"reasoning_tokens": 0})
 

@@ -37,7 +37,8 @@ class ErrorResponse:
         """By how much the request alone is over a limit on tokens a minute, so that no wait can help."""
         found = _RATE_LIMIT.search(self.message) if self.status in (413, 429) else None
         limit, requested = (int(count.replace(",", "")) for count in found.groups()) if found else (0, 0)
-        return max(requested - limit, 0) if limit else 0
+        least = int(self.status == 429 and self.message.startswith("Request too large"))
+        return max(requested - limit if limit else 0, least)
 
     @property
     def is_throttled(self) -> bool:
