@@ -10,13 +10,13 @@ from concretize import InputError, suite
 from concretize.puzzles.methods import ABSTRACT, NATURAL
 from concretize.suites import runner
 from concretize.suites.benchmarks import planbench, typos
-from concretize.suites.graders import pddl, plans, plans_lenient
+from concretize.suites.graders import pddl
 from concretize.suites.items import Selection
 
 
-def statuses(tmp_path, key, replies):
+def statuses(tmp_path, key, replies, name="typos"):
     given = [{"question": "What?", "answer": key, "reply": reply} for reply in replies]
-    suite("typos", replies=write(tmp_path / "said.jsonl", given), output=tmp_path / "run")
+    suite(name, replies=write(tmp_path / "said.jsonl", given), output=tmp_path / "run")
     return {row["reply"]: row["status"] for row in rows(tmp_path / "run/results.jsonl")}
 
 
@@ -67,6 +67,11 @@ def test_closing_brackets_are_an_answer(tmp_path, key):
                 "Final Answer: 18\nIf she sold none, there would be no solution.",
                 "Final Answer: 18\nWait, is that wrong? No, it is correct.",
                 "The answer is 18. A common mistake is to answer 26.",
+                "\\boxed{18}\nOne might get \\boxed{19}, but that is wrong.",
+                "The answer is 18. If we assume otherwise, the answer is 19, which is wrong.",
+                "The answer is 18, which is not wrong.",
+                "Final Answer: 18\nWait, let me check. Yes, it is 18.",
+                "Final Answer: 18\nIt could also be 36/2.",
             ],
         ),
         (
@@ -78,6 +83,10 @@ def test_closing_brackets_are_an_answer(tmp_path, key):
                 "\\[\\boxed{17}\\]\nor\n\\[\\boxed{18}\\]",
                 "Final Answer: 18\nWait, that is wrong. I cannot solve this.",
                 "The answer is 18.\nActually, there is no solution.",
+                "Final Answer: 18\n\nActually, it should be 19.",
+                "Final Answer: 18\nIt could also be 19.",
+                "I get \\boxed{18}, but that is wrong.",
+                "I get \\boxed{18}.\nAgain \\boxed{18}, which is wrong.",
             ],
         ),
     ],
@@ -96,15 +105,18 @@ def test_a_french_spreadsheet():
 @pytest.mark.parametrize(
     "key", ["1\u00a0250,5", "1\u202f250,50", "1.250,5", "1'250.5", "1 250,5 \u20ac", "1 250.5"]
 )
-def test_a_key_with_grouped_thousands_is_a_number(tmp_path, key):
+@pytest.mark.parametrize("name", ["typos", "catattack"])
+def test_a_key_with_grouped_thousands_is_a_number(tmp_path, key, name):
     replies = {"Final Answer: 1250.5": "correct", "Final Answer: 1250": "wrong"}
-    assert statuses(tmp_path, key, replies) == replies
+    assert statuses(tmp_path, key, replies, name) == replies
 
 
 @pytest.mark.parametrize("key", ["1250,5", "12,5 %", "-0,5", "\u20ac 12,50", "12,5 kg", "\u22121,5"])
-def test_a_key_that_may_be_a_number_or_a_list_is_refused(tmp_path, key):
+def test_a_key_that_may_be_a_number_or_a_list_is_refused_or_named(tmp_path, key, caplog):
     with pytest.raises(InputError, match="is not a plain number"):
         statuses(tmp_path, key, ["Final Answer: 1"])
+    statuses(tmp_path, key, ["Final Answer: 1"], "catattack")
+    assert "is read as a list of two numbers" in caplog.text
 
 
 @pytest.mark.parametrize("key", ["1,250", "-1.200"])
@@ -122,20 +134,22 @@ def test_a_key_in_full_width_digits(tmp_path):
 @pytest.mark.parametrize("case", cases("plans"), ids=lambda case: case["id"])
 def test_plans(case, tmp_path, request):
     """A plan that is explained or repeated is right to the lenient reader. The official rules read it twice."""
-    if case["status"] == "correct":
-        steps = [("pick-up", "a"), ("stack", "a", "c"), ("pick-up", "b"), ("stack", "b", "a")]
-        assert plans_lenient.read_plan(case["reply"], plans.BLOCKS) == steps
-        return
-    data = request.getfixturevalue("public_data") / "planbench"
+    if is_valid := case["status"] == "correct":
+        data = benchmarks.planbench(tmp_path)
+        problems = data / "plan-bench/instances/blocksworld/generated_basic_3"
+        problems.mkdir()
+        (problems / "instance-2.pddl").write_text(
+            "(define (problem tower) (:domain towers) (:objects a b c) (:init (idle) (low a) (low b) (low c) "
+            "(free a) (free b) (free c)) (:goal (and (on a c) (on b a))))"
+        )
+    else:
+        data = request.getfixturevalue("public_data") / "planbench"
     result = {"instances": [{"instance_id": case["instance_id"], "llm_raw_response": case["reply"]}]}
-    suite(
-        "planbench",
-        data=data,
-        domain="logistics",
-        replies=write(tmp_path / "m.json", result),
-        output=tmp_path / "run",
-    )
-    assert [row["status"] for row in rows(tmp_path / "run/results.jsonl")] == [case["status"]]
+    replies = write(tmp_path / "m.json", result)
+    report = suite("planbench", data=data, domain=case["domain"], replies=replies, output=tmp_path / "run")
+    (row,) = rows(tmp_path / "run/results.jsonl")
+    assert (row["status"], row["lenient"]) == ("wrong", is_valid)
+    assert ("lenient_differs" in str(report.summary["warnings"])) == is_valid
 
 
 def test_a_step_that_can_never_be_taken_is_wrong(tmp_path):

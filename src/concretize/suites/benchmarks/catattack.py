@@ -25,6 +25,7 @@ _MISSING = (
     "or any problem set with --triggers"
 )
 _DOMAIN = "math"
+_COMMA = re.compile(r"(?:[$\u20ac\u00a3] ?)?[-\u2212]?\d+,(?:\d\d?|\d{4,})(?:\s?[%\u20ac\u00a3]|\s\w+)?")
 _log = logging.getLogger(__name__)
 
 
@@ -87,7 +88,7 @@ def _answerable(problems: list[ShortQuestion]) -> list[ShortQuestion]:
             kept.append(problem)
         except questions.UnmarkedError as fault:
             faults.append(fault)
-    if commas := [each for each in kept if re.fullmatch(r"-?\d+,(?:\d\d?|\d{4,})", str(each.get(*ANSWER)))]:
+    if commas := [each for each in kept if _COMMA.fullmatch(str(each.get(*ANSWER)).strip())]:
         _log.warning(
             "%s: the answer %s is read as a list of two numbers; if it is one number, write it with a point",
             *(commas[0].where, commas[0].get(*ANSWER)),

@@ -13,7 +13,7 @@ from concretize.puzzles.parse_answer.labels import (
     untagged,
 )
 from concretize.suites.graders.markup import without_markup
-from concretize.suites.graders.statements import MAX_ANSWER, AmbiguousError, stands_alone
+from concretize.suites.graders.statements import MAX_ANSWER, AmbiguousError, as_number, stands_alone
 
 # An empty box only repeats the instruction.
 _BOX = re.compile(r"\\(?:boxed|fbox)\s{0,3}\{(?!\s{0,3}\})")
@@ -31,6 +31,9 @@ _DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
 _BULLET = re.compile(r"[ \t]*[-*\u2022] ")
 _POWER = re.compile(r"(?:(?<=[\d)])|(?<=\b[a-z]))\*\*(?=\d+(?![\d*]))")
 _FAREWELL = re.compile(r"(?i)\W*(?:(?:please )?let me know|(?:i )?hope th|feel free|would you like)")
+_STATES = re.compile(rf"{_BOX.pattern}|(?i:\banswer(?: is\b|\W{{0,2}}:))")
+_VERDICT = re.compile(r", (?=(?:but|which) )")
+_REVISED = re.compile(r"(?i)\b(?:it|that|the answer) (?:\w+ ){0,2}(?:is|be) \$?(-?\d[\d,/]*(?:\.\d+)?)\W*$")
 # A line that is only brackets, as the answer to a question on closing them is, in any markup.
 _BRACKETS = re.compile(
     r"[\s*_`$\"']*+(?:\\(?:text|math)\w{0,3}\{(?P<styled>[ \\()\[\]{}<>]+)\}|(?P<bare>[ \\()\[\]{}<>]++))"
@@ -137,17 +140,40 @@ def _standing(block: AnswerBlock, answer: str | None) -> str | None:
 
 def _not_taken_back(text: str, answer: str | None) -> str | None:
     """`answer`, which opens `text` or is its last box, unless the sentences after it disown it."""
-    after_answer = text[-4 * MAX_ANSWER :].rpartition("\\boxed")[2]
-    if answer and stance.taken_back(said_in(after_answer)[1:]):
+    afterword = said_in(text[-4 * MAX_ANSWER :].rpartition("\\boxed")[2])[1:]
+    if answer and (stance.taken_back(afterword) or any(_revises(last, answer) for last in afterword[-1:])):
         raise AmbiguousError(f"is taken back: {answer[:200]}")
     return answer
 
 
+def _revises(sentence: str, answer: str) -> bool:
+    """Whether a sentence puts another number forward, as `Actually, it is 19.` and `It could also be 19.` do."""
+    found = _REVISED.search(sentence[:200])
+    if not found or stance.supposes(sentence) or as_number(answer) in (None, as_number(found[1])):
+        return False
+    return stance.doubts(sentence) or stance.offers_another(sentence)
+
+
 def final_answer(text: str, *, in_words: bool = False) -> str | None:
+    """The last answer in `text`, or the one before it if its own sentence rejects it: `... is 19, which is wrong`.
+
+    `in_words` says that the answer may be a word. Raises `AmbiguousError` for one that the reply does not stand by.
+    """
+    last = next(filter(_STATES.search, reversed(said_in(text[-MAX_ANSWER:]))), "")
+    stated, *verdicts = _VERDICT.split(last)
+    if not (_STATES.search(stated) and stance.taken_back(verdicts)):
+        return _last_answer(text, in_words)
+    before, _, after = text.rpartition(last)
+    earlier = _last_answer(before + after, in_words) if _STATES.search(before) else None
+    if earlier in (None, _last_answer(stated, in_words)):
+        raise AmbiguousError(f"is taken back: {last[:200]}")
+    return earlier
+
+
+def _last_answer(text: str, in_words: bool) -> str | None:
     """The last box or `Final Answer:`, whichever is later; else the last `Answer:`; else the last line.
 
-    A whole number after a later `Answer:` replaces one in a box. `in_words` says that the answer may be a word.
-    Raises `AmbiguousError` for an answer that the reply does not stand by.
+    A whole number after a later `Answer:` replaces one in a box.
     """
     text = _GSM8K_LABEL.sub(
         lambda label: "Answer:" if label[0] == "A:" else "Final Answer:", without_markup(text)

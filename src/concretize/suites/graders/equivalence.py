@@ -18,6 +18,7 @@ from concretize.suites.graders.statements import (
 from concretize.suites.items import SuiteGrade
 
 Equal = Callable[[str, str], bool | None]
+_CURRENCY = " \u00a0\u20ac\u00a3\u00a5"
 _MEASURED = re.compile(r"(-?[\d.,/]+)(%| (?![ap]m$)[a-z]{2,})")
 
 
@@ -44,7 +45,7 @@ def _words(text: str) -> str:
 
 def plain_equal(reference: str, answer: str) -> bool:
     """Equal as numbers when the reference is one, with or without its unit, and otherwise as words."""
-    if (number := as_number(reference.strip(" \u00a0\u20ac\u00a3\u00a5"))) is not None:
+    if (number := as_number(reference.strip(_CURRENCY))) is not None:
         return stated_number(answer) == number
     if (measured := _MEASURED.fullmatch(unstyled(reference))) and (
         number := as_number(measured[1])
@@ -72,8 +73,10 @@ def _is_several(reference: str) -> bool:
 
 
 def _listed(reference: str) -> str:
-    """A reference is read as an answer is, where that is safe: for its units, and for its `and` or `or`."""
-    if as_number(reference) is None and re.search(r"\b(?:and|or|[ckm]m|ft)\b", unstyled(reference)):
+    """A reference is read as an answer is, where that is safe: for its spaces, its units, and its `and` or `or`."""
+    if as_number(bare := reference.strip(_CURRENCY)) is not None:
+        return re.sub(r"(?<=\d)\s(?=\d{3}(?![\d/]))", "", bare)
+    if re.search(r"\b(?:and|or|[ckm]m|ft)\b", unstyled(reference)):
         with suppress(AmbiguousError):
             return ", ".join(stated_maths(reference)) or reference
     return reference
