@@ -375,3 +375,40 @@ def test_any_text_gets_a_grade_and_leaves_a_later_answer_standing(text):
 
 def test_a_tuple_that_stops_short():
     assert grade("A1, A2, B1 = True, False,", BOOLS).status == "format_error"
+
+
+@pytest.mark.parametrize(
+    "afterword",
+    [
+        "Actually A1 should be False.",
+        "Wait, A1 must be False.",
+        "Checking again, rule 3 is not satisfied, so this is not a solution.",
+    ],
+)
+def test_last_words_may_take_an_answer_back(afterword):
+    assert grade(f"Final Answer:\n{RIGHT}\n\n{afterword}", BOOLS).status == "format_error"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"Final Answer:\n{RIGHT}\nWait, A1 = False would break rule 2.",
+        f"Final Answer:\n{RIGHT}\nWait, A1 must be True.",
+        *(
+            f"At first I had\n{WRONG}\nAssume the lamp is on.\n{lead} A1 is True, A2 is False, and B1 is True."
+            for lead in ("Therefore,", "So", "This gives", "We conclude that", "Putting it together,")
+        ),
+        f"<draft>Final Answer:\n{WRONG}</draft>\n{RIGHT}",
+        f"<final_draft>\n{RIGHT}\n</final_draft>",
+        f"Final Answer:\n{RIGHT}[EOS]\nFinal Answer:\n{WRONG}",
+        "Final Answer:\nA1\tTrue\nA2\tFalse\nB1\tTrue",
+        "Final Answer:\nA1: True\tA2: False\tB1: True",
+    ],
+)
+def test_the_answer_that_a_reply_ends_its_turn_with_stands(reply):
+    assert grade(reply, BOOLS).status == "correct"
+
+
+def test_a_number_among_words_may_have_a_gloss():
+    assert grade("Final Answer:\nx1: Day 2 (Tuesday)", {"x1": 2}).status == "correct"
+    assert grade("Final Answer:\nx1: Day 2 (maybe)", {"x1": 2}).status == "format_error"

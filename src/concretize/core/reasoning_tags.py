@@ -11,8 +11,8 @@ _CUT_OFF = (
 
 # Vendors keep coining names, such as `mm:think` and `longcat_think`, so a tag is known by its stem.
 _TAG = (
-    r"(?i:(?!no_?think)(?:cot|[\w:|.\u2581-]{0,20}?(?:think(?:ing)?(?:[_:-]\w{1,60}?)??|thoughts?|reason(?:ing)?|analysis"
-    r"|scratch_?pad|monologue|reflection|deliberation|working_out))(?:[_-](?:process|content|block|trace|mode))?)"
+    r"(?i:(?!no_?think)(?:cot|draft|[\w:|.\u2581-]{0,20}?(?:think(?:ing)?(?:[_:-]\w{1,60}?)??|thoughts?|reason(?:ing)?|analysis"
+    r"|scratch_?pad|monologue|reflection|deliberation|ponder(?:ing)?|working_out))(?:[_-](?:process|content|block|trace|mode))?)"
 )
 # Each alternative below starts with a plain character, which lets `re` skip over ordinary text.
 _BAR = r"[|\uff5c]?"
@@ -36,7 +36,7 @@ _TURN_ENDS = (
 # A server with the wrong stop tokens lets a model run on into turns of its own invention. `<|end|>` also ends
 # Harmony's reasoning, and `</s>` also ends struck-out HTML.
 _END_OF_TURN = re.compile(
-    r"<s>(?P<html>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[INST\]|\[e~\[|<SPECIAL_12>|<extra_id_1>"
+    r"<s>(?P<html>[^<\n]{1,200}</s>)|</s>|<turn\|>|\[(?:INST|EOS)\]|\[e~\[|<SPECIAL_12>|<extra_id_1>"
     r"|<\|end\|>(?!\s{0,9}<\|(?:start\|>assistant|channel))"
     rf"|<{_BAR}{_TURN_ENDS}|\[\|{_TURN_ENDS}"
     r"|<[|\uff5c](?:return|[Uu]ser|observation)[|\uff5c]>|<\|?(?:im_start|start_header_id|start_of_turn|start)\|?>user"

@@ -94,7 +94,7 @@ class _Weighed:
         listed: It is set out as an answer is, with no sentence around it.
         tried: It is only supposed.
         offered: It stands beside an earlier claim, as after `or`.
-        amends: It follows a word such as `Correction`.
+        amends: It follows a word such as `Correction`, or ends the reply with second thoughts.
         concludes: The reply ends with it, or draws it from a last `if`.
         gathered: It was put together from several sentences.
         announced: It is called the solution.
@@ -145,8 +145,12 @@ def _weigh(
 
     afterword = _afterword(parts, index, values, size, len(parts) if len(values) == size else 1)
     near = list(takewhile(bool, afterword))
-    tried = stance.supposes(lead) or stance.supposes(tail) or (in_trial and not claim.listed)
     is_last = index == len(parts) - 1
+    # A trial is over once its values are listed, or once the reply ends by concluding all of them.
+    in_trial = (
+        in_trial and not claim.listed and not (is_last and len(values) == size and stance.concludes(lead))
+    )
+    tried = stance.supposes(lead) or stance.supposes(tail) or in_trial
     follows_a_like_list = isinstance(before, Claim) and claim.bare and len(before.values) == size > 1
     if isinstance(before, str):
         under_rejection = introduces and stance.rejects(before)
@@ -167,7 +171,7 @@ def _weigh(
         or stance.offers_another(tail and f"_ {tail}")
         or (follows_a_like_list and len(values) == size and not tail)
         or (is_last and None in values.values() and not tried and not has_head),
-        amends=lead.lower().startswith(_AMENDS),
+        amends=lead.lower().startswith(_AMENDS) or (is_last and not tried and stance.doubts(lead)),
         concludes=is_last or (lead.lower().startswith("if") and index + len(near) == len(parts) - 1),
         announced=stance.announces(lead),
         mentioned=not claim.listed and not stance.concludes(lead),

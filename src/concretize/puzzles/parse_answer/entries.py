@@ -250,7 +250,7 @@ class Sentence:
     def _in_words(self, name: str, index: int) -> int | None:
         """The only number or named value in a phrase, or the last word of a short one that has none."""
         sort, places = self.lexicon.sorts[name], list(self._span(index - 1, index))
-        if any(self.at(place).text in _BOUNDS or self.is_wrapped(place) for place in places):
+        if any(self.at(place).text in _BOUNDS or self._is_boxed(name, place) for place in places):
             return None
         found = [
             place

@@ -131,7 +131,8 @@ def _claim(sentence: Sentence) -> Claim | None:
     end = _fill(claim, sentence, has_remarks=opens or is_dressed)
     claim.tail = sentence.text[tokens[end - 1].end :]
     runs_on = sentence.at(end).is_word and sentence.at(end).text not in REASONS
-    is_tried = claim.head.lower().startswith("if ") or sentence.at(first.end).text in ("would", "implies")
+    is_condition = claim.head.lower().startswith("if ") and not sentence.is_wrapped(first.start)
+    is_tried = is_condition or sentence.at(first.end).text in ("would", "implies")
     claim.listed = (opens or is_dressed) and not is_tried and not (runs_on and stance.rejects(claim.tail))
     claim.bare = opens and not runs_on
     return claim

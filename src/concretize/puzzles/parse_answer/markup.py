@@ -25,10 +25,11 @@ _ELEMENT = re.compile(
     r"(?:(\w{1,80})|\w{1,20} (?:name|id)=[\"'](\w{1,80})[\"'])> ?([\w+-]{1,30}) ?</\w{1,80}>"
 )
 _MARKUP = re.compile(
-    r"(?= ?[\\<\r~&*\u00ac!\[])(?:"  # only for speed: it spares plain text the alternatives
+    r"(?= ?[\\<\r\t~&*\u00ac!\[\"\u201c])(?:"  # only for speed: it spares plain text the alternatives
     r"(?P<line>\\\\|\\n(?![a-z]{1,12}\b)|<br ?/?>|</(?:li|p|tr)>|\r)"
     r"|(?P<nothing></?sub>|~~[^~\n]{1,200}~~)"
-    r"|(?P<cell></t[dh]>)"
+    r"|(?P<cell></t[dh]>|(?<=\w)\t(?=\w))"
+    r"|(?<=[-\u2013\u2014] )[\"\u201c](?P<quoted>\w[\w ,']{1,200})[\"\u201d](?= [-\u2013\u2014] )"
     r"|<(?P<kept>(?i:true|false)|-?\d{1,30})>"
     r"|(?P<space>\\(?:begin|end)\{\w{1,20}\*?\}(?:\{[lcr| ]{1,20}\})?|\\[ ,;:!()\[\]]|</?(?!answer)[a-z]{1,10}>"
     r"|\\(?:[hv]space\*?|(?:text|cell)?color)\{[^{}]{1,20}\}|&nbsp;|&(?= ?[:=])|(?<=[:=]) ?&)"
@@ -49,8 +50,10 @@ _UNDERLINE = re.compile(r"_(?:(?<!\w_)_{0,2}|_{0,2}(?!\w))")
 def _plain(found: re.Match[str]) -> str:
     if found["command"]:
         return _LATEX.get(found["command"], "")
-    if found["bracketed"]:  # as in `The lamp is on [A1]`
-        return f"({found['bracketed']})"
+    if (
+        aside := found["bracketed"] or found["quoted"]
+    ):  # as in `The lamp is on [A1]`, `A1 - "It rains" - True`
+        return f"({aside})"
     return found["kept"] or _PLAIN[found.lastgroup or ""]
 
 

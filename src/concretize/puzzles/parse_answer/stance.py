@@ -115,7 +115,8 @@ _ADDS = re.compile(
 # `The solution is`, and `So` or `we get`.
 _ANNOUNCES = re.compile(r"\b(?:solution|answer)(?: is|:)", re.I)
 _CONCLUDES = re.compile(
-    r"\b(?:so|thus|hence|therefore|then|finally|instead|get|have|gives?|giving|yields?|leaves|leaving|is|be)\W*$"
+    r"\b(?:so|thus|hence|therefore|then|finally|instead|get|have|gives?|giving|yields?|leaves|leaving|is|be"
+    r"|conclu\w+|follows|find|obtain|means|(?:al)?together|overall|summary)(?: that)?\W*$"
     r"|^\W*(?:(?:so|thus|hence|therefore)\b|$)",
     re.I,
 )
@@ -232,5 +233,5 @@ def taken_back(afterword: Iterable[str | None], *, tried: bool = False) -> bool:
                 disowned = True
             elif disowned and not tried and confirms(sentence):
                 disowned = False
-        in_focus = doubted
+        in_focus = doubted or (in_focus and sentence is not None and sentence.endswith(","))
     return disowned
