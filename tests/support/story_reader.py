@@ -264,6 +264,10 @@ def _settled(sentence):
     return sentence
 
 
+def _all_hold(case):
+    return min({"@0": 0, "@1": 1}[clause] for clause in case.split(" and "))
+
+
 def truth(sentence):
     """Whether one sentence holds, or None if it is not one that is written out above."""
     while preface := next((words for words in PREFACES if sentence.startswith(words)), None):
@@ -273,7 +277,7 @@ def truth(sentence):
     sentence = _settled(sentence)
     if found := _match(TOTALS, sentence):
         items = [item.rpartition(" if ") for item in found["L"].split("; ")]
-        score = sum(integer(worth or "one") * {"@0": 0, "@1": 1}[clause] for worth, _, clause in items)
+        score = sum(integer(worth or "one") * _all_hold(clause) for worth, _, clause in items)
         return RELATIONS[found["R"]](score, integer(found["K"])) if found["R"] else score % 2 == 1
     letters = iter("ABCDEFGHIJKLMNOPQRSTUVWXYZ" * 20)
     table = TABLE_OF.get(re.sub("@[01]", lambda _: next(letters), sentence))

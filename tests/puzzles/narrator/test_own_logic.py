@@ -5,9 +5,11 @@ import re
 import pytest
 from support.stories import assert_faithful, custom, stated
 
+from concretize import verify
 from concretize.core.errors import InputError
 from concretize.core.seeds import Rng
 from concretize.puzzles.narrator import Style, narrate
+from concretize.puzzles.narrator.as_told import code_as_told
 
 CONSTRAINTS = [
     "p",
@@ -140,9 +142,19 @@ def test_what_cannot_be_told_is_named(constraint, reason):
         narrate(custom("p", constraint))
 
 
+@pytest.mark.parametrize("shape", ["{}", "p == {}", "Xor({}, p)", "Implies(p, {})", "If(p, {}, x > 3)"])
+def test_a_policy_of_several_cases_is_told_as_a_list_of_them(shape):
+    cases = "Or(And(a, b, x > 2), And(c, Not(d), e), And(f, g, Not(h)), And(i, j, k))"
+    template = custom(shape.format(cases), bools="p a b c d e f g h i j k", ints="x")
+    for wordings in ((), WORDED):
+        assert_faithful(narrate(template, Style(wordings)), limit=60)
+    assert verify(template.code, code_as_told(narrate(template, Style(("varied",))))).status == "same"
+
+
 def test_a_formula_that_multiplies_out_too_far_is_refused():
     names = [f"v{n}" for n in range(60)]
-    wide = f"Or([And(a, b) for a, b in zip([{', '.join(names[:30])}], [{', '.join(names[30:])}])])"
+    pairs = f"zip([{', '.join(names[:30])}], [{', '.join(names[30:])}])"
+    wide = f"Or([And(a, Xor(b, v0), Xor(b, v1), Or(v2, v3)) for a, b in {pairs}])"
     with pytest.raises(InputError, match="more than 64 sentences") as refusal:
         narrate(custom(wide, bools=" ".join(names), ints=""))
     assert len(str(refusal.value)) < 450

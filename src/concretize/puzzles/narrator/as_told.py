@@ -225,6 +225,7 @@ def _joined(op: str, terms: Sequence[Node]) -> Node:
 
 def _counted(rule: Rule) -> Node:
     terms = [_literal(literal) for literal in rule.literals]
+    terms += [_joined("and", list(map(_literal, case))) for case in rule.cases]
     if rule.op == "%":
         return reduce(lambda left, right: ("xor", left, right), terms)
     if rule.kind == "count" and rule.op in _COUNTS and rule.bound >= 0:

@@ -41,6 +41,8 @@ class Rule:
     branch: if the first, the second, else the third.  distinct: no two of `sums` are equal.
     count: how many hold is `op` `bound`, or, where `op` is "%", is even (0) or odd (1).
     score: the `weights` of those that hold come to `op` `bound`.
+
+    If a count has `cases`, it counts those in which every literal holds, and a case is one entry of its list.
     """
 
     kind: str
@@ -49,6 +51,7 @@ class Rule:
     bound: int = 0
     weights: tuple[int, ...] = ()
     sums: tuple[Sum, ...] = ()
+    cases: tuple[_Clause, ...] = ()
 
 
 @lru_cache(maxsize=16_384)
@@ -58,10 +61,24 @@ def rules(term: Node) -> tuple[Rule, ...]:
         return tuple(rule for part in term[1:] for rule in rules(part))
     if rule := _shaped(term):
         return (rule,)
-    clauses = _Multiplier().clauses(term, True)
+    try:
+        clauses = _Multiplier().clauses(term, True)
+    except Untellable:
+        return _by_cases(term)
     # A clause such as Or(a, Not(a)) says nothing, and is told only when it is all there is.
     telling = [clause for clause in clauses if not any(~one in clause for one in clause)]
     return tuple(map(_clause, telling or clauses[:1]))
+
+
+def _by_cases(term: Node) -> tuple[Rule, ...]:
+    """For a term with too many clauses, such as `Or(And(..), And(..), ..)`: a list of the ways that it can hold."""
+    while term[0] in ("==", "!=", "xor", "if") and is_boolean(term[1]):
+        if (term := _simpler(term))[0] == "and":
+            return rules(term)
+    ways = _Multiplier().clauses(term, False)
+    if not ways or not all(ways):
+        raise Untellable(_TOO_LONG)
+    return (Rule("count", op=">=", bound=1, cases=tuple(tuple(~one for one in way) for way in ways)),)
 
 
 def _literals(terms: Iterable[Node]) -> _Clause:

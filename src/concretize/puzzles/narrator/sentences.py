@@ -183,6 +183,7 @@ def _linear_slots(compared: SumComparison, voice: Voice) -> dict[str, str]:
 
 def _count_slots(rule: Rule, voice: Voice) -> dict[str, str]:
     clauses = [voice.clause(literal) for literal in rule.literals]
+    clauses += [" and ".join(map(voice.clause, case)) for case in rule.cases]
     if rule.kind == "score":
         items = [f"{number(k)} if {clause}" for k, clause in zip(rule.weights, clauses, strict=True)]
         return {"list": "; ".join(items), "amount": f"{AMOUNTS[rule.op]} {number(rule.bound)}"}
