@@ -402,6 +402,9 @@ def test_last_words_may_take_an_answer_back(afterword):
         f"<final_draft>\n{RIGHT}\n</final_draft>",
         f"Final Answer:\n{RIGHT}[EOS]\nFinal Answer:\n{WRONG}",
         "Final Answer:\nA1\tTrue\nA2\tFalse\nB1\tTrue",
+        "Final Answer:\n1)\tA1: True\n2)\tA2: False\n3)\tB1: True",
+        "Final Answer:\n1\tA1\tTrue\n2\tA2\tFalse\n3\tB1\tTrue",
+        "Final Answer:\nA1:\tTrue\t(it is lit)\nA2\t= False\nB1 (the dog)\tTrue",
         "Final Answer:\nA1: True\tA2: False\tB1: True",
     ],
 )
@@ -411,4 +414,5 @@ def test_the_answer_that_a_reply_ends_its_turn_with_stands(reply):
 
 def test_a_number_among_words_may_have_a_gloss():
     assert grade("Final Answer:\nx1: Day 2 (Tuesday)", {"x1": 2}).status == "correct"
+    assert grade("Final Answer:\nx1\tThe pies that Al can see (0 to 4)\t2", {"x1": 2}).status == "correct"
     assert grade("Final Answer:\nx1: Day 2 (maybe)", {"x1": 2}).status == "format_error"

@@ -28,7 +28,7 @@ _MARKUP = re.compile(
     r"(?= ?[\\<\r\t~&*\u00ac!\[\"\u201c])(?:"  # only for speed: it spares plain text the alternatives
     r"(?P<line>\\\\|\\n(?![a-z]{1,12}\b)|<br ?/?>|</(?:li|p|tr)>|\r)"
     r"|(?P<nothing></?sub>|~~[^~\n]{1,200}~~)"
-    r"|(?P<cell></t[dh]>|(?<=\w)\t(?=\w))"
+    r"|(?P<cell></t[dh]>|(?<=[\w)])\t(?=\w))"
     r"|(?<=[-\u2013\u2014] )[\"\u201c](?P<quoted>\w[\w ,']{1,200})[\"\u201d](?= [-\u2013\u2014] )"
     r"|<(?P<kept>(?i:true|false)|-?\d{1,30})>"
     r"|(?P<space>\\(?:begin|end)\{\w{1,20}\*?\}(?:\{[lcr| ]{1,20}\})?|\\[ ,;:!()\[\]]|</?(?!answer)[a-z]{1,10}>"
