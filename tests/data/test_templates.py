@@ -193,6 +193,7 @@ def test_a_bad_row_is_named_after_the_good_ones_are_given(tmp_path, change, mess
     ("name", "data"),
     [
         ("old.cnf", b"c by Ren\xe9\x85 1 2\rp cnf 3 3\r1 0\r2 0\r3 0\r"),
+        ("says.py", b"solve(Bools('a b c'))\nprint('r\xe9solu')"),
         ("old.py", b"# -*- coding: latin-1 -*-\n# by Ren\xe9\n" + b"solve(Bools('a b c'))"),
     ],
 )
@@ -202,9 +203,17 @@ def test_a_file_with_latin_1_in_a_comment_is_read(tmp_path, name, data):
     assert list(template.solution.values()) == [True] * 3
 
 
-def test_a_name_in_another_encoding_is_refused(read):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "solve(Bool('café'))",
+        "café = Bool('a')\nsolve(café)",
+        "v = {'é': Bool('a'), 'è': Bool('b')}\nsolve(Bool('a'), Bool('b'), Or(v['é'], Not(v['è'])))",
+    ],
+)
+def test_a_name_in_another_encoding_is_refused(read, code):
     with pytest.raises(InputError, match="save it as UTF-8"):
-        read("a.py", "solve(Bool('café'))", "latin-1")
+        read("a.py", f"# coding: latin-1\n{code}", "latin-1")
 
 
 FILES = Path(__file__).parent.parent / "cases" / "files"

@@ -24,6 +24,10 @@ TEXTS = ['"It is late," she said.', "He didn't wait."]
         ("keyed.json", json.dumps({"stories": [{"text": text} for text in TEXTS]})),
         ("column.csv", 'story\n"""It is late,"" she said."\nHe didn\'t wait.\n'),
         ("headless.csv", '"""It is late,"" she said."\nHe didn\'t wait.\n'),
+        (
+            "titled.csv",
+            'Tales, as told to us in May\n\nid;story\n1;"""It is late,"" she said."\n2;He didn\'t wait.\n',
+        ),
         ("raw.tsv", f"id\tstory\n1\t{TEXTS[0]}\n2\t{TEXTS[1]}\n"),
         ("train.wp_target", "`` It is late , '' she said . <newline> \nHe did n't wait .\n"),
     ],

@@ -41,8 +41,7 @@ def _json_rows(path: Path) -> Iterator[Row]:
 def _csv_rows(path: Path) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     lines = list(read_lines(path))
-    mark = max(",;\t|", key=lambda mark: _header(lines, mark)[1])
-    skipped, _ = _header(lines, mark)
+    skipped, mark = _header(lines)
     # Many programs write tabs between cells and leave the quotes in a cell as they are.
     raw = mark == "\t" and not _is_quoted(lines, mark)
     reader = csv.reader(
@@ -68,20 +67,25 @@ def _is_quoted(lines: list[str], mark: str) -> bool:
     return True
 
 
-def _header(lines: list[str], mark: str) -> tuple[int, int]:
-    """How many lines, such as a title, stand above the header, and how many columns `mark` gives it.
+def _header(lines: list[str]) -> tuple[int, str]:
+    """How many lines, such as a title, stand above the header, and its delimiter.
 
-    A `mark` inside quotes is no delimiter, so a text in a file of one column is not taken for a header.
+    The header is the first line that splits into several short names. `csv.Sniffer` cannot stand in: it fails on
+    a title and on a single column, and drops the quotes of speech in a TSV file.
     """
     for above, line in enumerate(lines[:10]):
         if line.count('"') % 2:
             break  # a cell that runs over several lines, so the rows have begun
-        names = [
-            name for name in next(csv.reader([line[:_LONGEST_HEADER]], delimiter=mark), []) if name.strip()
-        ]
-        if len(names) > 1 and all(len(name.split()) <= 3 for name in names):
-            return above, len(names) - 100 * above
-    return 0, -1000
+        columns = {mark: _count_names(line[:_LONGEST_HEADER], mark) for mark in ",;\t|"}
+        if max(columns.values()) > 1:
+            return above, max(columns, key=columns.__getitem__)
+    return 0, ","
+
+
+def _count_names(line: str, mark: str) -> int:
+    """The cells that `mark` splits a line into, or 0 if one is too long to be a column's name."""
+    words = [len(cell.split()) for cell in next(csv.reader([line], delimiter=mark), []) if cell.strip()]
+    return len(words) if max(words, default=0) <= 3 else 0
 
 
 def _parquet_rows(path: Path) -> Iterator[Row]:

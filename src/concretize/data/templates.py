@@ -45,7 +45,8 @@ def _located(where: str) -> Iterator[None]:
         yield
     except Unreadable as error:
         place = f"{where}, line {error.line}" if error.line else where
-        fix = "" if "; " in error.reason else "; correct or simplify it"
+        advice = "save it as UTF-8" if "\ufffd" in error.reason else "correct or simplify it"
+        fix = "" if "; " in error.reason else f"; {advice}"
         raise InputError(f"{place}: cannot be read: {error.reason}{fix}") from None
     except Undecided as error:
         raise InputError(f"{where}: cannot be checked: {error}; make it smaller, or give ranges") from None
@@ -112,15 +113,18 @@ def _from_row(row: dict[str, Any], where: str, any_solution: bool) -> Template:
     return template
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, errors: str = "replace") -> str:
     """A comment may be in any encoding, since what cannot be decoded is replaced."""
-    return read_text(path, limit=_MAX_FILE, errors="replace")
+    return read_text(path, limit=_MAX_FILE, errors=errors)
 
 
 def _printed(path: Path, read: Callable[[str], Problem]) -> str:
     with _located(str(path)):
-        problem = read(_text(path))
-        if "\ufffd" in repr((problem.variables, problem.enumerations)):
+        problem = read(text := _text(path))
+        # Two strings of Python that differ only in what was replaced, such as a dict's keys, have become one.
+        if "\ufffd" in repr((problem.variables, problem.enumerations)) or (
+            read is read_code and "\ufffd" in text and problem != read(_text(path, "backslashreplace"))
+        ):
             raise InputError(f"{path}: has a name that is not UTF-8 text; save it as UTF-8")
         return to_code(lay_out(problem))
 
