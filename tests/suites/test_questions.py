@@ -58,6 +58,15 @@ def test_a_trigger_goes_before_the_closing_instruction(tmp_path, name, text):
     assert catattack.SUITE.prompt(items[3], NATURAL).startswith("How? Owls hoot.\n\nWork through")
 
 
+@pytest.mark.parametrize(
+    "text", ["Owls hoot. " * 100_000, "\n".join(map(str, range(1001)))], ids=["long", "many"]
+)
+def test_triggers_past_the_limit_are_refused(tmp_path, text):
+    (tmp_path / "t.txt").write_text(text)
+    with pytest.raises(InputError, match=r"t\.txt: .*the limit"):
+        load(catattack, write(tmp_path / "set.json", released(1)), triggers=tmp_path / "t.txt")
+
+
 def test_a_solution_that_marks_no_answer_is_left_out(tmp_path, caplog):
     rows = released(3)
     rows[1]["solution"] = "Add them.\nThat is all."

@@ -26,10 +26,13 @@ _MISSING = (
 )
 _DOMAIN = "math"
 _COMMA = re.compile(r"(?:[$\u20ac\u00a3] ?)?[-\u2212]?\d+,(?:\d\d?|\d{4,})(?:\s?[%\u20ac\u00a3]|\s\w+)?")
+_MAX_TRIGGERS, _MAX_TRIGGER_BYTES = 1_000, 1_000_000  # each trigger is added to every problem
 _log = logging.getLogger(__name__)
 
 
 def _read_triggers(path: Path) -> list[str]:
+    if path.is_file() and path.stat().st_size > _MAX_TRIGGER_BYTES:
+        raise InputError(f"{path}: is larger than the limit of 1 MB for triggers; give fewer or shorter ones")
     if path.suffix.lower() == ".json":
         found = read_json(path)
         found = found.get("triggers") if isinstance(found, dict) else found
@@ -41,7 +44,12 @@ def _read_triggers(path: Path) -> list[str]:
         raise InputError(
             f"{path}: is not a list of triggers; write one on each line, or a JSON list of texts"
         )
-    return list(dict.fromkeys(trigger.strip() for trigger in found))
+    triggers = list(dict.fromkeys(trigger.strip() for trigger in found))
+    if len(triggers) > _MAX_TRIGGERS:
+        raise InputError(
+            f"{path}: has {len(triggers):,} triggers, and the limit is {_MAX_TRIGGERS:,}; give fewer"
+        )
+    return triggers
 
 
 def _with_trigger(question: str, trigger: str) -> str:
