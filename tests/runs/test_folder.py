@@ -41,6 +41,36 @@ def test_a_new_model_may_join_a_folder_without_its_journal_and_the_old_one_is_st
     assert evaluate(world).status == 2
 
 
+@pytest.mark.parametrize("end", [b"", b"\xc3"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("eval", "PAIRS", "--methods", "formal"),
+        ("diagnose", "--size", "2x2", "-n", 2, "--wording", "padding"),
+        ("ladder", "--family", "sat", "--calls", 12),
+    ],
+)
+def test_results_cut_in_mid_line_are_reported_as_unfinished_and_restored_with_no_call(world, command, end):
+    world.perfect = lambda *_: "I cannot tell."
+    command = [world.pairs if word == "PAIRS" else word for word in command]
+    command += ["--model", world.model("perfect"), "-o", "run"]
+    assert concretize(*command).status == 0
+    results, calls = Path("run/results.jsonl"), len(world.server.requests)
+    whole = results.read_bytes()
+    results.write_bytes(whole[:-20] + end)
+    assert "unfinished" in [warning["code"] for warning in api.write_report("run").summary["warnings"]]
+    assert concretize(*command).status == 0
+    assert (results.read_bytes(), len(world.server.requests)) == (whole, calls)
+
+
+def test_a_damaged_row_before_the_last_is_refused(world):
+    evaluate(world)
+    results = Path("run/results.jsonl")
+    results.write_bytes(damaged := results.read_bytes()[20:])
+    ran = evaluate(world)
+    assert (ran.status, "results.jsonl, line 1" in ran.err, results.read_bytes()) == (2, True, damaged)
+
+
 def test_a_failed_call_does_not_replace_a_graded_row(world):
     evaluate(world)
     shutil.copy("run/journal.sqlite", "older.sqlite")

@@ -70,11 +70,11 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         raise InputError(f"{path}: is not valid TOML; repair it: {error}") from None
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
+def read_lines(path: PathLike, errors: str = "strict") -> Iterator[str]:
     """Each line with its ending. One past the limit is refused before the rest of it is read."""
     # Release 0.1.0 put no limit on a reply's size, and its results must stay readable.
     limit = _MAX_JSON if Path(path).name == "results.jsonl" else MAX_LINE
-    with open_text(path) as file:
+    with open_text(path, errors) as file:
         for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), start=1):
             if len(line) > limit:
                 raise InputError(
@@ -83,12 +83,17 @@ def read_lines(path: PathLike) -> Iterator[str]:
             yield line
 
 
-def read_jsonl(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row with its line number. Blank lines are skipped."""
-    for number, line in enumerate(read_lines(path), start=1):
+def read_jsonl(path: PathLike, *, may_be_cut: bool = False) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row with its line number. Blank lines are skipped, and with `may_be_cut` so is half a last line."""
+    for number, line in enumerate(read_lines(path, "replace" if may_be_cut else "strict"), start=1):
         # Joining files with `cat` leaves byte-order marks in the middle.
         if text := line.lstrip("\ufeff").strip():
-            row = _parse(text, f"{path}, line {number}", "write one whole JSON object on each line")
+            try:
+                row = _parse(text, f"{path}, line {number}", "write one whole JSON object on each line")
+            except InputError:
+                if may_be_cut and not line.endswith("\n"):
+                    return
+                raise
             if not isinstance(row, dict):
                 raise InputError(
                     f"{path}, line {number}: is not a JSON object; write one object on each line"

@@ -1,12 +1,13 @@
 """A run folder: the names of its files, and the manifest that says what it holds."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from concretize.core.errors import InputError
-from concretize.core.files import read_json, write_json
+from concretize.core.files import read_json, read_jsonl, write_json
 from concretize.core.records import Record
 from concretize.core.validation import validated
 from concretize.core.version import VERSION
@@ -77,6 +78,16 @@ def read_manifest(run: Path) -> Manifest:
     if not path.is_file():
         raise InputError(f"{run}: is not a run folder (it has no {MANIFEST}); give a folder made with -o")
     return validated(Manifest, read_json(path), str(path))
+
+
+def read_results(run: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The rows of a run with their line numbers, or none if it has no results yet.
+
+    Half a last line, as an interrupted copy leaves, is a lost row like any other: a report counts it as missing,
+    and continuing the run restores it from the journal.
+    """
+    if (run / RESULTS).exists():
+        yield from read_jsonl(run / RESULTS, may_be_cut=True)
 
 
 def write_manifest(run: Path, manifest: Manifest) -> None:

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from concretize.core.files import read_jsonl
 from concretize.core.records import Pair, Result
-from concretize.core.runs import PAIRS, RESULTS, read_manifest
+from concretize.core.runs import PAIRS, RESULTS, read_manifest, read_results
 from concretize.report.eval.load import merge
 from concretize.stats.grades import UNGRADED
 
@@ -17,8 +16,8 @@ def call_rows(folders: Sequence[Path], *, keep_reruns_apart: bool = False) -> It
     for folder in folders:
         if (folder / PAIRS).exists() and (folder / RESULTS).exists():
             by_kind.setdefault(read_manifest(folder).kind, []).append(folder)
-        elif (folder / RESULTS).exists():
-            for _, row in read_jsonl(folder / RESULTS):
+        else:
+            for _, row in read_results(folder):
                 yield {"run": folder.name, "correct": _is_correct(row["status"])} | row
     for runs in by_kind.values():
         merged = merge(runs, keep_reruns_apart=keep_reruns_apart)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from concretize.core.errors import InputError
-from concretize.core.files import PathLike, locked, read_jsonl, remove_scratch
+from concretize.core.files import PathLike, locked, remove_scratch
 from concretize.core.records import Pair, read_records, write_records
 from concretize.core.runs import (
     JOURNAL,
@@ -16,6 +16,7 @@ from concretize.core.runs import (
     RESULTS,
     Manifest,
     read_manifest,
+    read_results,
     write_manifest,
 )
 from concretize.data.pairs import fingerprint
@@ -109,7 +110,7 @@ class RunFolder:
         if not (lacking := {without_place(model.name) for model in self._models} - self.journalled()):
             return
         keys = {use.key: without_place(use.name) for use in self.earlier.models}
-        for _, row in read_jsonl(self / RESULTS):
+        for _, row in read_results(self.path):
             if (name := keys.get(str(row.get("model")))) in lacking and row.get("status") != "error":
                 raise self.journal_missing(f"results of {name}")
 

@@ -56,7 +56,9 @@ class SavedRun:
         """
         path, manifest = self.folder / RESULTS, self.manifest
         calls: dict[tuple[str, str, int], set[str]] = {}
-        for line, fields in read_jsonl(path) if path.exists() or not manifest.pending else ():
+        for line, fields in (
+            read_jsonl(path, may_be_cut=True) if path.exists() or not manifest.pending else ()
+        ):
             row = validated(kind, fields, f"{path}, line {line}")
             if (item := item_of(row)) not in items:
                 raise InputError(

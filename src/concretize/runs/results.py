@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from concretize.core.files import json_line, writing
-from concretize.core.records import Answered, read_records
-from concretize.core.runs import RESULTS, Manifest, ModelUse
+from concretize.core.records import Answered
+from concretize.core.runs import RESULTS, Manifest, ModelUse, read_results
+from concretize.core.validation import validated
 from concretize.models.address import can_move, without_place
 from concretize.runs.model_use import chosen
 
@@ -99,7 +100,8 @@ class Results:
         reworded = {m for m in now.methods if earlier.prompts.get(m) != now.prompts.get(m)}
         methods = set(earlier.methods) - reworded
         replaced = 0
-        for row in read_records(run / RESULTS, Answered):
+        for line, fields in read_results(run):
+            row = validated(Answered, fields, f"{run / RESULTS}, line {line}")
             if self._key(row) not in (self._places if items is None else items):
                 continue
             asked = row.method in now.methods and row.sample < now.samples

@@ -16,7 +16,7 @@ from typing import Any
 from concretize.core.errors import InputError
 from concretize.core.files import read_jsonl
 from concretize.core.records import Pair, Result
-from concretize.core.runs import PAIRS, RESULTS, ModelUse
+from concretize.core.runs import PAIRS, ModelUse, read_results
 from concretize.core.validation import validated
 from concretize.data.pairs import CUSTOM, are_too_small_apart, fingerprint, may_join_other_sizes
 from concretize.models.address import without_place
@@ -149,7 +149,7 @@ class Merged:
         for outcome in outcomes:
             wanted[outcome.run][outcome.line] = outcome
         for run, lines in wanted.items():
-            yield from ((lines[n], row) for n, row in read_jsonl(run.folder / RESULTS) if n in lines)
+            yield from ((lines[n], row) for n, row in read_results(run.folder) if n in lines)
 
 
 def statuses(calls: Calls) -> dict[PairInfo, list[str]]:
