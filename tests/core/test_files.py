@@ -101,3 +101,9 @@ def test_the_next_write_removes_a_killed_writers_scratch_but_not_a_live_ones(tmp
         write_jsonl(path, [{"a": 1}])
         live.write("the later one")
     assert (path.read_text(), list(tmp_path.iterdir())) == ("the later one", [path])
+
+
+def test_a_fault_in_a_json_file_is_placed_on_its_line(tmp_path):
+    (tmp_path / "a.json").write_text('{\n "a": 1\n "b": 2\n}')
+    with pytest.raises(InputError, match=r"a\.json, line 3: is not valid JSON"):
+        read_json(tmp_path / "a.json")

@@ -51,6 +51,8 @@ def _parse(text: str, where: str, fix: str) -> Any:
         raise InputError(f"{where}: is not valid JSON (it is nested too deeply); {fix}") from None
     except ValueError as error:
         reason = getattr(error, "msg", str(error)).removesuffix(" at").removesuffix(" starting")
+        if isinstance(error, json.JSONDecodeError) and "\n" in text.strip():
+            where += f", line {error.lineno}"
         raise InputError(f"{where}: is not valid JSON ({reason}); {fix}") from None
 
 

@@ -25,6 +25,8 @@ def validated(kind: type[M], data: Any, where: str) -> M:
         raise InputError(f"{where}: '{path[0]}' is nested too deeply; flatten it")
     if first["type"] == "missing":
         raise InputError(f"{where}: '{field}' is missing; add it")
+    if first["type"] == "too_short":
+        message = f"it has too few entries; give at least {first['ctx']['min_length']}"
     if first["type"] == "extra_forbidden":
         known = f" (known: {', '.join(kind.model_fields)})" if len(first["loc"]) == 1 else ""
         raise InputError(f"{where}: '{field}' is not a setting; correct or remove it{known}")
