@@ -106,7 +106,7 @@ def test_a_run_with_no_answer_yet_has_a_page(tmp_path):
 @pytest.mark.parametrize(
     ("name", "line", "message"),
     [
-        ("results.jsonl", "{", "results.jsonl, line 201: is not valid JSON"),
+        ("results.jsonl", "{\n", "results.jsonl, line 201: is not valid JSON"),
         ("results.jsonl", '{"id": "0"}', "results.jsonl, line 201: 'model' is missing"),
         (
             "results.jsonl",

@@ -51,7 +51,7 @@ def test_a_new_model_may_join_a_folder_without_its_journal_and_the_old_one_is_st
     ],
 )
 def test_results_cut_in_mid_line_are_reported_as_unfinished_and_restored_with_no_call(world, command, end):
-    world.perfect = lambda *_: "I cannot tell."
+    world.index, world.perfect = lambda _: 0, lambda *_: "I cannot tell."
     command = [world.pairs if word == "PAIRS" else word for word in command]
     command += ["--model", world.model("perfect"), "-o", "run"]
     assert concretize(*command).status == 0
