@@ -26,6 +26,7 @@ TRUE: Node = ("and",)
 FALSE: Node = ("or",)
 _SORTS = frozenset({"bool", "int", "enum"})
 _LEAVES = _SORTS | {"value"}
+_NOT_BOOLEAN = frozenset({"int", "enum", "value", "+", "-", "neg", "*", "/", "%", "abs"})
 
 
 def is_variable(term: Term) -> bool:
@@ -39,6 +40,19 @@ def is_value(term: Term) -> bool:
 def is_leaf(term: Term) -> bool:
     """Whether the term is a number, a variable or a value of an enumeration."""
     return isinstance(term, int) or term[0] in _LEAVES
+
+
+def is_boolean(term: Term) -> bool:
+    while not isinstance(term, int) and term[0] == "if":
+        term = term[2]
+    return not isinstance(term, int) and term[0] not in _NOT_BOOLEAN
+
+
+def first_choice(term: Term) -> Node | None:
+    """The first `If` inside a sum or a comparison."""
+    if isinstance(term, int) or term[0] in _LEAVES:
+        return None
+    return term if term[0] == "if" else next(filter(None, map(first_choice, term[1:])), None)
 
 
 def variables(term: Term) -> Iterator[Node]:

@@ -97,7 +97,7 @@ def script_json(data: Any) -> Markup:
     return Markup(json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))
 
 
-def write_page(path: Path, parts: Sequence[Part], *, title: str | None = None) -> None:
+def write_page(path: Path, parts: Sequence[Part]) -> None:
     """Write the parts as one page. Their `files` are offered on it; writing those is left to the caller."""
     counts: Counter[str] = Counter()
     anchors: set[str] = set()
@@ -105,7 +105,7 @@ def write_page(path: Path, parts: Sequence[Part], *, title: str | None = None) -
         _environment()
         .get_template("base.html")
         .generate(
-            title=title or " \N{MIDDLE DOT} ".join(part.title for part in parts),
+            title=" \N{MIDDLE DOT} ".join(part.title for part in parts),
             articles=[_article(part, counts, anchors) for part in parts],
             version=VERSION,
         )

@@ -19,18 +19,12 @@ def pairs_needed(gap: float, *, discordant: float = 0.5, confidence: float = 0.9
     return math.ceil((reach / gap) ** 2 + 2 / gap)
 
 
-def smallest_gap(
-    pairs: int, *, discordant: float = 0.5, confidence: float = 0.95, power: float = 0.8
-) -> float | None:
-    """The smallest true gap that `pairs` show with a chance of `power`; None if they can show none at all."""
-
-    def enough(gap: float) -> bool:
-        return pairs_needed(gap, discordant=discordant, confidence=confidence, power=power) <= pairs
-
-    if not enough(1):
+def smallest_gap(pairs: int) -> float | None:
+    """The smallest true gap that `pairs` show 4 times in 5; None if they can show none at all."""
+    if pairs_needed(1) > pairs:
         return None
     low, high = 0.0, 1.0
     while high - low > 1e-5:
         middle = (low + high) / 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
+        low, high = (low, middle) if pairs_needed(middle) <= pairs else (middle, high)
     return high

@@ -8,16 +8,9 @@ that the term does not grow.
 from collections.abc import Iterable
 
 from concretize.logic.matching.arithmetic import OPPOSITE, comparison
-from concretize.logic.terms import FALSE, TRUE, Node, Term
+from concretize.logic.terms import FALSE, TRUE, Node, is_boolean
 
-_INTEGER = frozenset({"int", "+", "-", "neg", "*", "/", "%", "abs"})
 _COUNTS = {"atmost": "<=", "atleast": ">=", "exactly": "=="}
-
-
-def is_boolean(term: Term) -> bool:
-    while not isinstance(term, int) and term[0] == "if":
-        term = term[2]
-    return not isinstance(term, int) and term[0] not in _INTEGER
 
 
 def joined(op: str, parts: Iterable[Node]) -> Node:

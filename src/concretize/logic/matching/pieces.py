@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from concretize.logic.matching.arithmetic import OPPOSITE, comparison, summed
 from concretize.logic.matching.normal_form import choice, joined, negated, normal
-from concretize.logic.terms import Node, Term, is_variable, size, variables
+from concretize.logic.terms import Node, Term, first_choice, is_variable, size, variables
 from concretize.logic.work import WorkLimit
 
 MAX_CLAUSES = 2_100  # from one part, which otherwise stays whole
@@ -88,13 +88,6 @@ def _value_split(term: Node) -> Node | None:
     return None
 
 
-def _first_choice(term: Term) -> Node | None:
-    """The condition of the outermost integer `if`."""
-    if isinstance(term, int) or is_variable(term):
-        return None
-    return term[1] if term[0] == "if" else next(filter(None, map(_first_choice, term[1:])), None)
-
-
 def _chosen(term: Term, condition: Node, holds: bool) -> Term:
     if isinstance(term, int) or is_variable(term):
         return term
@@ -164,8 +157,9 @@ class _Spreader:
             return ("and", *(normal(("!=", *pair)) for pair in combinations(args, 2)))
         if op == "not" and args[0][0] == "distinct":
             return negated(self._unfolded(args[0]) or ())
-        if op not in OPPOSITE or not (condition := _first_choice(args[0])):
+        if op not in OPPOSITE or not (found := first_choice(args[0])):
             return None
+        condition = found[1]
         if weighted := weighted_conditions(args[0]):
             return self._count(op, weighted[0], args[1] - weighted[1])
         cases = (comparison(op, _chosen(args[0], condition, holds), args[1]) for holds in (True, False))
@@ -197,7 +191,7 @@ class _Spreader:
 
 
 def _spread(part: Node, work: WorkLimit) -> Clauses | None:
-    if (part[0] in OPPOSITE and not _first_choice(part[1])) or size(part) > _MAX_SPREAD_SIZE:
+    if (part[0] in OPPOSITE and not first_choice(part[1])) or size(part) > _MAX_SPREAD_SIZE:
         return None
     spreader = _Spreader()
     try:

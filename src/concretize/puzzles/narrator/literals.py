@@ -2,7 +2,15 @@
 
 from dataclasses import dataclass
 
-from concretize.logic.terms import Node, Term, evaluate, is_leaf, is_variable, variables
+from concretize.logic.terms import (
+    Node,
+    Term,
+    evaluate,
+    first_choice,
+    is_boolean,
+    is_variable,
+    variables,
+)
 
 OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -121,25 +129,10 @@ def comparison(op: str, left: Term, right: Term) -> SumComparison:
     return SumComparison(Sum(moved.terms), op, Sum((), -moved.constant))
 
 
-def is_boolean(term: Term) -> bool:
-    if isinstance(term, int):
-        return False
-    if term[0] == "if":
-        return is_boolean(term[2])
-    return term[0] not in ("int", "enum", "value", "+", "-", "neg", "*", "/", "%", "abs")
-
-
 def is_enumerated(term: Term) -> bool:
     if isinstance(term, int):
         return False
     return is_enumerated(term[2]) if term[0] == "if" else term[0] in ("enum", "value")
-
-
-def first_choice(term: Term) -> Node | None:
-    """The first `If` inside a sum or a comparison."""
-    if isinstance(term, int) or is_leaf(term):
-        return None
-    return term if term[0] == "if" else next(filter(None, map(first_choice, term[1:])), None)
 
 
 def literal(term: Node) -> Literal | None:

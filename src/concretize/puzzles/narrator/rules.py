@@ -9,7 +9,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, islice, product
 
-from concretize.logic.terms import FALSE, TRUE, Node, Term, evaluate, is_leaf, is_value
+from concretize.logic.terms import (
+    FALSE,
+    TRUE,
+    Node,
+    Term,
+    evaluate,
+    first_choice,
+    is_boolean,
+    is_leaf,
+    is_value,
+)
 from concretize.puzzles.narrator.literals import (
     OPPOSITE,
     Literal,
@@ -17,8 +27,6 @@ from concretize.puzzles.narrator.literals import (
     SumComparison,
     Untellable,
     comparison,
-    first_choice,
-    is_boolean,
     is_enumerated,
     linear,
     literal,
