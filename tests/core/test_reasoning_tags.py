@@ -68,8 +68,8 @@ def test_other_markup_is_kept(text):
 
 
 def test_reasoning_that_the_prompt_opened_must_be_closed():
-    assert finished_text("draft", "stop", opened=True) is None
-    assert finished_text("draft</think>answer", "stop", opened=True) == "answer"
+    assert after_thinking("draft", opened=True) is None
+    assert after_thinking("draft</think>answer", opened=True) == "answer"
 
 
 def test_reasoning_after_the_answer_leaves_it():

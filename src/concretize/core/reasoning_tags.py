@@ -75,6 +75,6 @@ def after_thinking(reply: str, *, opened: bool = False) -> str | None:
     return _FRAMING.sub("", answer)
 
 
-def finished_text(reply: str | None, finish_reason: str | None, *, opened: bool = False) -> str | None:
+def finished_text(reply: str | None, finish_reason: str | None) -> str | None:
     """What a reply says outside its reasoning, or None when it was cut off."""
-    return None if is_cut_off(finish_reason) else after_thinking(reply or "", opened=opened)
+    return None if is_cut_off(finish_reason) else after_thinking(reply or "")

@@ -63,9 +63,9 @@ def grade(
     return Grade("correct" if right else "wrong", answer)
 
 
-def grade_for(template: Template, reply: str | None, finish_reason: str | None = "stop") -> Grade:
-    """The grade of a reply to a template or a pair, which may have any number of solutions."""
-    graded = grade(reply, template.solution, finish_reason, template.code if needs_code(template) else None)
+def grade_for(template: Template, reply: str) -> Grade:
+    """The grade of a finished reply to a template or a pair, which may have any number of solutions."""
+    graded = grade(reply, template.solution, code=template.code if needs_code(template) else None)
     return Grade("format_error") if graded.answer == {} and not template.any_solution else graded
 
 
