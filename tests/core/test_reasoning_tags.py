@@ -1,6 +1,6 @@
 import pytest
 
-from concretize.core.reasoning_tags import after_thinking, finished_text, is_cut_off, opens_reasoning
+from concretize.core.reasoning_tags import after_thinking, is_cut_off, opens_reasoning
 
 TAGS = [
     "think",
