@@ -20,11 +20,11 @@ ROOT = Path(__file__).parent.parent
 RELEASE, ROUNDS = "ddf4d06", 10
 # The first build pays for imports and fills caches, and is not timed.
 TIMED = """
-import sys, time, concretize, loky
+import os, sys, time, concretize, loky
 concretize.build(n=100, seed=1, output=sys.argv[1])
 wall, cpu = time.perf_counter(), time.process_time()
 concretize.build(n=int(sys.argv[2]), output=sys.argv[1])
-print(time.perf_counter() - wall, time.process_time() - cpu)
+print(time.perf_counter() - wall, time.process_time() - cpu, sum(os.times()[2:4]))
 """
 PEAK = """
 import resource, sys, concretize
@@ -47,20 +47,20 @@ def build(folder, pairs=100_000):
     """On one core by CPU time, in alternating rounds so that both meet the same load. On all by the clock."""
 
     def measure(source, count, cores=1):
-        wall, cpu = figures(source, TIMED, folder / "pairs.jsonl", count, cores=cores)
+        times = figures(source, TIMED, folder / "pairs.jsonl", count, cores=cores)
         with (folder / "pairs.jsonl").open("rb") as file:
-            return count / (cpu if cores == 1 else wall), hashlib.file_digest(file, "sha256").hexdigest()
+            return times, hashlib.file_digest(file, "sha256").hexdigest()
 
     runs = [measure(source / "src", pairs // ROUNDS) for _ in range(ROUNDS) for source in (folder, ROOT)]
-    rates, digests = zip(*runs, strict=True)
+    rates, digests = [pairs // ROUNDS / times[1] for times, _ in runs], [digest for _, digest in runs]
     before, now = harmonic_mean(rates[::2]), harmonic_mean(rates[1::2])
     ratios = [new / old for old, new in zip(rates[::2], rates[1::2], strict=True)]
     print(f"sat 3x3, {'the same bytes' if len(set(digests)) == 1 else 'OTHER BYTES'}")
     print(f"1 core: {before:,.0f} pairs a second in release 0.1.0, {now:,.0f} now")
     print(f"{now / before:.2f} times, from {min(ratios):.2f} to {max(ratios):.2f} in {ROUNDS} rounds")
-    print(
-        f"{loky.cpu_count()} cores: {measure(ROOT / 'src', pairs, loky.cpu_count())[0]:,.0f} pairs a second"
-    )
+    (wall, cpu, workers), _ = measure(ROOT / "src", pairs, loky.cpu_count())
+    print(f"{loky.cpu_count()} cores: {pairs / wall:,.0f} pairs a second")
+    print(f"the main process took {cpu:.1f} of {cpu + workers:.1f} CPU seconds, in {wall:.1f} by the clock")
 
 
 def memory(folder, pairs=20_000, *model):

@@ -5,7 +5,17 @@ import sys
 import pytest
 
 from concretize import InputError, Unfinished
-from concretize.core.files import locked, read_json, read_jsonl, read_text, read_toml, write_jsonl, writing
+from concretize.core.files import (
+    json_line,
+    locked,
+    quick_json_line,
+    read_json,
+    read_jsonl,
+    read_text,
+    read_toml,
+    write_jsonl,
+    writing,
+)
 from concretize.core.seeds import Rng
 
 
@@ -107,3 +117,13 @@ def test_a_fault_in_a_json_file_is_placed_on_its_line(tmp_path):
     (tmp_path / "a.json").write_text('{\n "a": 1\n "b": 2\n}')
     with pytest.raises(InputError, match=r"a\.json, line 3: is not valid JSON"):
         read_json(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize("text", ['a,\n"b": \\', "\x00\x1f\x7f\b\f\t\r", "é\x85\u2028😀", "\udcff"])
+def test_the_quick_line_has_the_same_bytes(text):
+    row = {text: [text, {}, [], {"n": -(10**30), "none": None}], "values": {"a": True, "b": False}}
+    assert quick_json_line(row) == json_line(row)
+
+
+def test_a_seed_given_as_json_is_the_same_seed():
+    assert Rng.from_json('["\\u00e9",3]').random() == Rng("é", 3).random()

@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from concretize.core.errors import InputError, Unfinished
 from concretize.core.version import FORMAT
 
@@ -175,7 +177,20 @@ def write_json(path: PathLike, data: Mapping[str, Any]) -> None:
 
 def json_line(row: Mapping[str, Any]) -> str:
     """One row of a JSON Lines file. Characters that some readers take for line ends are escaped."""
-    line = _encode({"format": FORMAT, **row})
+    return _ended(_encode({"format": FORMAT, **row}))
+
+
+def quick_json_line(row: Mapping[str, Any]) -> str:
+    """The same line in about half the time, if the row has no float, which pydantic spells otherwise."""
+    try:
+        text = to_json({"format": FORMAT, **row}, indent=0)
+    except PydanticSerializationError:  # a lone surrogate
+        return json_line(row)
+    # Only indented JSON has a space after each colon. A line break in a string is escaped, so it stays.
+    return _ended(text.replace(b",\n", b", ").replace(b"\n", b"").decode())
+
+
+def _ended(line: str) -> str:
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
 
 

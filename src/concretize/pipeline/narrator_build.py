@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from concretize.core.files import json_line, writing
+from concretize.core.files import json_line, quick_json_line, writing
 from concretize.core.parallel import map_in_order
 from concretize.models.progress import Progress, show
 from concretize.pipeline.build import Build
@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_PAUSES = 0.1
 
 
 def _line(recipe: Recipe, candidate: Candidate) -> str:
-    return json_line(narrated(candidate, recipe))
+    return (json_line if recipe.templates else quick_json_line)(narrated(candidate, recipe))
 
 
 async def write_narrated(path: Path, job: Build) -> int:

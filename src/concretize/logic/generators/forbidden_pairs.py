@@ -9,6 +9,9 @@ variable leaves its value only when a chosen atom forbids that value. For Boolea
 with no backtracking, and for integers it is still complete.
 """
 
+from functools import lru_cache
+from math import floor
+
 from concretize.core.seeds import Rng
 from concretize.logic.generators.base import Draft, Schema, boolean_literal, irredundant
 from concretize.logic.terms import Node
@@ -30,45 +33,45 @@ class PairGenerator:
             self.owner += [index] * len(values)
         masks = [sum(1 << atom for atom in domain) for domain in self.domains]
         self.siblings = [masks[index] ^ (1 << atom) for atom, index in enumerate(self.owner)]
+        # Later caches find a term sooner if it is the same object.
+        self._term = lru_cache(1 << 13)(lambda a, b: ("not", ("and", self.literals[a], self.literals[b])))
 
     def draw(self, rng: Rng, minimal: bool) -> Draft:
-        answer = [rng.choice(domain) for domain in self.domains]
+        answer = [*map(rng.choice, self.domains)]
         pairs = rng.shuffled(self._forbid_rivals(answer, rng))
         pairs = [(a, b) if rng.random() < 0.5 else (b, a) for a, b in pairs]
         if minimal:
             pairs = irredundant(pairs, lambda rest: _Search(self, answer, rest).unique())
-        constraints: list[Node] = [("not", ("and", self.literals[a], self.literals[b])) for a, b in pairs]
-        return Draft(constraints, dict(self.atoms[atom] for atom in answer))
+        constraints: list[Node] = [self._term(a, b) for a, b in pairs]
+        return Draft(constraints, dict([self.atoms[atom] for atom in answer]))
 
     def _forbid_rivals(self, answer: list[int], rng: Rng) -> list[Pair]:
-        search, pairs, random = _Search(self, answer, []), [], rng.random
-        open_atoms = search.wrong_atoms()
+        search, pairs, random, owner = _Search(self, answer, []), [], rng.random, self.owner
+        open_atoms, size = search.wrong_atoms(), len(answer)
         while open_atoms:
-            place = int(random() * len(open_atoms))
+            place = floor(random() * len(open_atoms))
             moved = search.rival(open_atoms[place])
             if moved is None:
                 search.impossible |= 1 << open_atoms.pop(place)
-            else:
-                pairs.append(pair := self._pair_of(moved, answer, rng))
-                search.forbid(*pair)
+                continue
+            # The pair is one of the rival's wrong atoms, and its atom for another variable.
+            first = moved[floor(random() * len(moved))]
+            other = (owner[first] + 1 + floor(random() * (size - 1))) % size
+            second = answer[other]
+            for atom in moved:
+                if owner[atom] == other:
+                    second = atom
+            pairs.append((first, second))
+            search.forbid(first, second)
         return pairs
-
-    def _pair_of(self, moved: tuple[int, ...], answer: list[int], rng: Rng) -> Pair:
-        """Two atoms of the rival that differs from the answer by `moved`; the first is a wrong one."""
-        owner, first = self.owner, moved[int(rng.random() * len(moved))]
-        other = (owner[first] + 1 + int(rng.random() * (len(answer) - 1))) % len(answer)
-        for atom in moved:
-            if owner[atom] == other:
-                return first, atom
-        return first, answer[other]
 
 
 class _Search:
     """Looks for solutions other than `answer`."""
 
     def __init__(self, space: PairGenerator, answer: list[int], pairs: list[Pair]) -> None:
-        self.space = space
-        self.answer = sum(1 << atom for atom in answer)
+        self.siblings = space.siblings
+        self.answer = sum([1 << atom for atom in answer])
         self.excludes = list(space.siblings)
         self.impossible = 0
         for pair in pairs:
@@ -90,14 +93,13 @@ class _Search:
 
     def rival(self, atom: int) -> tuple[int, ...] | None:
         """The atoms in which some solution that holds `atom` differs from the answer."""
-        excluded, settled = self.impossible | self.excludes[atom], self.space.siblings[atom]
-        return self._settle((atom,), excluded, settled) if excluded & self.answer & ~settled else (atom,)
+        return self._settle((atom,), self.impossible | self.excludes[atom], self.siblings[atom])
 
     def _settle(self, moved: tuple[int, ...], excluded: int, settled: int) -> tuple[int, ...] | None:
         displaced = excluded & self.answer & ~settled
         if not displaced:
             return moved
-        siblings = self.space.siblings
+        siblings = self.siblings
         options = siblings[displaced.bit_length() - 1] & ~excluded
         while options:
             atom = options.bit_length() - 1

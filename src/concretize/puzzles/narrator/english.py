@@ -55,7 +55,7 @@ def separators(count: int, last: str = "and") -> list[str]:
 
 
 def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return text and text[0].upper() + text[1:]
 
 
 def third_person(predicate: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from math import floor
 from pathlib import Path
 
 from concretize.core.files import read_toml
@@ -95,7 +96,7 @@ class Deck:
         form = pile.pop(index)
         size = len(pile)
         # A long pile takes it back near the bottom, so that a long story does not fall into a cycle.
-        pile.insert(size - int(self.rng.random() * (size // 8 + 1)), form)
+        pile.insert(size - floor(self.rng.random() * (size // 8 + 1)), form)
         return form
 
     def say(self, kind: str, **values: str) -> str:

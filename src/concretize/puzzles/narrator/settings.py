@@ -201,6 +201,15 @@ def allowed(style: Style) -> list[Setting]:
     return _allowed(style) if style.settings else _allowed_built_in(style)
 
 
+def with_facts(style: Style, needed: int) -> list[Setting]:
+    """Those of them that can tell `needed` Booleans."""
+    return _with_facts(style, needed) if style.settings else _built_in_with_facts(style, needed)
+
+
+def _with_facts(style: Style, needed: int) -> list[Setting]:
+    return [one for one in allowed(style) if one.facts and (one.numbered or needed <= len(one.facts))]
+
+
 def _allowed(style: Style) -> list[Setting]:
     known = _known(style.settings)
     if style.setting is None:
@@ -215,4 +224,4 @@ def _allowed(style: Style) -> list[Setting]:
     return [setting]
 
 
-_allowed_built_in = cache(_allowed)
+_allowed_built_in, _built_in_with_facts = cache(_allowed), cache(_with_facts)

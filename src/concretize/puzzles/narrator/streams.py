@@ -5,6 +5,8 @@ So two styles tell a template in the same setting, with the same facts and sente
 their wordings do.
 """
 
+from json.encoder import encode_basestring_ascii as quoted
+
 from concretize.core.seeds import Rng, digest
 
 
@@ -13,8 +15,8 @@ class Streams:
         self.key, self.telling = digest("narrator", code, seed), telling
 
     def __call__(self, decision: str) -> Rng:
-        return Rng(self.key, self.telling, decision)
+        return Rng.from_json(f'["{self.key}",{self.telling},{quoted(decision)}]')
 
     def shared(self) -> Rng:
         """The stream that all tellings of the template have in common."""
-        return Rng(self.key)
+        return Rng.from_json(f'["{self.key}"]')

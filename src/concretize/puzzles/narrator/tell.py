@@ -1,5 +1,6 @@
 """From a template to a pair."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from concretize.core.errors import InputError
@@ -18,14 +19,14 @@ from concretize.puzzles.narrator.lexicon import compose_setting
 from concretize.puzzles.narrator.literals import Untellable
 from concretize.puzzles.narrator.plain import plain_story
 from concretize.puzzles.narrator.rules import Rule, rules
-from concretize.puzzles.narrator.segments import assemble
+from concretize.puzzles.narrator.segments import Passage, assemble
 from concretize.puzzles.narrator.sentences import CONDITIONAL_KINDS, SentenceWriter
-from concretize.puzzles.narrator.settings import Setting, allowed
+from concretize.puzzles.narrator.settings import Setting, allowed, with_facts
 from concretize.puzzles.narrator.story import StoryLayout, Told
 from concretize.puzzles.narrator.streams import Streams
 from concretize.puzzles.narrator.style import Style
 from concretize.puzzles.narrator.typos import with_typos
-from concretize.puzzles.narrator.varied import VariedLayout, VariedWriter, choose_grammar
+from concretize.puzzles.narrator.varied import Register, VariedLayout, VariedWriter, choose_grammar
 from concretize.puzzles.narrator.vocabulary import read_vocabulary
 from concretize.puzzles.narrator.wordings import ALL_WORDINGS
 
@@ -74,16 +75,7 @@ def _story(template: Template, problem: Problem, style: Style, seed: int, tellin
     definitions = {
         name: definition(name, context.cast, problem, context.bounds) for _, name in problem.variables
     }
-    if (story := plain_story(context)) is None:
-        layout = VariedLayout(context, register) if grammar else StoryLayout(context)
-        story = layout.story(Introduction(context).paragraphs(problem), write_rules(context))
-    if "typos" in style.wordings:
-        story = with_typos(story, context, definitions.values())
-    for name in style.wordings:
-        if reword := ALL_WORDINGS[name].reword:
-            rng = stream(name)
-            story = [one if one.kind == "symbols" else one.reworded(reword(one, rng)) for one in story]
-    content, spans = assemble(story)
+    content, spans = plain_story(context) or assemble(_worded(context, register, definitions.values()))
     made = {
         "writer": "narrator",
         "seed": seed,
@@ -100,6 +92,18 @@ def _story(template: Template, problem: Problem, style: Style, seed: int, tellin
         "made": {field: value for field, value in made.items() if value is not None},
         "spans": spans,
     }
+
+
+def _worded(context: Context, register: Register, definitions: Iterable[str]) -> Passage:
+    layout = VariedLayout(context, register) if context.grammar else StoryLayout(context)
+    story = layout.story(Introduction(context).paragraphs(context.problem), write_rules(context))
+    if "typos" in context.style.wordings:
+        story = with_typos(story, context, definitions)
+    for name in context.style.wordings:
+        if reword := ALL_WORDINGS[name].reword:
+            rng = context.stream(name)
+            story = [one if one.kind == "symbols" else one.reworded(reword(one, rng)) for one in story]
+    return story
 
 
 def _context(
@@ -129,15 +133,13 @@ def _setting(
     problem: Problem, shape: GridShape | None, style: Style, stream: Streams, grammar: Grammar | None
 ) -> Setting:
     needed = [sort for sort, _ in problem.variables].count("bool")
-    candidates = allowed(style)
-    fitting = [setting for setting in candidates if fits(setting.grid, shape)] if shape else []
+    fitting = [setting for setting in allowed(style) if fits(setting.grid, shape)] if shape else []
     if not fitting and grammar and not (style.setting or style.settings):
         return compose_setting(grammar, needed, needed < len(problem.variables), stream("setting"))
-    fitting = fitting or [
-        one for one in candidates if one.facts and (one.numbered or needed <= len(one.facts))
-    ]
+    fitting = fitting or with_facts(style, needed)
     if fitting:
         return stream.shared().sample(fitting, stream.telling % len(fitting) + 1)[-1]
+    candidates = allowed(style)
     if not candidates[0].facts:
         raise Untellable(
             f"it is no grid puzzle that the setting {candidates[0].name!r} can tell; choose another"
