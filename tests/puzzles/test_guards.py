@@ -161,6 +161,27 @@ def test_sound_stories(content):
     assert fault(Story(content, DEFINITIONS), NAMES) is None
 
 
+@pytest.mark.parametrize(
+    "passage",
+    [
+        "She asked why. The answer: nobody remembers.",
+        "The answer: if the lamp is on, the gate is shut.",
+        "The answer - as always - lay in the logbook.",
+        "Key: the porter keeps it on a hook.",
+        "Key: the lamp is never on while the gate is shut.",
+        "Solution: write the rules down.",
+        "Is the lamp on? Yes, if the gate is shut. Is the gate shut? No, unless it rains.",
+    ],
+)
+def test_a_label_that_heads_no_key(passage):
+    story = f"A tale. {passage} The lamp is on or the gate is shut.\n\n{passage}\n\nWhat holds?"
+    assert fault(Story(story, DEFINITIONS), NAMES) is None
+
+
+def test_a_story_may_end_on_an_answer_that_gives_nothing_away():
+    assert fault(Story("A tale. What holds? The answer: no one knows yet.", DEFINITIONS), NAMES) is None
+
+
 def test_model_written_stories_pass():
     pairs = rows(Path(__file__).parents[2] / "benchmarks" / "model-written.jsonl")
     assert len(pairs) == 100
@@ -225,6 +246,13 @@ def test_definitions_that_only_say_what_true_means(true, false):
         "Answer \u2014 the lamp is on.",
         "Hidden answer to the riddle: the lamp.",
         "Hint: 101100",
+        "True: lamp, pump, bell\nFalse: gate, oven, tap",
+        "The answer: all of them.",
+        "The answer: see below.\n\nThe lamp is on.",
+        "Key: lamp on, gate off.\n\nWhat holds?",
+        "Answer: The lamp is on. The gate is off. If not, it rains. What holds?",
+        "Answer: if the lamp were off, the gate would be on. So it is lit.",
+        "Question 1: why?\nQuestion 2: what holds?\nAnswer: the lamp, the pump, the bell and the tap.",
         "1. no\n2. no\n3. yes\n4. yes\n5. no\n6. yes",
         '{"a": true, "b": true, "c": false, "d": true, "e": false, "f": false}',
         "- [x] lamp\n- [ ] gate\n- [x] pump\n- [x] bell\n- [ ] oven\n- [ ] tap",

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import groupby
+from itertools import chain, groupby, islice, takewhile
 
 from concretize.puzzles.parse_answer.tokens import TRUTH
 from concretize.puzzles.parse_story import Story, label_pattern
@@ -27,9 +27,17 @@ _ANSWER = label_pattern(
 )
 _QUESTION = label_pattern(r"question(?: \d+)?|q\d*|frage|pregunta|pergunta|domanda|вопрос")
 # What may follow `Answer:` in a sound story: a blank to fill in, or how to answer.
-_INSTRUCTION = re.compile(
-    r"[\W_]*$|\W*(?:please|give|state|list|write|say|provide|determine|decide|work out|for each|your)\b", re.I
-)
+_REQUEST = r"(?:please|give|state|list|write|say|provide|determine|decide|find|work out|for each|your)\b"
+_INSTRUCTION = re.compile(rf"[\W_]*$|\W*{_REQUEST}", re.I)
+_ASKS = re.compile(rf"\?|(?:^|[.!] ){_REQUEST}", re.I | re.M)
+# Labels that also begin ordinary sentences, as in "She asked why. The answer: nobody knew."
+_ORDINARY = re.compile(r"[\W\d]*(?:the answer|the solution|key)\W*", re.I)
+_RULE = re.compile(r"\b(?:if|unless|when|whenever|or|never|both)\b|\?", re.I)
+_VARIABLES_IN_A_RULE = 3
+# Words that pick out variables without naming them.
+_PICKS = ("all", "none", "first", "second", "third", "last")
+# A story with more labels than this is refused unread.
+_LABELS_READ = 20
 
 # Words that may stand between a definition and its value, as in "..., which is in fact false".
 _LINK = (
@@ -153,7 +161,8 @@ def _words(text: str) -> set[str]:
 def _valued_variables(story: Story, values: Iterable[str]) -> set[str]:
     """The variables whose definition the story repeats with a value after it, as in "The lamp is on: yes."."""
     value = _value(values)
-    entry = rf"[:=|(\[\u2192\u2013\u2014?-]>?[ *]{{0,3}}{value}(?= ?[.;)\]|\n\u3002]|, ?(?!{value}|or )|$)"
+    goes_on = rf" ?(?:{value}|(?:or|if|unless|when|but|only) )"
+    entry = rf"[:=|(\[\u2192\u2013\u2014?-]>?[ *]{{0,3}}{value}(?= ?[.;)\]|\n\u3002]|,(?!{goes_on})|$)"
     meanings = {name: _words(meaning) for name, meaning in story.definitions.items()}
     text, valued = unicodedata.normalize("NFKC", story.content), set()
     for found in re.finditer(entry, text, re.I):
@@ -168,19 +177,62 @@ def _valued_variables(story: Story, values: Iterable[str]) -> set[str]:
     return valued
 
 
+def _variables_in(text: str, story: Story) -> int:
+    """How many variables the text speaks of, by a word that only their definition has."""
+    meanings, words = list(map(_words, story.definitions.values())), _words(text)
+    uses = Counter(word for own in meanings for word in own)
+    return sum(any(uses[word] == 1 for word in own & words) for own in meanings)
+
+
+def _heads_a_key(label: str, rest: str, story: Story, values: Iterable[str]) -> bool:
+    """Whether a label such as `Answer:` heads a key, given the `rest` of the story.
+
+    It does as a heading, and after the puzzle's question. Within the story it does if the statements that follow
+    it, up to the next rule, give values or speak of variables.
+    """
+    asked_later = _ASKS.search(rest)
+    if not rest.partition("\n")[0].strip() or not (asked_later or _ORDINARY.fullmatch(label)):
+        return True
+
+    def is_statement(sentence: str) -> bool:
+        return not _RULE.search(sentence) or _variables_in(sentence, story) > _VARIABLES_IN_A_RULE
+
+    sentences = re.split(r"(?<=[.!?]) |\n", rest.partition("\n\n")[0] if asked_later else rest)
+    said = " ".join((takewhile if asked_later else filter)(is_statement, sentences))
+    given = re.findall(rf"(?<!\w){_value([*values, *_PICKS])}(?!\w)", said.replace("no one", ""), re.I)
+    return max(len(given), _variables_in(said, story)) > bool(asked_later)
+
+
+def _sorts_variables(story: Story) -> bool:
+    """Whether lines under `True:` and `False:`, or one answer of an interview, speak of too many for a rule."""
+    lines = re.findall(rf"^\W{{0,4}}{_TRUTH}\W{{0,2}}:(.*)", story.content, re.I | re.M)
+    answers = (story.content[found.end() :].partition("\n")[0] for found in _ANSWER.finditer(story.content))
+    texts = [
+        " ".join(lines),
+        *(text for text in islice(answers, _LABELS_READ) if not _INSTRUCTION.match(text)),
+    ]
+    return any(_variables_in(text, story) > _VARIABLES_IN_A_RULE and not _RULE.search(text) for text in texts)
+
+
 def holds_a_key(story: Story, solution: Mapping[str, object]) -> bool:
     """Whether the story has a section headed as its answer, or lists values for many of its variables."""
     # A label may also be a tag, stand in brackets, or end in a dash.
     text = re.sub(r"<(\w+)>|</\w+>|<!--|\((?=\w+:)", lambda found: f"\n{found[1] or ''}\n", story.content)
-    text = re.sub(" [=\u2013\u2014-] ", ": ", text)
+    text = re.sub(" (?:[=\u2013\u2014\u2192-]|[-=]>) ", ": ", text)
     # In an interview, answers follow questions all through the story.
     interview = len(_QUESTION.findall(text)) > 1
-    answers = [] if interview else [found.end() for found in _ANSWER.finditer(text)]
-    if _SOLUTION.search(text) or any(not _INSTRUCTION.match(text, start) for start in answers):
-        return True
-    count, values = len(story.definitions), solution.values()
+    answers = (found for found in _ANSWER.finditer(text) if not _INSTRUCTION.match(text, found.end()))
+    labels = chain(_SOLUTION.finditer(text), () if interview else answers)
+    count, names = len(story.definitions), [one for one in solution.values() if isinstance(one, str)]
     return (
-        _lists_truth_values(story.content, count)
-        or _gives_a_value_each(story.content, count, [one for one in values if isinstance(one, bool)])
-        or len(_valued_variables(story, [one for one in values if isinstance(one, str)])) >= max(2, count / 3)
+        any(
+            index == _LABELS_READ or _heads_a_key(found[0], text[found.end() :], story, names)
+            for index, found in enumerate(labels)
+        )
+        or _sorts_variables(story)
+        or _lists_truth_values(story.content, count)
+        or _gives_a_value_each(
+            story.content, count, [one for one in solution.values() if isinstance(one, bool)]
+        )
+        or len(_valued_variables(story, names)) >= max(2, count / 3)
     )
