@@ -122,5 +122,5 @@ def main(arguments: list[str] | None = None) -> None:
         fix = "free some space and run the same command again" if out_of_room else "check the path and rights"
         _stop(f"error: {place}{error.strerror or error}; {fix}", 3 if out_of_room else 2)
     if status == _INTERRUPTED:
-        _stop("unfinished: interrupted; the same command continues", Unfinished.exit_status)
+        _stop("unfinished: interrupted; run the same command again", Unfinished.exit_status)
     sys.exit(status or 0)
