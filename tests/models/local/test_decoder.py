@@ -103,3 +103,8 @@ def test_running_out_of_memory_halves_the_batch_and_keeps_the_replies(tmp_path, 
     squeezed = rows(temperature=1)
     assert Decoder(model, ()).run(squeezed) == [*expected[:2], [], *expected[3:]]
     assert [row.ending for row in squeezed] == ["length"] * 2 + ["memory"] + ["length"] * 3
+
+
+def test_a_model_whose_heads_share_no_keys_gives_what_transformers_gives(tmp_path):
+    model = loaded(tmp_path, num_key_value_heads=4)
+    assert Decoder(model, ()).run(rows()) == [greedy(model, row.prompt, row.cap) for row in rows()]

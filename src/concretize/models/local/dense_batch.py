@@ -121,9 +121,17 @@ class DenseBatch:
             keys, values = cache[:, :count, :, :width]
             # Query heads that share a key head stand in for positions, which spares copying the keys.
             grouped = queries.unflatten(1, (self._model.key_heads, -1))
-            return functional.scaled_dot_product_attention(grouped, keys, values, visible).reshape(count, -1)
+            return _attention(grouped, keys, values, visible).reshape(count, -1)
 
         return self._model.hidden(tokens, lengths, attend)
+
+
+def _attention(queries: Any, keys: Any, values: Any, visible: Any) -> Any:
+    """For one query a head, a CPU's plain products are faster than torch's fused kernel."""
+    if queries.shape[2] > 1 or not queries.is_cpu or queries.dtype != torch.float32:
+        return functional.scaled_dot_product_attention(queries, keys, values, visible)
+    scores = (keys @ (queries * queries.shape[-1] ** -0.5).mT).mT
+    return scores.where(visible, -torch.inf).softmax(-1) @ values
 
 
 class _Graph:
