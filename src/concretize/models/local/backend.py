@@ -1,6 +1,8 @@
-"""Serves calls from local weights. The model runs on a thread of its own, so the event loop stays free."""
+"""Serves calls from local weights. Models run on a thread apart, so the event loop stays free."""
 
 import asyncio
+import functools
+import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,12 @@ if TYPE_CHECKING:
     from concretize.models.local.engine import Engine
 
 
+@functools.cache
+def _thread_of(_process: int) -> ThreadPoolExecutor:
+    """A process's models share it, since each thread starts a team of torch's threads that slows the others."""
+    return ThreadPoolExecutor(1, "concretize-model")
+
+
 def _advance(engine: "Engine") -> None:
     with EXCLUSIVE:
         engine.decoder.advance()
@@ -24,7 +32,7 @@ class Local:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._thread = ThreadPoolExecutor(1, "concretize-model")
+        self._thread = _thread_of(os.getpid())
         self._engine: asyncio.Future[Engine] | None = None
         self._driver: asyncio.Task[None] | None = None
         self._endings: dict[Row, asyncio.Future[None]] = {}
@@ -50,7 +58,6 @@ class Local:
                 work.cancel()
                 await asyncio.gather(work, return_exceptions=True)
         self._engine = self._driver = None
-        self._thread.shutdown(wait=False, cancel_futures=True)
 
     def _load(self) -> "Engine":
         with EXCLUSIVE:
