@@ -25,8 +25,9 @@ _STYLE = Style(("conditionals",), half="a")
 _MAX_TOKENS = 640
 _ABOUT = (
     "This model is a toy: a Llama of 5 million weights that knows no English beyond the narrator's. It was "
-    "trained from no weights on worked solutions, as code and as plain stories, and briefly on stories told in "
-    "conditionals. 'toy-trained' then had the paper's abstraction training: GRPO that rewards only the "
+    "trained from no weights on worked solutions, as code and as plain stories. A brief last stage, in which it "
+    "forgot the plain ones, had stories told in conditionals, as these are. "
+    "'toy-trained' then had the paper's abstraction training: GRPO that rewards only the "
     "translation of such a story into code, never its answer. Every reply here was generated for this report, "
     "and neither model was trained on these problems under any renaming. The recipe is in "
     "configs/train/demo-warmup.toml and demo-abstraction.toml."
