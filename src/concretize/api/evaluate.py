@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Unpack, overload
 
-from concretize.api.plan import Plan, plan_for
+from concretize.api.plan import Plan, factors_of, plan_for
 from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError
 from concretize.core.files import PathLike
@@ -19,7 +19,6 @@ from concretize.pipeline.evaluate import Evaluation
 from concretize.pipeline.options import EvalOptions
 from concretize.puzzles.methods import DEFAULT_METHODS, METHODS
 from concretize.puzzles.prompts import Prompts
-from concretize.report.text import counted
 from concretize.runs.folder import RunFolder
 from concretize.runs.grid import Grid, Models, models_to_measure, read_methods
 from concretize.runs.results import Results
@@ -109,13 +108,7 @@ def _templates_by_set(pairs: Sequence[Pair]) -> Counter[str]:
 
 def plan_of(pairs: Sequence[Pair], evaluation: Evaluation, caller: Caller) -> Plan:
     grid, calls = evaluation.grid, caller.deferred
-    sizes = {
-        "pair": len(pairs),
-        "model": len(grid.models),
-        "method": len(grid.methods),
-        "sample": grid.samples,
-    }
-    factors = " x ".join(counted(size, noun) for noun, size in sizes.items())
+    factors = factors_of(grid, len(pairs), "pair")
     notes = [f"  of {len(pairs) * grid.calls_each:,} ({factors}); the rest are in the journal or are repeats"]
     if calls >= len(pairs) * grid.calls_each:
         notes = [f"  {factors}"]

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from concretize.models.cost import ModelCost, cost_range, money
+from concretize.report.text import counted
+from concretize.runs.grid import Grid
 from concretize.stats.power import smallest_gap
 
 
@@ -43,6 +45,12 @@ def _cost_lines(models: Sequence[ModelCost]) -> list[str]:
         own = described([model]) if len(paid) > 1 else None
         lines.append(f"  {model.label}: {tokens}" + (f"; {own}" if own else ""))
     return lines
+
+
+def factors_of(grid: Grid, items: int, noun: str) -> str:
+    """What the number of calls is the product of, such as `3 pairs x 1 model x 2 methods x 1 sample`."""
+    sizes = {noun: items, "model": len(grid.models), "method": len(grid.methods), "sample": grid.samples}
+    return " x ".join(counted(size, name) for name, size in sizes.items())
 
 
 def plan_for(

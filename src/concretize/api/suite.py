@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
-from concretize.api.plan import Plan, plan_for
+from concretize.api.plan import Plan, factors_of, plan_for
 from concretize.api.report import Report, write_report
 from concretize.core.errors import InputError, require_extra
 from concretize.core.files import PathLike
@@ -14,7 +14,6 @@ from concretize.core.options import checked, documents, listed
 from concretize.core.records import write_records
 from concretize.core.runs import JOURNAL, RESULTS, Manifest
 from concretize.puzzles.methods import NATURAL
-from concretize.report.text import counted
 from concretize.runs.folder import RunFolder
 from concretize.runs.grid import Grid, Models, models_to_measure, read_methods
 from concretize.runs.shards import read_shard
@@ -138,16 +137,8 @@ def _chosen(name: str, items: list[Item], options: SuiteOptions) -> list[Item]:
 
 
 def _plan(folder: RunFolder, benchmark: Suite, items: list[Item], grid: Grid) -> Plan:
-    factors = {
-        "question": len(items),
-        "model": len(grid.models),
-        "method": len(grid.methods),
-        "sample": grid.samples,
-    }
     sets = Counter(domain for domain, _ in dict.fromkeys((item.domain, item.id) for item in items))
-    notes = [
-        f"  of {len(items) * grid.calls_each:,} ({' x '.join(counted(n, noun) for noun, n in factors.items())})"
-    ]
+    notes = [f"  of {len(items) * grid.calls_each:,} ({factors_of(grid, len(items), 'question')})"]
     prompt = benchmark.prompt(items[-1], METHODS[grid.methods[-1]])
     return plan_for(prompt, folder.caller.deferred, sets, notes, cost=folder.caller.cost_estimate())
 

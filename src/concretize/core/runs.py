@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from concretize.core.errors import InputError
 from concretize.core.files import read_json, read_jsonl, write_json
-from concretize.core.records import Record
+from concretize.core.records import R, Record
 from concretize.core.validation import validated
 from concretize.core.version import VERSION
 
@@ -88,6 +88,12 @@ def read_results(run: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """
     if (run / RESULTS).exists():
         yield from read_jsonl(run / RESULTS, may_be_cut=True)
+
+
+def result_records(run: Path, kind: type[R]) -> Iterator[R]:
+    """The same rows, as records."""
+    path = run / RESULTS
+    return (validated(kind, fields, f"{path}, line {line}") for line, fields in read_results(run))
 
 
 def write_manifest(run: Path, manifest: Manifest) -> None:

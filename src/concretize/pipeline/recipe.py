@@ -209,7 +209,10 @@ class Recipe:
         tells_all = (options["skip_bad"] or (self.templates.is_dir() and not self.n)) and not self.translator
         if tells_all:  # first, so that a fault of the style is not blamed on each template
             style = self.style(())
-            read_vocabulary(style.vocabulary) if style.vocabulary else allowed(style)
+            if style.vocabulary:
+                read_vocabulary(style.vocabulary)
+            else:
+                allowed(style)
         read = read_templates(
             self.templates,
             any_solution=options["any_solution"],

@@ -6,6 +6,7 @@ from typing import Any
 
 from concretize.core.records import Pair
 from concretize.core.runs import ModelUse
+from concretize.data.pairs import CUSTOM
 from concretize.logic.names import telling_names
 from concretize.logic.reader import Unreadable, read_code
 from concretize.report.text import counted, listed
@@ -55,7 +56,7 @@ def missing_shards_warning(
 
 def telling_name(pair: Pair) -> str | None:
     """A meaningful name in a user's own code, such as `eligible`, if the narrator told a story about other things."""
-    if pair.family != "custom" or not pair.made or pair.made.writer != "narrator" or pair.made.vocabulary:
+    if pair.family != CUSTOM or not pair.made or pair.made.writer != "narrator" or pair.made.vocabulary:
         return None
     try:
         return next(iter(telling_names(read_code(pair.code))), None)

@@ -16,8 +16,7 @@ from typing import Any
 
 from concretize.core.files import json_line, writing
 from concretize.core.records import Answered
-from concretize.core.runs import RESULTS, Manifest, ModelUse, read_results
-from concretize.core.validation import validated
+from concretize.core.runs import Manifest, ModelUse, result_records
 from concretize.models.address import can_move, without_place
 from concretize.runs.model_use import chosen
 
@@ -100,8 +99,7 @@ class Results:
         reworded = {m for m in now.methods if earlier.prompts.get(m) != now.prompts.get(m)}
         methods = set(earlier.methods) - reworded
         replaced = 0
-        for line, fields in read_results(run):
-            row = validated(Answered, fields, f"{run / RESULTS}, line {line}")
+        for row in result_records(run, Answered):
             if self._key(row) not in (self._places if items is None else items):
                 continue
             asked = row.method in now.methods and row.sample < now.samples

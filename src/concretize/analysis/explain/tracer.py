@@ -64,16 +64,16 @@ class Tracer:
         return list(calls.values())
 
     def run(self, jobs: Sequence[Job]) -> None:
-        if not (todo := self._missing(jobs)):
+        if not (missing := self._missing(jobs)):
             return
         model, tokenizer = loader.load(
             self.name, dtype=self._dtype, device_map=self._device_map, revision=self.revision
         )
         check_differentiable(model, self.name)
         closed_by, context = closing(tokenizer), context_length(model)
-        for job in todo:  # a prompt that cannot be explained is found before hours go into the others
+        for job in missing:  # a prompt that cannot be explained is found before hours go into the others
             self._check(job, self._tokenized(job, tokenizer, closed_by), context)
-        for job in _with_progress(todo, self.name):
+        for job in _with_progress(missing, self.name):
             self._add(job, model, self._tokenized(job, tokenizer, closed_by))
 
     def traces(self, jobs: Sequence[Job]) -> Iterator[Trace]:

@@ -7,25 +7,13 @@ are the same.
 from functools import lru_cache
 from typing import Any
 
-from concretize.logic.terms import Node
+from concretize.logic.forbidden import forbidden_pairs
 from concretize.puzzles.narrator.context import Context
 from concretize.puzzles.narrator.english import capital
 from concretize.puzzles.narrator.forms import Form
 from concretize.puzzles.narrator.introduction import Introduction
 from concretize.puzzles.narrator.segments import Segment, assemble, spaced
 from concretize.puzzles.narrator.story import StoryLayout, paragraph_cuts
-
-_Fact = tuple[str, bool]
-
-
-@lru_cache(maxsize=16_384)
-def _forbidden(term: Node) -> tuple[_Fact, _Fact] | None:
-    match term:
-        case ("not", ("and", *parts)) if len(parts) == 2:
-            match [(part[1], False) if part[0] == "not" else (part, True) for part in parts]:
-                case [(("bool", p), p_value), (("bool", q), q_value)] if p != q:
-                    return (p, p_value), (q, q_value)
-    return None
 
 
 def _is_no_denial(form: Form) -> bool:
@@ -41,8 +29,7 @@ def plain_story(context: Context) -> tuple[str, list[dict[str, Any]]] | None:
     """The text and its spans, or None if the story is of another kind."""
     if context.style.wordings or context.cast.nouns:
         return None
-    pairs = [*filter(None, map(_forbidden, context.problem.constraints))]
-    if not pairs or len(pairs) < len(context.problem.constraints):
+    if not (pairs := forbidden_pairs(context.problem.constraints)):
         return None
     setting, facts, layout = context.setting, context.cast.facts, StoryLayout(context)
     order, forms, links = context.stream("order").random, context.deck("forms"), context.deck("links")

@@ -6,10 +6,11 @@ from collections import Counter, deque
 from collections.abc import Sequence
 
 from concretize.core.records import Value
+from concretize.logic.forbidden import Literal
 from concretize.logic.problem import Problem
 from concretize.logic.solver import solutions
 from concretize.logic.terms import Node, evaluate, is_variable, variables
-from concretize.puzzles.worked.restatement import Literal, literal_text
+from concretize.puzzles.worked.restatement import literal_text
 
 # The values that each variable may still take. An integer with no narrow range is absent until a rule bounds it.
 Domains = dict[str, tuple[Value, ...]]

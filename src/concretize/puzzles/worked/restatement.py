@@ -10,15 +10,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from concretize.core.records import Pair, Span
+from concretize.logic.forbidden import forbidden, forbidden_pairs
 from concretize.logic.printer import show
 from concretize.logic.problem import Problem
 from concretize.logic.terms import Node, variables
 
 _WORD = re.compile(r"\w+")
 _NO_KEYWORDS = {*keyword.kwlist, "solver", "the", "are", "does", "has", "have"}
-
-# A Boolean variable's name, and whether it is true.
-Literal = tuple[str, bool]
 
 
 @dataclass(frozen=True)
@@ -77,22 +75,6 @@ def keyword_of(name: str, definitions: Mapping[str, str]) -> str | None:
     words: list[str] = _WORD.findall(definitions.get(name, ""))
     plain = (word for word in words if len(word) > 2 and word.isascii() and word.isalpha())
     return next((word for word in plain if word.lower() not in taken), None)
-
-
-def forbidden(term: Node) -> list[Literal] | None:
-    """The literals of `Not(And(...))` over two or more different Booleans, or None for any other constraint."""
-    if term[0] != "not" or term[1][0] != "and":
-        return None
-    literals = [(part[1], False) if part[0] == "not" else (part, True) for part in term[1][1:]]
-    if len({fact for fact, _ in literals if fact[0] == "bool"}) < max(len(literals), 2):
-        return None
-    return [(fact[1], holds) for fact, holds in literals]
-
-
-def forbidden_pairs(terms: Sequence[Node]) -> list[list[Literal]] | None:
-    """The literals of each constraint, if every one forbids a pair of Booleans."""
-    pairs = [literals for literals in map(forbidden, terms) if literals and len(literals) == 2]
-    return pairs if len(pairs) == len(terms) else None
 
 
 def literal_text(name: str, holds: bool) -> str:

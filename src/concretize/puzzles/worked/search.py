@@ -1,9 +1,9 @@
 """Solves a problem as a person would on paper: propagate, suppose, and take a supposition back on a clash."""
 
 from concretize.core.records import Solution
+from concretize.logic.forbidden import forbidden_pairs
 from concretize.logic.problem import Problem, ranges
 from concretize.puzzles.worked.propagation import ByFact, ByRule, Domains, fact_text
-from concretize.puzzles.worked.restatement import forbidden_pairs
 
 _MAX_VALUES = 1000
 

@@ -10,7 +10,7 @@ from concretize.analysis.diagnosis.design import PLAIN, DiagnosisDetails
 from concretize.analysis.diagnosis.effects import Effect, Outcomes, Recovery, effects, recovery
 from concretize.core.errors import InputError
 from concretize.core.records import Pair, Result, read_records
-from concretize.core.runs import MANIFEST, PAIRS, read_results
+from concretize.core.runs import MANIFEST, PAIRS, result_records
 from concretize.core.validation import validated
 from concretize.models.labels import distinct_labels
 from concretize.puzzles.methods import ABSTRACT, FORMAL, NATURAL
@@ -69,9 +69,7 @@ class Diagnosis:
 
     def results(self) -> Iterator[tuple[Pair, Result]]:
         for run in self.model.runs:
-            for _, fields in read_results(run.folder):
-                row = Result.model_validate(fields)
-                yield self.pairs[row.id], row
+            yield from ((self.pairs[row.id], row) for row in result_records(run.folder, Result))
 
 
 def read_diagnoses(folders: Sequence[Path]) -> list[Diagnosis]:

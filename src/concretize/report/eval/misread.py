@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from concretize.puzzles.methods import FORMAL, METHODS
+from concretize.puzzles.narrator.english import capital
 from concretize.report.eval.load import Merged, Outcome, PairInfo, Subject
 from concretize.report.eval.told_rules import StoryRule, told_rules
 from concretize.report.text import percent
@@ -37,7 +38,7 @@ class MisreadExample:
     def quoted(self) -> str:
         """The rule's words as a sentence of their own, though the story may have words around them."""
         text = self.sentence or ""
-        whole = text[:1].upper() + text[1:] + "." * text[-1:].isalnum()
+        whole = capital(text) + "." * text[-1:].isalnum()
         return f"\u201c{whole or self.constraint}\u201d"
 
 

@@ -12,7 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from concretize.core.records import read_records
-from concretize.core.runs import MANIFEST, RESULTS, ModelUse, read_results
+from concretize.core.runs import MANIFEST, ModelUse, result_records
 from concretize.core.seeds import digest
 from concretize.core.validation import validated
 from concretize.runs.merge import Merger, SavedRun, saved_runs
@@ -117,8 +117,7 @@ def _add_run(merged: MergedSuite, run: SavedRun) -> None:
 def _authors(merged: MergedSuite, run: SavedRun) -> dict[str, Author]:
     """Each model of a scored result file, which has one label in all of the file's domains."""
     own = {use.name: Author(use.name, use) for use in run.manifest.models}
-    for line, fields in read_results(run.folder):
-        row = validated(SuiteResult, fields, f"{run.folder / RESULTS}, line {line}")
+    for row in result_records(run.folder, SuiteResult):
         if row.status != "error" and row.model in own:
             own[row.model].replies[row.item, row.method, row.sample] = digest(row.reply)
     for model, author in own.items():
