@@ -10,6 +10,7 @@ from support.training import adapter, details, interrupted, moved, same
 from trl import GRPOTrainer
 
 import concretize
+from concretize.core.files import write_jsonl
 from concretize.data.pairs import read_pairs
 from concretize.models.local.loader import prompt_ids
 from concretize.models.local.weights import training_of
@@ -77,12 +78,16 @@ def test_an_interrupted_run_ends_with_the_same_adapter_and_can_be_made_longer(re
 
 def test_the_savings_leave_the_update_as_trl_computes_it(reinforced, tmp_path, monkeypatch):
     def some_groups_flat(completions, **_):
-        return [float(n in (0, 3)) for n in range(len(completions))]
+        return [float(n in (0, 3, 8)) for n in range(len(completions))]
 
     monkeypatch.setattr(concretize.rewards, "abstraction", some_groups_flat)
-    plain = {"kl": 0, "steps": 1, "micro_batch": 4, "trl": {"optim": "sgd", "max_grad_norm": 0}}
+    short, long = rows(reinforced["pairs"])
+    write_jsonl(tmp_path / "uneven.jsonl", [short, {**long, "content": "sun fog ice " * 3 + long["content"]}])
+    plain = {"kl": 0, "steps": 1, "batch": 3, "micro_batch": 4, "pairs": str(tmp_path / "uneven.jsonl")}
+    plain["trl"] = {"optim": "sgd", "max_grad_norm": 0}
     ours = adapter(train(reinforced, tmp_path / "ours", **plain))
-    monkeypatch.setattr(grpo.Trainer, "_compute_loss", GRPOTrainer._compute_loss)
+    for method in ("_compute_loss", "_tokenize_prompts", "_get_per_token_logps_and_entropies"):
+        monkeypatch.setattr(grpo.Trainer, method, getattr(GRPOTrainer, method))
     monkeypatch.setattr("concretize.training.phases.on_cpu", lambda: False)
     theirs = adapter(train(reinforced, tmp_path / "theirs", **plain))
     assert len(moved(tmp_path / "ours")) == 7

@@ -3,6 +3,7 @@
 The loss is TRL's. Rollouts come from our own decoder, unless vLLM or a setting of [trl] needs TRL's.
 """
 
+import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -63,10 +64,12 @@ def grpo_arguments(config: Grpo, folder: Path, steps: int) -> Any:
 
 def build_dataset(row: Callable[[int], dict[str, Any]], start: int, count: int) -> Any:
     """A data set whose rows `start` to `start + count` are made when they are asked for."""
+    # TRL asks for a step's rows again for each rollout and each pass.
+    recent = functools.lru_cache(maxsize=4096)(row)
 
     def made(batch: dict[str, list[int]]) -> dict[str, list[Any]]:
-        rows = {index: row(index) for index in set(batch["index"])}
-        return {key: [rows[index][key] for index in batch["index"]] for key in rows[batch["index"][0]]}
+        rows = list(map(recent, batch["index"]))
+        return {key: [one[key] for one in rows] for key in rows[0]}
 
     dataset = Dataset.from_dict({"index": range(start, start + count)})
     dataset.set_transform(made)

@@ -1,10 +1,12 @@
 """Every use of TRL's private methods, and every fix to its trainers. Check it when TRL's version is raised."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from peft import PeftModel, set_peft_model_state_dict
 from safetensors.torch import load_file
 from trl import GRPOTrainer, SFTTrainer
@@ -50,6 +52,18 @@ class GrpoBase(GRPOTrainer):  # type: ignore[misc]
         generate = super()._generate_single_turn
         return self.sample_rollouts(prompt_ids, lambda: generate(prompt_ids, *args, **kwargs))
 
+    def _tokenize_prompts(self, prompts: list[Any]) -> Any:
+        """A prompt comes once for each of its rollouts, and is tokenized only once."""
+        distinct = {repr(prompt): prompt for prompt in prompts}
+        tokens, images, fields = super()._tokenize_prompts(list(distinct.values()))
+        found = dict(zip(distinct, tokens, strict=True))
+        return [found[repr(prompt)] for prompt in prompts], images, fields
+
+    def _get_per_token_logps_and_entropies(self, model: Any, *args: Any, **kwargs: Any) -> Any:
+        if not kwargs.get("compute_aux_loss") and kwargs.get("sampling_mask") is None:
+            model = functools.partial(_with_padding_last, model)
+        return super()._get_per_token_logps_and_entropies(model, *args, **kwargs)
+
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
         """With no KL term, a reply whose advantage is zero adds nothing to the gradient."""
         share = 1.0
@@ -64,6 +78,22 @@ class GrpoBase(GRPOTrainer):  # type: ignore[misc]
 
     def _send_telemetry(self) -> None:
         """Nothing is sent."""
+
+
+def _with_padding_last(model: Any, input_ids: Any, attention_mask: Any, labels: Any, **kwargs: Any) -> Any:
+    """TRL pads prompts on the left, which needs a mask. Padding that comes last allows the fastest attention."""
+    padding = attention_mask.argmax(1, keepdim=True)
+    columns = torch.arange(input_ids.shape[1], device=input_ids.device)
+    moved = (columns + padding) % len(columns)
+    output = model(
+        input_ids=input_ids.gather(1, moved),
+        attention_mask=torch.ones_like(attention_mask),
+        labels=labels.gather(1, moved),
+        **kwargs,
+    )
+    back = (columns[:-1] - padding).clamp(min=0)
+    output.log_probs, output.entropy = output.log_probs.gather(1, back), output.entropy.gather(1, back)
+    return output
 
 
 def restore_adapter(model: Any, checkpoint: Path) -> None:
