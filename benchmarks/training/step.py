@@ -2,7 +2,8 @@
 
     python benchmarks/training/step.py configs/train/reasoner-abstraction.toml [KEY=VALUE ...]
 
-Both get the same model, prompts, reward, batch and token cap. The first step of each is left out.
+Both get the same model, prompts, reward, batch and token cap. A step is timed from the end of the one before, so the
+first is left out.
 """
 
 import functools
@@ -19,6 +20,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 import torch
 from transformers import PrinterCallback, TrainerCallback
+from transformers.trainer import DEFAULT_CALLBACKS
 from trl import GRPOConfig, GRPOTrainer
 
 import concretize
@@ -32,11 +34,18 @@ from concretize.training.weights import load_with_adapter, on_cpu, uses_bf16
 
 
 class Clock(TrainerCallback):
-    def __init__(self):
-        self.ends = []
+    """Every trainer makes one, and the latest trainer's times are kept."""
+
+    def on_train_begin(self, *_, **__):
+        Clock.ends = []
 
     def on_step_end(self, *_, **__):
-        self.ends.append(time.perf_counter())
+        Clock.ends.append(time.perf_counter())
+
+    @classmethod
+    def steps(cls):
+        seconds = [end - start for start, end in pairwise(cls.ends)]
+        return {"step": statistics.mean(seconds), "steps": seconds}
 
 
 def baseline(config, folder):
@@ -59,23 +68,20 @@ def baseline(config, folder):
     rows = build_dataset(
         functools.partial(abstraction_row, read_inputs(config)), 0, config.steps * config.batch
     )
-    reward, clock = (
-        functools.partial(concretize.rewards.abstraction, partial_credit=config.partial_credit),
-        Clock(),
-    )
-    trainer = GRPOTrainer(model, reward, args, rows, processing_class=tokenizer, callbacks=[clock])
+    reward = functools.partial(concretize.rewards.abstraction, partial_credit=config.partial_credit)
+    trainer = GRPOTrainer(model, reward, args, rows, processing_class=tokenizer)
     trainer.remove_callback(PrinterCallback)
     trainer.train()
-    return {"step": statistics.median(b - a for a, b in pairwise(clock.ends)), "peak_gib": peak()}
+    return Clock.steps() | {"peak_gib": peak()}
 
 
 def ours(config, overrides, folder):
     concretize.train("abstraction", config, output=folder, overrides=overrides)
     rows = [row for _, row in read_jsonl(folder / "curves.jsonl")][1:]
-    parts = ("step", "generation", "reward")
-    return {part: statistics.median(row[f"seconds/{part}"] for row in rows) for part in parts} | {
-        "peak_gib": peak()
+    parts = {
+        part: statistics.mean(row[f"seconds/{part}"] for row in rows) for part in ("generation", "reward")
     }
+    return Clock.steps() | parts | {"peak_gib": peak()}
 
 
 def peak():
@@ -89,6 +95,8 @@ def peak():
 
 if __name__ == "__main__":
     config, *changes = sys.argv[1:]
+    DEFAULT_CALLBACKS.append(Clock)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each length, which slows TRL
     overrides = {"steps": 4, "held_out.n": 8, "pairs.n": 400} | read_overrides(changes)
     with tempfile.TemporaryDirectory() as scratch:
         plain = baseline(read_train_config("abstraction", config, overrides), Path(scratch, "trl"))
