@@ -70,6 +70,27 @@ def test_the_adapter_that_is_on_is_applied(tmp_path, device):
         assert len({first, second, checked()}) == 3
 
 
+@pytest.mark.parametrize("device", ["cpu", GPU])
+@pytest.mark.parametrize("adapted", [False, True])
+def test_bfloat16_is_as_near_to_float32_as_it_is_in_transformers(tmp_path, device, adapted):
+    """On a GPU, only bfloat16 goes through the projection kernel."""
+    model = loaded(tmp_path, device=device, head_dim=32, hidden_size=96, intermediate_size=200)
+    if adapted:
+        torch.manual_seed(0)
+        model = get_peft_model(
+            model, LoraConfig(target_modules="all-linear", init_lora_weights=False, lora_alpha=32)
+        )
+    tokens = torch.arange(37 * 5, device=device).reshape(37, 5)
+    with torch.inference_mode():
+        exact = model(tokens).logits[:, -1]
+    model.bfloat16()
+    batch = dense_batch.DenseBatch(DenseModel(model))
+    with torch.inference_mode():
+        batch.add(tokens[:, :-1].tolist(), 0)
+        ours, theirs = batch.step(tokens[:, -1]), model(tokens).logits[:, -1]
+    assert (ours - exact).norm() < 1.5 * (theirs - exact).norm() < 0.2 * exact.norm()
+
+
 @pytest.mark.parametrize(
     ("sampling", "shares"),
     [

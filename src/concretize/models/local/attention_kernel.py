@@ -1,4 +1,4 @@
-"""One decoding step's attention as a Triton kernel. Unlike torch's, it reads each row only up to its length."""
+"""One decoding step's RoPE and attention as a Triton kernel. It reads each row only up to its length."""
 
 from typing import Any
 
@@ -6,19 +6,27 @@ import torch
 import triton
 import triton.language as tl
 
-_KEYS_AT_ONCE = 64
+_TILE = {"BLOCK": 64, "num_warps": 4, "num_stages": 3}
 # Triton's matrix product needs this many rows.
 _FEWEST_QUERIES = 16
 
 
+@triton.jit  # type: ignore[untyped-decorator]
+def _rotated(heads, cos, sin, WIDTH: tl.constexpr):  # type: ignore[no-untyped-def]
+    columns = tl.arange(0, WIDTH)[None, :]
+    same, swapped = tl.load(heads + columns), tl.load(heads + (columns + WIDTH // 2) % WIDTH)
+    turned = same.to(tl.float32) * tl.load(cos + columns) + swapped.to(tl.float32) * tl.load(sin + columns)
+    return turned.to(same.dtype)
+
+
 @triton.jit(do_not_specialize=["slots", "room"])  # type: ignore[untyped-decorator]
 def _kernel(  # type: ignore[no-untyped-def]
-    queries,
-    news,
+    parts,
+    cos,
+    sin,
     cache,
     lengths,
     output,
-    row_stride,
     slots,
     room,
     KEY_HEADS: tl.constexpr,
@@ -30,10 +38,11 @@ def _kernel(  # type: ignore[no-untyped-def]
     row, head = tl.program_id(0).to(tl.int64), tl.program_id(1)
     length = tl.load(lengths + row).to(tl.int32)
     members, columns = tl.arange(0, PADDED_GROUP)[:, None], tl.arange(0, WIDTH)[None, :]
-    group = (head * GROUP + members) * WIDTH + columns
-    query = tl.load(queries + row * row_stride + group, mask=members < GROUP, other=0.0)
-    key = tl.load(news + row * row_stride + head * WIDTH + columns)
-    value = tl.load(news + row * row_stride + (KEY_HEADS + head) * WIDTH + columns)
+    group = (head * GROUP + members % GROUP) * WIDTH
+    parts, cos, sin = parts + row * KEY_HEADS * (GROUP + 2) * WIDTH, cos + row * WIDTH, sin + row * WIDTH
+    query = _rotated(parts + group, cos, sin, WIDTH)
+    key = _rotated(parts + (KEY_HEADS * GROUP + head) * WIDTH, cos, sin, WIDTH)
+    value = tl.load(parts + (KEY_HEADS * (GROUP + 1) + head) * WIDTH + columns)
     keys = cache + (row * KEY_HEADS + head) * room * WIDTH
     values = cache + ((slots + row) * KEY_HEADS + head) * room * WIDTH
     tl.store(keys + length * WIDTH + columns, key)
@@ -57,16 +66,14 @@ def _kernel(  # type: ignore[no-untyped-def]
         mixed = mixed * decay[:, None] + tl.dot(weights.to(query.dtype), old_values, input_precision="ieee")
         top = new_top
     result = (mixed / total[:, None]).to(query.dtype)
-    tl.store(output + row * KEY_HEADS * GROUP * WIDTH + group, result, mask=members < GROUP)
+    tl.store(output + row * KEY_HEADS * GROUP * WIDTH + group + columns, result, mask=members < GROUP)
 
 
-def append_and_attend(queries: Any, keys_and_values: Any, cache: Any, lengths: Any) -> Any:
-    """Write each row's key and value at its length, and attend up to there. Both inputs are views of one tensor."""
-    (rows, heads, width), (_, slots, key_heads, room, _) = queries.shape, cache.shape
-    output = torch.empty(rows, heads * width, dtype=queries.dtype, device=queries.device)
-    group = heads // key_heads
-    shape = (key_heads, group, max(triton.next_power_of_2(group), _FEWEST_QUERIES), width, _KEYS_AT_ONCE)
-    _kernel[rows, key_heads](
-        queries, keys_and_values, cache, lengths, output, queries.stride(0), slots, room, *shape
-    )
+def append_and_attend(parts: Any, rope: tuple[Any, Any], cache: Any, lengths: Any) -> Any:
+    """Write each row's key and value at its length, and attend up to there. All tensors are contiguous."""
+    (rows, all_heads, width), (_, slots, key_heads, room, _) = parts.shape, cache.shape
+    group = all_heads // key_heads - 2
+    output = torch.empty(rows, key_heads * group * width, dtype=parts.dtype, device=parts.device)
+    shape = (key_heads, group, max(triton.next_power_of_2(group), _FEWEST_QUERIES), width)
+    _kernel[rows, key_heads](parts, *rope, cache, lengths, output, slots, room, *shape, **_TILE)
     return output

@@ -5,7 +5,6 @@ added several times together is read once. On a GPU, a step is recorded as a CUD
 """
 
 import functools
-import importlib.util
 from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from concretize.models.local.dense_model import DenseModel
+from concretize.models.local.dense_model import DenseModel, has_triton
 from concretize.models.local.next_token import to_device
 
 # A GPU reads prompts together, up to this many tokens with their padding. A CPU gains nothing by that.
@@ -33,9 +32,7 @@ class DenseBatch:
         )
         self._cache = [empty] * model.depth
         self._graph: _Graph | None = None
-        self._kernel = (
-            self._on_gpu and model.head_width in (32, 64, 128) and importlib.util.find_spec("triton")
-        )
+        self._kernel = has_triton(model.device) and model.head_width in (32, 64, 128)
 
     def takes(self, waiting: Iterable[list[int]]) -> int:
         budget = _GPU_PROMPT_TOKENS if self._on_gpu else 0
@@ -57,7 +54,8 @@ class DenseBatch:
         self._reserve(slots.stop + expected)
         sources = to_device([distinct[tuple(one)] for one in sequences], device)
 
-        def attend(layer: int, queries: Any, keys_and_values: Any) -> Any:
+        def attend(layer: int, parts: Any, rope: tuple[Any, Any]) -> Any:
+            queries, keys_and_values = self._model.rotated(parts, rope)
             queries = queries.unflatten(0, (-1, width)).transpose(1, 2)
             both = keys_and_values.unflatten(0, (-1, width)).permute(2, 0, 3, 1, 4)
             self._cache[layer][:, slots, :, :width] = both[:, sources]
@@ -111,12 +109,13 @@ class DenseBatch:
         slots = torch.arange(count, device=device)
         visible = (torch.arange(width, device=device) <= lengths[:, None])[:, None, None]
 
-        def attend(layer: int, queries: Any, keys_and_values: Any) -> Any:
+        def attend(layer: int, parts: Any, rope: tuple[Any, Any]) -> Any:
             cache = self._cache[layer]
             if self._kernel:
                 from concretize.models.local.attention_kernel import append_and_attend
 
-                return append_and_attend(queries, keys_and_values, cache, lengths)
+                return append_and_attend(parts, rope, cache, lengths)
+            queries, keys_and_values = self._model.rotated(parts, rope)
             cache[:, slots, :, lengths] = keys_and_values
             keys, values = cache[:, :count, :, :width]
             # Query heads that share a key head stand in for positions, which spares copying the keys.

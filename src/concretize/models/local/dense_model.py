@@ -4,6 +4,7 @@ Projections that share an input are one matrix product. LoRA is kept apart from 
 in half precision would round a small update away.
 """
 
+import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,9 +13,15 @@ from torch.nn import functional
 
 _TYPES = ("llama", "mistral", "qwen2", "qwen3")
 _FIXED_ROPE = ("default", "linear", "llama3", "yarn")
+# The projection kernel serves up to these sizes, and leaves larger products to torch.
+_KERNEL_WEIGHTS, _KERNEL_RANK, _KERNEL_ROWS = 2**21, 64, 512
 
-# Takes a layer's number, its queries [tokens, heads, width], and its keys and values [tokens, 2, heads, width].
-Attend = Callable[[int, Any, Any], Any]
+# Takes a layer's number, its query, key and value heads [tokens, heads, width], and RoPE's cosines and sines.
+Attend = Callable[[int, Any, tuple[Any, Any]], Any]
+
+
+def has_triton(device: Any) -> bool:
+    return device.type == "cuda" and importlib.util.find_spec("triton") is not None
 
 
 def _base(model: Any) -> Any:
@@ -68,18 +75,48 @@ def _lora(linear: Any) -> tuple[Any, Any]:
 
 
 class _Projection:
-    def __init__(self, linears: Sequence[Any]) -> None:
-        self._weight = _joined([linear.weight for linear in linears]).T
+    """Linear layers that share an input. `norm` comes before them and, if `gated`, SwiGLU after them."""
+
+    def __init__(self, linears: Sequence[Any], norm: Any = None, gated: bool = False) -> None:
+        self._norm, self._gated = norm, gated
+        self._weight = weight = _joined([linear.weight for linear in linears])
         self._bias = None if linears[0].bias is None else _joined([linear.bias for linear in linears])
         down, up = zip(*map(_lora, linears), strict=True)
-        self._down, self._up = torch.cat(down).T, torch.block_diag(*up).T
+        self._down, self._up = torch.cat(down), torch.block_diag(*up)
+        small = weight.numel() <= _KERNEL_WEIGHTS and len(self._down) <= _KERNEL_RANK
+        # The kernel's values before their norm would overflow float16.
+        plain = self._bias is None and weight.dtype == torch.bfloat16 and weight.is_contiguous()
+        self._kernel = small and plain and has_triton(weight.device)
 
     def __call__(self, inputs: Any, onto: Any = None) -> Any:
         """The projection of `inputs`, added in place to `onto` if that is given."""
-        output = inputs @ self._weight if onto is None else onto.addmm_(inputs, self._weight)
-        if len(self._up):
-            output.addmm_(inputs @ self._down, self._up)
-        return output if self._bias is None else output.add_(self._bias)
+        if self._kernel and len(inputs) <= _KERNEL_ROWS:
+            from concretize.models.local.projection_kernel import project
+
+            return project(
+                inputs.contiguous(), self._weight, self._down, self._up, self._norm, self._gated, onto
+            )
+        if self._norm is not None:
+            inputs = _norm(self._norm, inputs)
+        output = inputs @ self._weight.T if onto is None else onto.addmm_(inputs, self._weight.T)
+        if len(self._down):
+            output.addmm_(inputs @ self._down.T, self._up.T)
+        if self._bias is not None:
+            output += self._bias
+        if not self._gated:
+            return output
+        gate, up = output.chunk(2, dim=1)
+        return functional.silu(gate).mul_(up)
+
+
+def _projections(layer: Any) -> list[_Projection]:
+    inner, outer, widen, narrow = _linears(layer)
+    return [
+        _Projection(inner, layer.input_layernorm),
+        _Projection(outer),
+        _Projection(widen, layer.post_attention_layernorm, gated=True),
+        _Projection(narrow),
+    ]
 
 
 def _norm(module: Any, inputs: Any) -> Any:
@@ -90,7 +127,7 @@ class DenseModel:
     def __init__(self, model: Any) -> None:
         self._base = base = _base(model)
         with torch.no_grad():
-            self._layers = [(layer, [*map(_Projection, _linears(layer))]) for layer in base.model.layers]
+            self._layers = [(layer.self_attn, _projections(layer)) for layer in base.model.layers]
         self.depth, self.device, self.dtype = len(self._layers), base.device, base.dtype
         self.heads, self.key_heads = base.config.num_attention_heads, base.config.num_key_value_heads
         self.head_width = base.model.layers[0].self_attn.head_dim
@@ -99,20 +136,24 @@ class DenseModel:
         """The last layer's output for a flat list of tokens."""
         model, heads, half = self._base.model, self.heads, self.head_width // 2
         hidden = model.embed_tokens(tokens)
-        cos, sin = (part[0, :, None] for part in model.rotary_emb(hidden, positions[None]))
-        sin = torch.cat([-sin[..., :half], sin[..., half:]], dim=-1)
-        for number, (layer, (inner, outer, widen, narrow)) in enumerate(self._layers):
-            parts = inner(_norm(layer.input_layernorm, hidden)).unflatten(1, (-1, self.head_width))
-            rotated = parts[:, : heads + self.key_heads]
-            if hasattr(layer.self_attn, "q_norm"):
-                rotated[:, :heads] = _norm(layer.self_attn.q_norm, rotated[:, :heads])
-                rotated[:, heads:] = _norm(layer.self_attn.k_norm, rotated[:, heads:])
-            swapped = torch.cat([rotated[..., half:], rotated[..., :half]], dim=-1)
-            rotated.mul_(cos).addcmul_(swapped, sin)
-            outer(attend(number, parts[:, :heads], parts[:, heads:].unflatten(1, (2, -1))), onto=hidden)
-            gate, up = widen(_norm(layer.post_attention_layernorm, hidden)).chunk(2, dim=1)
-            narrow(functional.silu(gate).mul_(up), onto=hidden)
+        cos, sin = (part[0, :, None].contiguous() for part in model.rotary_emb(hidden, positions[None]))
+        rope = (cos, torch.cat([-sin[..., :half], sin[..., half:]], dim=-1))
+        for number, (attention, (inner, outer, widen, narrow)) in enumerate(self._layers):
+            parts = inner(hidden).unflatten(1, (-1, self.head_width))
+            if hasattr(attention, "q_norm"):
+                keys = slice(heads, heads + self.key_heads)
+                parts[:, :heads] = _norm(attention.q_norm, parts[:, :heads])
+                parts[:, keys] = _norm(attention.k_norm, parts[:, keys])
+            outer(attend(number, parts, rope), onto=hidden)
+            narrow(widen(hidden), onto=hidden)
         return hidden
+
+    def rotated(self, parts: Any, rope: tuple[Any, Any]) -> tuple[Any, Any]:
+        """After RoPE: the queries [tokens, heads, width], and the keys and values [tokens, 2, heads, width]."""
+        turned, half = parts[:, : self.heads + self.key_heads], self.head_width // 2
+        swapped = torch.cat([turned[..., half:], turned[..., :half]], dim=-1)
+        turned.mul_(rope[0]).addcmul_(swapped, rope[1])
+        return parts[:, : self.heads], parts[:, self.heads :].unflatten(1, (2, -1))
 
     def logits(self, hidden: Any) -> Any:
         return self._base.lm_head(_norm(self._base.model.norm, hidden))
