@@ -1,8 +1,9 @@
+import re
 from collections import Counter
 
 import pytest
 from support import rows
-from support.server import ScriptedServer, error, prompt
+from support.server import ScriptedServer, completion, error, prompt
 
 import concretize
 from concretize.core.seeds import Rng
@@ -51,6 +52,20 @@ def test_a_search_does_not_depend_on_concurrency(solver, tmp_path):
     assert one.path.read_bytes() == many.path.read_bytes()
     assert all("symbols" in row["made"]["wordings"] for row in rows(one.path))
     assert ROUND < one.funnel["tried"] < 40
+
+
+def test_a_search_leaves_a_wording_whose_rollouts_are_cut_off(solver, tmp_path):
+    sound = solver.answer
+    solver.answer = lambda request: (
+        completion("Suppose A1.", finish_reason="length")
+        if re.search('["“]', prompt(request))
+        else sound(request)
+    )
+    built = build(solver, tmp_path / "pairs.jsonl", n=30)
+    _first, *later = (row["wordings"] for row in rows(tmp_path / "pairs.search.jsonl"))
+    picks = [wordings for one in later for wordings in one]
+    assert built.kept == 30
+    assert sum("dialogue" in wordings for wordings in picks) < len(picks) / 8
 
 
 def test_a_continued_search_repeats_no_call(solver, tmp_path):

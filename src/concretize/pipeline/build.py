@@ -95,11 +95,8 @@ class Build:
             ended = await stack.enter_async_context(aclosing(self._in_order(progress)))
             async for outcome in ended:
                 funnel.add(outcome)
-                if self._search and outcome.tally:
-                    tally = outcome.tally
-                    self._search.learn(
-                        outcome.candidate.wordings, tally.misses / (tally.passes + tally.misses)
-                    )
+                if self._search and (rate := outcome.miss_rate) is not None:
+                    self._search.learn(outcome.candidate.wordings, rate)
                 yield outcome
                 losing_streak = 0 if outcome.may_be_kept else losing_streak + 1
                 usual = (funnel.tried - losing_streak) / funnel.kept if funnel.kept else 0

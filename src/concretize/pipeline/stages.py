@@ -61,6 +61,13 @@ class StoryOutcome:
     def may_be_kept(self) -> bool:
         return self.stage is None and self.left != "refused"
 
+    @property
+    def miss_rate(self) -> float | None:
+        """What a search learns. A story whose rollouts could not be graded is as useless to it as an easy one."""
+        if self.tally:
+            return self.tally.misses / (self.tally.passes + self.tally.misses)
+        return 0.0 if self.stage == UNDECIDED else None
+
 
 class _Rejected(Exception):
     def __init__(self, stage: str, reason: str) -> None:
