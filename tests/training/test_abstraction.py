@@ -63,6 +63,23 @@ def test_only_the_adapter_moves_and_it_works_in_eval(reinforced, warm, tmp_path,
     )
 
 
+def test_a_continued_adapter_is_set_against_the_adapter_that_it_started_from(reinforced, warm, tmp_path):
+    first = train(reinforced, tmp_path / "first", steps=1)
+    second = train(reinforced, tmp_path / "second", steps=1, model=str(first))
+
+    def baselines(name, *folders):
+        models = [concretize.Model(name=f"hf/{one}", label=one.name, max_tokens=2) for one in folders]
+        asked = {"methods": ["natural"], "prompts": reinforced["prompts"], "output": tmp_path / name}
+        concretize.evaluate(reinforced["pairs"], models=models, **asked)
+        summary = json.loads((tmp_path / name / "summary.json").read_text())
+        return {gain["model"]: gain["baseline"] for gain in summary["gains"]}
+
+    assert baselines("all", warm, first, second) == {"first": warm.name, "second": "first"}
+    assert baselines("ends", warm, second) == {"second": warm.name}
+    train(reinforced, first, steps=2)
+    assert baselines("changed", warm, first, second)["second"] == warm.name
+
+
 def test_an_interrupted_run_ends_with_the_same_adapter_and_can_be_made_longer(reinforced, tmp_path):
     """With a KL term, a checkpoint holds a second adapter, which older transformers mishandle."""
     whole = train(reinforced, tmp_path / "whole", steps=3)

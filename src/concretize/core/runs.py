@@ -26,7 +26,8 @@ class ModelUse(BaseModel):
 
     `label` names the model's rows in place of `name`, so one model can be in a run twice. `served` has the
     values of `model`, `fingerprint` and `provider` that came with the replies. `training` names the kinds
-    of training that the weights are known to have had.
+    of training that the weights are known to have had. `continues` names the adapters between this one and
+    `trained_from`, latest first.
     """
 
     name: str
@@ -37,6 +38,7 @@ class ModelUse(BaseModel):
     label: str | None = None
     served: dict[str, list[str]] | None = None
     training: list[str] | None = None
+    continues: list[str] | None = None
 
     @property
     def key(self) -> str:
@@ -44,12 +46,20 @@ class ModelUse(BaseModel):
         return self.label or self.name
 
     def descends_from(self, name: str) -> bool:
-        """Whether `name` is this model's base. An adapter records a whole path, which `name` may only end."""
-        base = self.trained_from or ""
-        if base.startswith("hf//") and name.startswith("hf/"):
-            typed = [part for part in name.split("/")[1:] if part not in ("", ".", "..", "~")]
-            return bool(typed) and name != self.name and base.rstrip("/").split("/")[-len(typed) :] == typed
-        return name == base != self.name
+        return self.distance_from(name) > 0
+
+    def distance_from(self, name: str) -> int:
+        """1 if this model was trained straight from `name`, 2 with one adapter between, and 0 if it was not."""
+        ancestors = [*(self.continues or ()), self.trained_from or ""] if name != self.name else []
+        return next((steps for steps, one in enumerate(ancestors, start=1) if _names(name, one)), 0)
+
+
+def _names(name: str, model: str) -> bool:
+    """An adapter records a whole path, which a name as the user typed it may only end."""
+    if model.startswith("hf//") and name.startswith("hf/"):
+        typed = [part for part in name.split("/")[1:] if part not in ("", ".", "..", "~")]
+        return bool(typed) and model.rstrip("/").split("/")[-len(typed) :] == typed
+    return name == model
 
 
 class Manifest(Record):

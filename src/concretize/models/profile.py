@@ -114,12 +114,16 @@ class Profile:
             ]
         lowered = {LOWERED_CAP: self._lowest_cap} if self._lowest_cap < self.cap else {}
         base = weights.origin(self.address.name, self.model.revision) if self._is_local else None
+        earlier = (
+            weights.earlier_adapters(self.address.name) if base and not self.model.trained_from else None
+        )
         return ModelUse(
             name=self.model.name,
             sampling=sampling | lowered,
             dropped=dropped,
             revision=self.model.revision or self._fingerprint or None,
             trained_from=self.model.trained_from or base,
+            continues=earlier or None,
             training=(weights.training_of(self.address.name) if self._is_local else None) or None,
             label=self.model.label,
             served={name: sorted(values) for name, values in sorted(self._served.items())} or None,

@@ -11,6 +11,11 @@ def chosen(use: ModelUse) -> dict[str, object]:
     return {name: value for name, value in use.sampling.items() if name != _LOWERED}
 
 
+def remoteness(use: ModelUse, base: ModelUse) -> tuple[int, bool]:
+    """Sorts a model's possible bases: the latest first, and then one that was sampled alike."""
+    return use.distance_from(base.name), chosen(base) != chosen(use)
+
+
 def alike(one: ModelUse, other: ModelUse) -> bool:
     """Whether all but the address is the same: each shard may have had its own server."""
     first, second = ((without_place(use.name), use.label, use.revision, chosen(use)) for use in (one, other))
@@ -22,6 +27,7 @@ def absorb(known: ModelUse, use: ModelUse) -> None:
     known.dropped = list(dict.fromkeys([*known.dropped, *use.dropped]))
     known.trained_from = known.trained_from or use.trained_from
     known.training = known.training or use.training
+    known.continues = known.continues or use.continues
     for part, values in (use.served or {}).items():
         served = known.served = known.served or {}
         served[part] = sorted({*served.get(part, ()), *values})

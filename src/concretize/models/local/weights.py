@@ -6,7 +6,9 @@ Hub, so a run neither needs the network nor changes its model halfway.
 
 import hashlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from concretize.core.errors import InputError, ModelError, require_extra
 from concretize.core.files import read_json
@@ -93,21 +95,35 @@ def origin(name: str, revision: str | None = None) -> str | None:
     return f"hf/{base}" if base else None
 
 
-def training_of(name: str) -> list[str]:
-    """The kinds of `concretize train` that made a folder's weights, in order, as far as their runs record it."""
-    kinds: list[str] = []
+def _training_runs(name: str) -> Iterator[tuple[dict[str, Any], Path | None]]:
+    """The details of each run of `concretize train` behind a folder, latest first, and where it started."""
     seen = set()
-    folder = Path(name).expanduser()
-    while folder.is_dir() and folder.resolve() not in seen:
+    folder: Path | None = Path(name).expanduser()
+    while folder and folder.is_dir() and folder.resolve() not in seen:
         seen.add(folder.resolve())
         run = folder.parent if folder.name in ("translator", "back-translator") else folder
         if not (run / MANIFEST).is_file() or (manifest := read_manifest(run)).kind != "train":
+            return
+        start = manifest.details.get("settings", {}).get("model")
+        folder = Path(start.removeprefix("hf/")).expanduser() if start else None
+        yield manifest.details, folder
+
+
+def training_of(name: str) -> list[str]:
+    """The kinds of `concretize train` that made a folder's weights, in order, as far as their runs record it."""
+    return [details["command"] for details, _ in _training_runs(name)][::-1]
+
+
+def earlier_adapters(name: str) -> list[str]:
+    """The adapters that this one continues, latest first, as long as their folders still hold the same weights."""
+    found = []
+    for details, start in _training_runs(name):
+        if not start or not (start / ADAPTER).is_file():
             break
-        kinds.insert(0, manifest.details["command"])
-        if not (start := manifest.details.get("settings", {}).get("model")):
+        if fingerprint(str(start), fetch=False)[:16] != details["settings"].get("start"):
             break
-        folder = Path(start.removeprefix("hf/")).expanduser()
-    return kinds
+        found.append(f"hf/{start.resolve()}")
+    return found
 
 
 def _hash(path: Path) -> str:

@@ -26,7 +26,7 @@ from concretize.puzzles.scorers import UNDECIDED
 from concretize.report.eval.chance import baselines
 from concretize.report.warnings import telling_name
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
-from concretize.runs.model_use import alike, chosen
+from concretize.runs.model_use import alike, chosen, remoteness
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
 _TRAINING = {"warmup": "SFT", "abstraction": "RL", "translators": "RL"}
@@ -279,7 +279,7 @@ def _base(subject: Subject, subjects: list[Subject]) -> Subject | None:
         for other in subjects
         if subject.use.descends_from(other.use.name) and other.use.trained_from != other.use.name
     ]
-    return min(found, key=lambda other: not other.sampled_like(subject), default=None)
+    return min(found, key=lambda other: remoteness(subject.use, other.use), default=None)
 
 
 def _outcome(result: Result, item: PairInfo, run: SavedRun, line: int) -> Outcome:

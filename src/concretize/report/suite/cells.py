@@ -9,7 +9,7 @@ from typing import Any
 from concretize.puzzles.methods import NATURAL
 from concretize.report.suite.load import Outcomes, QuestionSet, SuiteOutcome
 from concretize.report.text import counted
-from concretize.runs.model_use import chosen
+from concretize.runs.model_use import remoteness
 from concretize.stats import grades
 from concretize.stats.intervals import Difference, Interval, paired, proportion
 from concretize.suites.items import METHODS, OFFICIAL
@@ -235,7 +235,7 @@ def _baseline(questions: QuestionSet, model: str, method: str) -> str | None:
         if use.descends_from(other.name) or other.name == use.trained_from
         if other.trained_from != other.name and (label, NATURAL.name) in questions.outcomes
     ]
-    return min(bases, key=lambda label: chosen(questions.models[label]) != chosen(use), default=None)
+    return min(bases, key=lambda label: remoteness(use, questions.models[label]), default=None)
 
 
 def cells_of(questions: QuestionSet) -> list[SuiteCell]:
