@@ -169,6 +169,16 @@ def test_a_failed_call_is_not_a_loss_and_cut_offs_are_flagged(tmp_path):
     assert "30 cut-off replies" in summary(tmp_path)["warnings"][0]["text"]
 
 
+def test_cut_offs_by_abstract_are_not_counted_against_the_token_ratios(tmp_path):
+    def reply(pair, _method, _index):
+        return completion("Let me think", "length") if pair.set == "dialogue" else right(pair)
+
+    with solver(reply) as server:
+        said = " ".join(run(server, tmp_path).out.split())
+    assert server.asked()["2x2", "abstract"] == 60
+    assert "up to the cap for 30 cut-off replies" in said and "has 30 cut-off replies" in said
+
+
 def test_an_accuracy_that_failed_calls_flatter_is_bounded(tmp_path):
     def reply(pair, method, index):
         return error(400) if method == "formal" and index < 12 else weak_at_dialogue(pair, method, index)

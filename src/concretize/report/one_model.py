@@ -31,7 +31,7 @@ UNSETTLED_KINDS = {
         "cut_offs",
         "Cut-off replies",
         ("cut-off reply", "cut-off replies"),
-        "If they reached the cap, raise --max-tokens.",
+        "Read a few. If they reached the cap without going round in circles, raise --max-tokens.",
     ),
     "format_error": UnsettledKind(
         "format_errors", "Format errors", ("format error", "format errors"), "Read a few in results.jsonl."

@@ -62,6 +62,11 @@ class Diagnosis:
         """On the plain tellings."""
         return proportion(self.outcomes.scores(PLAIN, method))
 
+    def count(self, status: str) -> int:
+        """Such calls by `formal` and `natural`, on which the effects and the token ratios rest."""
+        stories = sum(self.outcomes.count(wording, status) for wording in (PLAIN, *self.details.wordings))
+        return stories + self.outcomes.count(PLAIN, status, FORMAL.name)
+
     def token_ratio(self, wording: str) -> Interval | None:
         """Completion tokens under a wording over those on the plain story, or on that over those on the code."""
         baseline = self.outcomes.tokens(PLAIN, FORMAL.name if wording == PLAIN else NATURAL.name)

@@ -57,4 +57,8 @@ def token_gap(diagnosis: Diagnosis) -> str:
     if costlier := [(one, name) for one, name in ratios if one.low > 1]:
         most, name = max(costlier, key=lambda found: found[0].value)
         more = f"The costliest wording, {name}, takes {times(most)} times that again."
-    return token_sentences("A plain story", diagnosis.token_ratio(PLAIN), diagnosis.totals, more)
+    totals = {
+        "tokens_estimated": diagnosis.totals["tokens_estimated"],
+        "truncated": diagnosis.count("truncated"),
+    }
+    return token_sentences("A plain story", diagnosis.token_ratio(PLAIN), totals, more)

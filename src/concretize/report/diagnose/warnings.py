@@ -60,10 +60,7 @@ def _unsettled(diagnosis: Diagnosis) -> Iterator[Caution]:
         ranges = _effect_ranges(bounds)
         ranges += filter(None, (_accuracy_range(diagnosis, method, status) for method in _FORMS))
         if ranges:
-            kind, outcomes = UNSETTLED_KINDS[status], diagnosis.outcomes
-            count = outcomes.count(PLAIN, status, FORMAL.name)
-            count += sum(outcomes.count(wording, status) for wording in (PLAIN, *diagnosis.details.wordings))
-            yield kind.caution(diagnosis.label, count, listed(ranges))
+            yield UNSETTLED_KINDS[status].caution(diagnosis.label, diagnosis.count(status), listed(ranges))
 
 
 def _effect_ranges(bounds: dict[str, Bounds]) -> list[str]:

@@ -124,7 +124,8 @@ def _cut_offs(measures: Measures, subject: Subject) -> Iterator[Caution]:
         sentences = [
             f"Replies cut off by the token cap or a filter could explain or hide the gap of {model}.",
             *_extremes(gaps, "cut_off"),
-            "Raise --max-tokens: only the calls that reached the cap are asked again.",
+            "Read a few. Unless they go round in circles, raise --max-tokens: only the calls that reached the "
+            "cap are asked again.",
         ]
         yield Caution(
             "cut_off", "Cut-off replies", " ".join(sentences), model, tuple(gap.set for gap in gaps)
