@@ -1,11 +1,11 @@
 """`concretize ladder`."""
 
 from concretize.analysis.ladder.options import LadderOptions
-from concretize.cli.model_flags import ModelFlags, ModelNames, RunOutput
+from concretize.cli.model_flags import ModelFlags, OneModelName, RunOutput
 from concretize.cli.output import reported
 
 
-def command(output: RunOutput, options: LadderOptions, flags: ModelFlags, model: ModelNames = None) -> None:
+def command(output: RunOutput, options: LadderOptions, flags: ModelFlags, model: OneModelName = None) -> None:
     """Find the size at which a model falls to 50%, as code and as a story."""
     from concretize.api.ladder import ladder
 

@@ -18,14 +18,12 @@ if TYPE_CHECKING:
     from concretize.api.config import RunConfig
     from concretize.models.settings import Limits, Model
 
+_NAMES = "Such as openai/gpt-6-luna, server/NAME@URL, hf/REPO or batch/NAME@FOLDER."
 ModelNames = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--model",
-        metavar="MODEL",
-        help="Such as openai/gpt-6-luna, server/NAME@URL, hf/REPO or batch/NAME@FOLDER. Repeatable.",
-    ),
+    list[str] | None, typer.Option("--model", metavar="MODEL", help=f"{_NAMES} Repeatable.")
 ]
+# A list, so that a second --model is refused and does not replace the first.
+OneModelName = Annotated[list[str] | None, typer.Option("--model", metavar="MODEL", help=_NAMES)]
 RunOutput = Annotated[Path, typer.Option("-o", "--output", help="The run folder.")]
 
 _SECRETS = ("key_env", "headers")
