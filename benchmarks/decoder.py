@@ -3,9 +3,11 @@
     python benchmarks/decoder.py [MODEL]
 
 All three get the same stories and write greedy replies of the same set lengths, after a short warm-up.
+Continuous batching is stopped at a time limit, since it can take very long without flash attention.
 """
 
 import json
+import math
 import sys
 import time
 
@@ -21,13 +23,15 @@ from concretize.puzzles.narrator import Style, narrate
 from concretize.puzzles.prompts import user
 
 GPU = torch.cuda.is_available()
-ROWS, SHORTEST, LONGEST = (256, 64, 512) if GPU else (16, 32, 256)
+ROWS, SHORTEST, LONGEST, LIMIT = (256, 64, 512, 60) if GPU else (16, 32, 256, 900)
 
 
 def timed(write, prompts, lengths):
+    """Infinite if `write` gave up."""
     write(prompts, [8] * len(prompts)) if GPU else write(prompts[:1], [4])
     began = time.perf_counter()
-    replies = write(prompts, lengths)
+    if (replies := write(prompts, lengths)) is None:
+        return math.inf
     seconds = time.perf_counter() - began
     assert [len(reply) for reply in replies] == lengths
     return seconds
@@ -56,21 +60,26 @@ def generate(model, tokenizer, prompts, lengths):
 
 
 def continuous_batching(model, tokenizer, prompts, lengths):
-    """Its cache is made, and on a GPU its graphs are recorded, before the clock starts."""
+    """Its cache is made before the clock starts. It chooses its own attention, and whether to use CUDA graphs."""
     config = GenerationConfig(do_sample=False, eos_token_id=-1, pad_token_id=tokenizer.pad_token_id)
     # Without sharing, the timed prompts are not found in the cache that the warm-up filled.
     engine = ContinuousBatchingConfig(
         num_blocks=ROWS * 6,
         max_batch_tokens=2048 if GPU else 512,
         allow_block_sharing=False,
-        use_cuda_graph=GPU,
     )
     with model.continuous_batching_context_manager(config, continuous_batching_config=engine) as manager:
 
         def write(prompts, lengths):
             ids = [manager.add_request(p, max_new_tokens=n) for p, n in zip(prompts, lengths, strict=True)]
-            results = {result.request_id: result for result in (manager.get_result(timeout=900) for _ in ids)}
-            return [results[id].generated_tokens for id in ids]
+            replies, deadline = {}, time.perf_counter() + LIMIT
+            while len(replies) < len(ids) and time.perf_counter() < deadline:
+                assert manager.is_running()
+                if (result := manager.get_result(timeout=0.1)) and result.request_id in ids:
+                    replies[result.request_id] = result.generated_tokens
+            for id in set(ids) - set(replies):
+                manager.cancel_request(id)
+            return [replies[id] for id in ids] if len(replies) == len(ids) else None
 
         return timed(write, prompts, lengths)
 
@@ -85,7 +94,7 @@ if __name__ == "__main__":
     print(json.dumps({"device": device, "prompt_tokens": sum(map(len, prompts)), "new_tokens": sum(lengths)}))
     seconds = {}
     for contender in (ours, generate, continuous_batching):
-        seconds[contender.__name__] = contender(model, tokenizer, prompts, lengths)
-        print(f"{contender.__name__}: {seconds[contender.__name__]:.2f} s", flush=True)
+        seconds[contender.__name__] = took = contender(model, tokenizer, prompts, lengths)
+        print(f"{contender.__name__}: {f'over {LIMIT}' if math.isinf(took) else f'{took:.2f}'} s", flush=True)
     own = seconds.pop("ours")
     print(f"{min(seconds.values()) / own:.2f} times the better of the two")

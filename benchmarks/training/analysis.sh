@@ -4,9 +4,6 @@ set -e
 size="--size 2x3 --minimal --half a"
 calls="--max-tokens 1024 --concurrency 512"
 
-concretize build $size -n 100 --solver hf/runs/reasoner-warmup --rollouts 8 --all-rollouts $calls --search -o runs/search.jsonl &
-search=$!
-
 head -n 100 runs/hard.jsonl >runs/explained.jsonl
 for name in warmup seed-0; do
     model=hf/runs/reasoner-$name
@@ -15,4 +12,5 @@ for name in warmup seed-0; do
 done
 concretize report runs/diagnosis-warmup runs/diagnosis-seed-0 -o runs/diagnosed
 concretize report runs/explain-warmup runs/explain-seed-0 -o runs/explained
-wait $search
+
+concretize build $size -n 40 --solver hf/runs/reasoner-warmup --rollouts 8 --all-rollouts $calls --search -o runs/search.jsonl

@@ -2,6 +2,8 @@
 # The paper's training result on SmolLM2-135M-Instruct, for docs/results.md. Run it from the project's root.
 # It trains two runs at a time on one GPU, and continues where it was stopped.
 set -e
+# Without this, torch holds on to the memory of a cache that has grown, and the commands beside it run out.
+export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
 hard="--size 2x3 --minimal --half a --wording conditionals --wording double-negation"
 
 evaluate() {
