@@ -94,7 +94,8 @@ if __name__ == "__main__":
     print(json.dumps({"device": device, "prompt_tokens": sum(map(len, prompts)), "new_tokens": sum(lengths)}))
     seconds = {}
     for contender in (ours, generate, continuous_batching):
-        seconds[contender.__name__] = took = contender(model, tokenizer, prompts, lengths)
+        took = contender(model, tokenizer, prompts, lengths)
+        seconds[contender.__name__] = LIMIT if math.isinf(took) else took
         print(f"{contender.__name__}: {f'over {LIMIT}' if math.isinf(took) else f'{took:.2f}'} s", flush=True)
     own = seconds.pop("ours")
     print(f"{min(seconds.values()) / own:.2f} times the better of the two")
