@@ -6,7 +6,8 @@ import torch
 import triton
 import triton.language as tl
 
-_TILE = {"BLOCK": 64, "num_warps": 4, "num_stages": 3}
+# With more bytes of keys at once, the kernel would not fit the shared memory of a small GPU.
+_KEYS_AT_ONCE, _KEY_BYTES = 64, 16_384
 # Triton's matrix product needs this many rows.
 _FEWEST_QUERIES = 16
 
@@ -75,5 +76,6 @@ def append_and_attend(parts: Any, rope: tuple[Any, Any], cache: Any, lengths: An
     group = all_heads // key_heads - 2
     output = torch.empty(rows, key_heads * group * width, dtype=parts.dtype, device=parts.device)
     shape = (key_heads, group, max(triton.next_power_of_2(group), _FEWEST_QUERIES), width)
-    _kernel[rows, key_heads](parts, *rope, cache, lengths, output, slots, room, *shape, **_TILE)
+    block = min(_KEYS_AT_ONCE, _KEY_BYTES // (width * cache.element_size()))
+    _kernel[rows, key_heads](parts, *rope, cache, lengths, output, slots, room, *shape, block)
     return output

@@ -80,5 +80,6 @@ def project(inputs: Any, weight: Any, down: Any, up: Any, norm: Any, gated: bool
     scale, epsilon = (None, 0.0) if norm is None else (norm.weight, norm.variance_epsilon)
     shape = (ins, outs, rank, triton.next_power_of_2(max(rank, _LEAST_RANK)), gated, onto is not None)
     grid = (triton.cdiv(count, _TILE["ROWS"]), triton.cdiv(outs, _TILE["COLUMNS"]))
-    _kernel[grid](inputs, weight, down, up, scale, output, count, epsilon, *shape, **_TILE)
+    with torch.cuda.device(inputs.device):  # Triton launches on the current one
+        _kernel[grid](inputs, weight, down, up, scale, output, count, epsilon, *shape, **_TILE)
     return output
