@@ -63,9 +63,13 @@ def test_only_the_adapter_moves_and_it_works_in_eval(reinforced, warm, tmp_path,
     )
 
 
-def test_a_continued_adapter_is_set_against_the_adapter_that_it_started_from(reinforced, warm, tmp_path):
-    first = train(reinforced, tmp_path / "first", steps=1)
-    second = train(reinforced, tmp_path / "second", steps=1, model=str(first))
+def test_a_continued_adapter_is_set_against_the_adapter_that_it_started_from(
+    reinforced, warm, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    first = train(reinforced, "first", steps=1).resolve()
+    second = train(reinforced, "second", steps=1, model="first").resolve()
+    monkeypatch.chdir(warm)
 
     def baselines(name, *folders):
         models = [concretize.Model(name=f"hf/{one}", label=one.name, max_tokens=2) for one in folders]
@@ -75,9 +79,14 @@ def test_a_continued_adapter_is_set_against_the_adapter_that_it_started_from(rei
         return {gain["model"]: gain["baseline"] for gain in summary["gains"]}
 
     assert baselines("all", warm, first, second) == {"first": warm.name, "second": "first"}
+    assert f"second,hf/{first}," in (tmp_path / "all" / "table1.csv").read_text()
     assert baselines("ends", warm, second) == {"second": warm.name}
     train(reinforced, first, steps=2)
     assert baselines("changed", warm, first, second)["second"] == warm.name
+    (first / "adapter_config.json").write_text(
+        json.dumps({"base_model_name_or_path": str(tmp_path / "gone")})
+    )
+    assert baselines("broken", warm, second) == {"second": warm.name}
 
 
 def test_an_interrupted_run_ends_with_the_same_adapter_and_can_be_made_longer(reinforced, tmp_path):

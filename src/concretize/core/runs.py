@@ -45,12 +45,17 @@ class ModelUse(BaseModel):
         """The `model` field of this model's results. It is unique in a run."""
         return self.label or self.name
 
+    @property
+    def ancestors(self) -> list[str]:
+        """The models that this one was trained from, latest first."""
+        return [*(self.continues or ()), self.trained_from] if self.trained_from else []
+
     def descends_from(self, name: str) -> bool:
         return self.distance_from(name) > 0
 
     def distance_from(self, name: str) -> int:
         """1 if this model was trained straight from `name`, 2 with one adapter between, and 0 if it was not."""
-        ancestors = [*(self.continues or ()), self.trained_from or ""] if name != self.name else []
+        ancestors = self.ancestors if name != self.name else []
         return next((steps for steps, one in enumerate(ancestors, start=1) if _names(name, one)), 0)
 
 

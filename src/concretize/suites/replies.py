@@ -125,10 +125,13 @@ def models_of(replies: Iterable[Published], path: Path, trained_from: str | None
     """
     names = list(dict.fromkeys(each.model for each in replies))
     in_run = path.name == RESULTS and (path.parent / MANIFEST).is_file()
-    bases = {use.key: use.trained_from for use in read_manifest(path.parent).models} if in_run else {}
+    recorded = read_manifest(path.parent).models if in_run else []
+    bases = {use.key: use.model_dump(include={"trained_from", "continues"}) for use in recorded}
     if trained_from:
-        bases |= {name: trained_from for name in names if name != trained_from or len(names) == 1}
-    return [ModelUse(name=name, trained_from=bases.get(name)) for name in names]
+        bases |= {
+            name: {"trained_from": trained_from} for name in names if name != trained_from or len(names) == 1
+        }
+    return [ModelUse(name=name, **bases.get(name, {})) for name in names]
 
 
 def scored(suite: Suite, replies: Iterable[Published]) -> Iterator[SuiteResult]:

@@ -5,8 +5,10 @@ Hub, so a run neither needs the network nor changes its model halfway.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +97,15 @@ def origin(name: str, revision: str | None = None) -> str | None:
     return f"hf/{base}" if base else None
 
 
+def _start(run: Path, settings: dict[str, Any]) -> Path | None:
+    """A config's paths were relative to some working directory, so the start is first sought from the run."""
+    if not (model := settings.get("model")):
+        return None
+    start = Path(model.removeprefix("hf/")).expanduser()
+    beside = run / os.path.relpath(start, settings.get("output", run))
+    return beside if beside.is_dir() and not start.is_absolute() else start
+
+
 def _training_runs(name: str) -> Iterator[tuple[dict[str, Any], Path | None]]:
     """The details of each run of `concretize train` behind a folder, latest first, and where it started."""
     seen = set()
@@ -104,8 +115,7 @@ def _training_runs(name: str) -> Iterator[tuple[dict[str, Any], Path | None]]:
         run = folder.parent if folder.name in ("translator", "back-translator") else folder
         if not (run / MANIFEST).is_file() or (manifest := read_manifest(run)).kind != "train":
             return
-        start = manifest.details.get("settings", {}).get("model")
-        folder = Path(start.removeprefix("hf/")).expanduser() if start else None
+        folder = _start(run, manifest.details.get("settings", {}))
         yield manifest.details, folder
 
 
@@ -117,12 +127,13 @@ def training_of(name: str) -> list[str]:
 def earlier_adapters(name: str) -> list[str]:
     """The adapters that this one continues, latest first, as long as their folders still hold the same weights."""
     found = []
-    for details, start in _training_runs(name):
-        if not start or not (start / ADAPTER).is_file():
-            break
-        if fingerprint(str(start), fetch=False)[:16] != details["settings"].get("start"):
-            break
-        found.append(f"hf/{start.resolve()}")
+    with suppress(InputError):  # an earlier adapter may no longer find its base
+        for details, start in _training_runs(name):
+            if not start or not (start / ADAPTER).is_file():
+                break
+            if fingerprint(str(start), fetch=False)[:16] != details["settings"].get("start"):
+                break
+            found.append(f"hf/{start.resolve()}")
     return found
 
 

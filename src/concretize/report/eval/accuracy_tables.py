@@ -95,7 +95,7 @@ def table1_numbers(measures: Measures) -> Table:
                     test = [figure.p, figure.test] if isinstance(figure, Difference) else [None, None]
                     names = [
                         subject.label,
-                        without_place(subject.use.trained_from or ""),
+                        without_place(subject.base_name),
                         column.name,
                         line.label,
                     ]

@@ -52,6 +52,13 @@ class Subject:
             return None
         return _TRAINING.get((self.use.training or [""])[-1], "trained")
 
+    @property
+    def base_name(self) -> str:
+        """The ancestor that the gains are over, or else the first one. Empty if there is none."""
+        if self.base:
+            return self.use.ancestors[self.use.distance_from(self.base.use.name) - 1]
+        return self.use.trained_from or ""
+
     def sampled_like(self, other: "Subject") -> bool:
         return chosen(self.use) == chosen(other.use)
 

@@ -91,9 +91,8 @@ def settings(merged: Merged) -> Iterator[Caution]:
 def bases(merged: Merged) -> Iterator[Caution]:
     for subject in merged.subjects:
         if subject.use.trained_from and subject.base is None:
-            start = (subject.use.continues or [subject.use.trained_from])[0]
             text = (
-                f"{subject.label} was trained from {without_place(start)}, which is not in "
+                f"{subject.label} was trained from {without_place(subject.use.ancestors[0])}, which is not in "
                 "this report. Add that model's run on the same pairs to see what training gained."
             )
             yield Caution("missing_base", "No base model", text, subject.label)

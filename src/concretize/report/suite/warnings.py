@@ -1,5 +1,6 @@
 """Warnings that a figure of Table 2 could mislead. Each fires only where its cause could change the conclusion."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,12 +9,17 @@ from concretize.report.suite.load import MergedSuite
 from concretize.report.suite.score_tables import TableLayout
 from concretize.report.text import counted, percent, points
 from concretize.report.warnings import Caution, missing_shards_warning, model_warnings
-from concretize.runs.model_use import chosen
+from concretize.runs.model_use import chosen, remoteness
 
 # For each status: the warning's code and title, what one such call is, and what to do.
 _UNSETTLED = {
     "error": ("errors", "Failed calls", "with no reply, left out", "Run the same command again."),
-    "truncated": ("truncated", "Cut-off replies", "cut off, counted wrong", "Raise --max-tokens."),
+    "truncated": (
+        "truncated",
+        "Cut-off replies",
+        "cut off, counted wrong",
+        "Unless they go round in circles, raise --max-tokens.",
+    ),
     "format_error": ("unreadable", "Unreadable replies", "unreadable, counted wrong", "See results.jsonl."),
 }
 _NOTABLE = 0.05  # a move in accuracy that matters even inside a wide interval
@@ -53,7 +59,7 @@ def _about_models(merged: MergedSuite, layout: TableLayout) -> Iterator[Caution]
         for label, use in questions.models.items():
             title = layout.titles.get(label, label)
             bases = [base for base in questions.models.values() if use.descends_from(base.name)]
-            if bases and all(chosen(base) != chosen(use) for base in bases):
+            if bases and chosen(min(bases, key=functools.partial(remoteness, use))) != chosen(use):
                 text = f"{title} and its base were asked with different sampling settings."
                 yield Caution("settings", "Different settings", text, title)
             samples = {
