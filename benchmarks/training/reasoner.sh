@@ -1,6 +1,6 @@
 #!/bin/sh
 # The paper's training result on SmolLM2-135M-Instruct, for docs/results.md. Run it from the project's root.
-# It trains two runs at a time on one GPU, and continues where it was stopped.
+# It trains two runs of 26 GiB each beside an evaluation, on one GPU, and continues where it was stopped.
 set -e
 # Without this, torch holds on to the memory of a cache that has grown, and the commands beside it run out.
 export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
