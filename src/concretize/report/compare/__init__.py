@@ -141,7 +141,7 @@ def _warnings(merged: Merged, baseline: Subject, rows: list[ModelChange]) -> Ite
             )
             yield Caution("different_prompts", "Different prompts", text, label)
     for reason in dict.fromkeys(row.dead for row in rows if row.overall and row.dead):
-        yield Caution("dead_model", "Nothing to compare", f"{reason}.")
+        yield Caution("dead_model", "Dead model", f"A model is not working: {reason}.")
     yield from run_warnings.settings(merged)
 
 

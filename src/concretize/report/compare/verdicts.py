@@ -97,7 +97,7 @@ def _notes(row: ModelChange) -> str:
         estimated = " (some were estimated)" if row.tokens_estimated else ""
         notes.append(f"It uses {row.tokens.value:.2f} times the tokens{estimated}.")
     if any(could_change(one.change, one.unanswered) for one in row.methods.values()):
-        notes.append("Cut-off replies and format errors, which count as wrong, could change this.")
+        notes.append("Cut-off replies and format errors, which count as wrong, could change these figures.")
     return "".join(f" {note}" for note in notes)
 
 
