@@ -7,7 +7,6 @@ Continuous batching is stopped at a time limit, since it can take very long with
 """
 
 import json
-import math
 import sys
 import time
 
@@ -27,11 +26,11 @@ ROWS, SHORTEST, LONGEST, LIMIT = (256, 64, 512, 60) if GPU else (16, 32, 256, 90
 
 
 def timed(write, prompts, lengths):
-    """Infinite if `write` gave up."""
+    """None if `write` gave up."""
     write(prompts, [8] * len(prompts)) if GPU else write(prompts[:1], [4])
     began = time.perf_counter()
     if (replies := write(prompts, lengths)) is None:
-        return math.inf
+        return None
     seconds = time.perf_counter() - began
     assert [len(reply) for reply in replies] == lengths
     return seconds
@@ -95,7 +94,7 @@ if __name__ == "__main__":
     seconds = {}
     for contender in (ours, generate, continuous_batching):
         took = contender(model, tokenizer, prompts, lengths)
-        seconds[contender.__name__] = LIMIT if math.isinf(took) else took
-        print(f"{contender.__name__}: {f'over {LIMIT}' if math.isinf(took) else f'{took:.2f}'} s", flush=True)
+        seconds[contender.__name__] = took or LIMIT
+        print(f"{contender.__name__}: {f'{took:.2f}' if took else f'over {LIMIT}'} s", flush=True)
     own = seconds.pop("ours")
     print(f"{min(seconds.values()) / own:.2f} times the better of the two")

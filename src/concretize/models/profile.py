@@ -1,6 +1,7 @@
 """Turns a model's settings into calls and journal keys, and records which settings really applied."""
 
 import json
+from functools import cached_property
 from typing import Any
 
 from concretize.core.errors import InputError
@@ -101,6 +102,11 @@ class Profile:
         for name, value in reply.served.items():
             self._served.setdefault(name, set()).add(value)
 
+    @cached_property
+    def _earlier_adapters(self) -> list[str] | None:
+        """Found once, since their weights are hashed."""
+        return weights.earlier_adapters(self.address.name) or None
+
     def use(self) -> ModelUse:
         sampling = {
             name: value
@@ -114,16 +120,13 @@ class Profile:
             ]
         lowered = {LOWERED_CAP: self._lowest_cap} if self._lowest_cap < self.cap else {}
         base = weights.origin(self.address.name, self.model.revision) if self._is_local else None
-        earlier = (
-            weights.earlier_adapters(self.address.name) if base and not self.model.trained_from else None
-        )
         return ModelUse(
             name=self.model.name,
             sampling=sampling | lowered,
             dropped=dropped,
             revision=self.model.revision or self._fingerprint or None,
             trained_from=self.model.trained_from or base,
-            continues=earlier or None,
+            continues=self._earlier_adapters if base and not self.model.trained_from else None,
             training=(weights.training_of(self.address.name) if self._is_local else None) or None,
             label=self.model.label,
             served={name: sorted(values) for name, values in sorted(self._served.items())} or None,

@@ -11,9 +11,13 @@ def chosen(use: ModelUse) -> dict[str, object]:
     return {name: value for name, value in use.sampling.items() if name != _LOWERED}
 
 
+def sampled_alike(one: ModelUse, other: ModelUse) -> bool:
+    return chosen(one) == chosen(other)
+
+
 def remoteness(use: ModelUse, base: ModelUse) -> tuple[int, bool]:
     """Sorts a model's possible bases: the latest first, and then one that was sampled alike."""
-    return use.distance_from(base.name), chosen(base) != chosen(use)
+    return use.distance_from(base.name), not sampled_alike(use, base)
 
 
 def alike(one: ModelUse, other: ModelUse) -> bool:

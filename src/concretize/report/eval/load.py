@@ -26,7 +26,7 @@ from concretize.puzzles.scorers import UNDECIDED
 from concretize.report.eval.chance import baselines
 from concretize.report.warnings import telling_name
 from concretize.runs.merge import MergedModel, Merger, SavedRun, saved_runs
-from concretize.runs.model_use import alike, chosen, remoteness
+from concretize.runs.model_use import alike, remoteness
 
 CAUSES = ("misunderstood", "unsolved", "format", "cut_off", "unclassified")
 _TRAINING = {"warmup": "SFT", "abstraction": "RL", "translators": "RL"}
@@ -58,9 +58,6 @@ class Subject:
         if self.base:
             return self.use.ancestors[self.use.distance_from(self.base.use.name) - 1]
         return self.use.trained_from or ""
-
-    def sampled_like(self, other: "Subject") -> bool:
-        return chosen(self.use) == chosen(other.use)
 
 
 class PairInfo:

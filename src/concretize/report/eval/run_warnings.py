@@ -7,6 +7,7 @@ from concretize.models.address import without_place
 from concretize.report.eval.load import Merged, Subject
 from concretize.report.text import counted, listed
 from concretize.report.warnings import Caution, missing_shards_warning, model_warnings, unfinished_warning
+from concretize.runs.model_use import sampled_alike
 
 
 def work_left(merged: Merged) -> Iterator[Caution]:
@@ -96,7 +97,7 @@ def bases(merged: Merged) -> Iterator[Caution]:
                 "this report. Add that model's run on the same pairs to see what training gained."
             )
             yield Caution("missing_base", "No base model", text, subject.label)
-        elif subject.base and not subject.sampled_like(subject.base):
+        elif subject.base and not sampled_alike(subject.use, subject.base.use):
             text = (
                 f"{subject.label} and its base {subject.base.label} were sampled with different settings, so "
                 "its gains are not from training alone."

@@ -9,7 +9,7 @@ from concretize.report.suite.load import MergedSuite
 from concretize.report.suite.score_tables import TableLayout
 from concretize.report.text import counted, percent, points
 from concretize.report.warnings import Caution, missing_shards_warning, model_warnings
-from concretize.runs.model_use import chosen, remoteness
+from concretize.runs.model_use import remoteness, sampled_alike
 
 # For each status: the warning's code and title, what one such call is, and what to do.
 _UNSETTLED = {
@@ -59,7 +59,7 @@ def _about_models(merged: MergedSuite, layout: TableLayout) -> Iterator[Caution]
         for label, use in questions.models.items():
             title = layout.titles.get(label, label)
             bases = [base for base in questions.models.values() if use.descends_from(base.name)]
-            if bases and chosen(min(bases, key=functools.partial(remoteness, use))) != chosen(use):
+            if bases and not sampled_alike(use, min(bases, key=functools.partial(remoteness, use))):
                 text = f"{title} and its base were asked with different sampling settings."
                 yield Caution("settings", "Different settings", text, title)
             samples = {
