@@ -5,6 +5,7 @@ import gc
 import math
 import shutil
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -79,7 +80,7 @@ def run_phase(run: TrainingRun, name: str, trainer: Any, shown: tuple[str, ...])
         restore_adapter(trainer.model, checkpoint)
     # cuDNN's attention plans anew for each length, and lengths change at every step.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    with scoring_replies_alone(on_cpu()), _without_bars():
+    with scoring_replies_alone(on_cpu()), _quiet_saving():
         try:
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         except torch.OutOfMemoryError:
@@ -91,12 +92,14 @@ def run_phase(run: TrainingRun, name: str, trainer: Any, shown: tuple[str, ...])
 
 
 @contextmanager
-def _without_bars() -> Iterator[None]:
-    """transformers draws a progress bar for every checkpoint that it writes."""
+def _quiet_saving() -> Iterator[None]:
+    """At every checkpoint transformers draws a bar and, offline, peft warns that it cannot ask the Hub."""
     shown = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Could not find a config file", module="peft")
+            yield
     finally:
         if shown:
             logging.enable_progress_bar()
