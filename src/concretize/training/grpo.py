@@ -12,7 +12,6 @@ from typing import Any
 
 from accelerate.utils import gather_object
 from datasets import Dataset
-from transformers import TrainerCallback
 from trl import GRPOConfig
 
 from concretize.core.errors import InputError
@@ -22,11 +21,10 @@ from concretize.training.config import Grpo
 from concretize.training.phases import arguments, passes
 from concretize.training.runs import TrainingRun, processes, rank
 from concretize.training.sampler import Sampler
+from concretize.training.spread import SpreadWarnings
 from concretize.training.trl_compat import GrpoBase
 
 Reward = Callable[..., Sequence[float | None]]
-_FLAT_STEPS = 5
-_FLAT_SHARE = 0.9
 
 
 def grpo_arguments(config: Grpo, folder: Path, steps: int) -> Any:
@@ -94,7 +92,7 @@ class Trainer(GrpoBase):
             longest = max(len(prompt_ids(tokenizer, row["prompt"])) for row in dataset)
             args.vllm_max_model_length = longest + config.max_tokens
         super().__init__(
-            model, self.total, args, dataset, processing_class=tokenizer, callbacks=[_Spread(run)]
+            model, self.total, args, dataset, processing_class=tokenizer, callbacks=[SpreadWarnings(run)]
         )
         self._config = config
         self.sampler = Sampler(self)
@@ -128,29 +126,3 @@ def map_across_processes(items: Sequence[Any], work: Callable[[Sequence[Any]], l
     share = -(-len(items) // processes())
     results: list[Any] = gather_object(work(items[rank() * share : (rank() + 1) * share]))
     return results
-
-
-class _Spread(TrainerCallback):  # type: ignore[misc]
-    """Warns when the rollouts of a prompt nearly always earn the same, which leaves GRPO nothing to learn."""
-
-    def __init__(self, run: TrainingRun) -> None:
-        self._run, self._warned = run, False
-
-    def on_log(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
-        recent = [row for row in state.log_history if "frac_reward_zero_std" in row][-_FLAT_STEPS:]
-        if self._warned or not recent or (len(recent) < _FLAT_STEPS and state.global_step < state.max_steps):
-            return
-        flat = sum(row["frac_reward_zero_std"] for row in recent) / len(recent)
-        if flat >= _FLAT_SHARE:
-            self._warned = True
-            earning = (recent[-1].get("reward") or 0) > 0.5
-            fix = (
-                "it already earns them alike, so use harder data or a higher 'temperature'"
-                if earning
-                else "run 'train warmup' first, or use easier pairs or partial credit"
-            )
-            where = f"{Path(args.output_dir).name}, step {state.global_step}"
-            self._run.warn(
-                "no_spread",
-                f"{where}: {flat:.0%} of groups have no spread of reward and teach nothing; {fix}",
-            )
