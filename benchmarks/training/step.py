@@ -2,8 +2,8 @@
 
     python benchmarks/training/step.py configs/train/reasoner-abstraction.toml [KEY=VALUE ...]
 
-Both get the same model, prompts, reward, batch and token cap. A step is timed from the end of the one before, so the
-first is left out.
+Both get the same model, prompts, reward, batch, KL weight and token cap. A step is timed from the end of
+the one before, so the first is left out.
 """
 
 import functools
@@ -58,6 +58,7 @@ def baseline(config, folder):
         num_generations=config.rollouts,
         max_completion_length=config.max_tokens,
         learning_rate=config.learning_rate,
+        beta=config.kl,
         use_cpu=on_cpu(),
         bf16=uses_bf16(config),
         disable_tqdm=True,
