@@ -12,7 +12,7 @@ from concretize.training.runs import TrainingRun
 _STEPS = 5
 _FLAT = "frac_reward_zero_std"
 _FLAT_SHARE = 0.9
-# In the small reasoner's runs, failing groups rose by 0.22 at most where GRPO went on to succeed, and by
+# In the small reasoner's runs, failing groups rose by 0.25 at most where GRPO went on to succeed, and by
 # 0.42 or more where it stalled.
 _STALLED_RISE = 1 / 3
 
