@@ -189,6 +189,22 @@ def test_it_warns_when_the_warm_start_did_not_hold_the_same_pairs_out(small, war
         assert [warning["code"] for warning in run.details.get("warnings", [])] == expected
 
 
+@pytest.mark.parametrize("start", ["dual/translator", "second"])
+def test_the_held_out_warning_reaches_back_from_any_working_directory(small, tmp_path, start):
+    pairs = read_pairs(small["held_out"])
+    for name in ("first", "second", "dual/translator", "now"):
+        (tmp_path / name).mkdir(parents=True)
+    note_held_out(TrainingRun(tmp_path / "first", {}), None, [], 0)
+    for name in ("second", "dual"):
+        settings = {"model": "runs/first", "output": f"runs/{name}"}
+        note_held_out(TrainingRun(tmp_path / name, {"settings": settings}), None, pairs, 0)
+
+    run = TrainingRun(tmp_path / "now", {})
+    note_held_out(run, str(tmp_path / start), pairs, 0)
+    [warning] = run.details["warnings"]
+    assert warning["text"].startswith(f"{tmp_path / 'first'} may have trained on")
+
+
 def test_the_trainer_gets_the_original_loss_and_the_vllm_settings(reinforced, tmp_path):
     changes = {"output": tmp_path, "vllm.url": "http://trainer.invalid:8000", "micro_batch": 6}
     args = grpo.grpo_arguments(read_train_config("abstraction", reinforced, changes), tmp_path, 1)

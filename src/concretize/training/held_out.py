@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from os.path import normpath
 from typing import Any
 
 from concretize.core.records import Pair
-from concretize.core.runs import MANIFEST, read_manifest
 from concretize.core.seeds import digest
+from concretize.models.local.weights import training_runs
 from concretize.stats.intervals import paired, proportion
 from concretize.training.data import fingerprint
 from concretize.training.runs import HELD_OUT, TrainingRun, rank
@@ -39,16 +39,10 @@ def note_held_out(run: TrainingRun, start: str | None, pairs: Sequence[Pair], le
     run.note(held_out=codes, held_out_digest=fingerprint(pairs)[:16], left_out=left_out)
     if left_out:
         run.say(f"left out of training: {left_out:,} templates that are held-out ones under some renaming")
-    visited = set()
-    while (
-        start and start not in visited and ((folder := Path(start.removeprefix("hf/"))) / MANIFEST).is_file()
-    ):
-        earlier = read_manifest(folder).details
+    for folder, earlier, _ in training_runs(start.removeprefix("hf/")) if start else ():
         if exposed := set(codes) - set(earlier.get("held_out", ())):
-            seen = f"{folder} may have trained on {len(exposed):,} of the held-out templates"
+            seen = f"{normpath(folder)} may have trained on {len(exposed):,} of the held-out templates"
             run.warn("held_out_seen", f"{seen}; give both configs the same 'held_out'")
-        visited.add(start)
-        start = earlier.get("settings", {}).get("model")
 
 
 def has_point(run: TrainingRun, at: int) -> bool:

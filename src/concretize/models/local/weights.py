@@ -106,8 +106,8 @@ def _start(run: Path, settings: dict[str, Any]) -> Path | None:
     return beside if beside.is_dir() and not start.is_absolute() else start
 
 
-def _training_runs(name: str) -> Iterator[tuple[dict[str, Any], Path | None]]:
-    """The details of each run of `concretize train` behind a folder, latest first, and where it started."""
+def training_runs(name: str) -> Iterator[tuple[Path, dict[str, Any], Path | None]]:
+    """Each run of `concretize train` behind a folder, latest first: its folder, details and starting model."""
     seen = set()
     folder: Path | None = Path(name).expanduser()
     while folder and folder.is_dir() and folder.resolve() not in seen:
@@ -116,19 +116,19 @@ def _training_runs(name: str) -> Iterator[tuple[dict[str, Any], Path | None]]:
         if not (run / MANIFEST).is_file() or (manifest := read_manifest(run)).kind != "train":
             return
         folder = _start(run, manifest.details.get("settings", {}))
-        yield manifest.details, folder
+        yield run, manifest.details, folder
 
 
 def training_of(name: str) -> list[str]:
     """The kinds of `concretize train` that made a folder's weights, in order, as far as their runs record it."""
-    return [details["command"] for details, _ in _training_runs(name)][::-1]
+    return [details["command"] for _, details, _ in training_runs(name)][::-1]
 
 
 def earlier_adapters(name: str) -> list[str]:
     """The adapters that this one continues, latest first, as long as their folders still hold the same weights."""
     found = []
     with suppress(InputError):  # an earlier adapter may no longer find its base
-        for details, start in _training_runs(name):
+        for _, details, start in training_runs(name):
             if not start or not (start / ADAPTER).is_file():
                 break
             if fingerprint(str(start), fetch=False)[:16] != details["settings"].get("start"):
