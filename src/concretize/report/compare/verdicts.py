@@ -129,7 +129,7 @@ def headline(verdicts: list[tuple[ModelChange, ChangeVerdict]], column: str) -> 
         if (models := [row.model for row, verdict in lead if verdict.verdict == word])
     ]
     baseline = lead[0][0].baseline
-    sentences = [lead[0][1].sentence if len(lead) == 1 else f"Against {baseline}, {'; '.join(states)}."]
+    sentences = [lead[0][1].sentence if len(lead) == 1 else f"Against {baseline}: {'; '.join(states)}."]
     for row, verdict in lead:
         for word in (word for word in ("worse", "mixed", "better") if word != verdict.verdict):
             sets = [r.set for r, v in verdicts if r.model == row.model and not r.pooled and v.verdict == word]
