@@ -62,6 +62,11 @@ def test_verdicts(runs, before, after, verdict, words):
     assert words in summary["headline"]
 
 
+def test_the_headline_sets_the_baseline_apart_from_several_models(runs):
+    summary = compare(runs((ALL, HALF), (ALL, MOST), (ALL, MOST))).summary
+    assert summary["headline"].startswith("Against a: b and c are better.")
+
+
 @pytest.mark.parametrize("natural", ["1" * 30 + "e" * 30, HALF])
 def test_no_ceiling_is_read_from_the_easy_pairs_that_are_left(runs, natural):
     assert "ladder" not in compare(runs((ALL, natural), (ALL, "1" * 30 + "e" * 30))).summary["headline"]
